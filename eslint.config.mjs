@@ -1,0 +1,55 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Imports run one way. Each folder of the core is listed with the folders that it may import. */
+const CORE_LAYERS = {
+  conversation: [],
+  files: [],
+  agent: ['conversation'],
+  model: ['agent', 'conversation'],
+  shell: ['agent', 'files'],
+  undo: ['agent', 'conversation', 'files'],
+  tools: ['agent', 'conversation', 'files', 'shell'],
+  session: ['agent', 'conversation', 'files', 'undo'],
+};
+
+const forbid = (files, ...patterns) => ({
+  files: [files],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      { patterns: patterns.map((regex) => ({ regex, message: 'See "Layers" in docs/architecture.md.' })) },
+    ],
+  },
+});
+
+const coreRules = Object.entries(CORE_LAYERS).map(([layer, allowed]) => {
+  const others = Object.keys(CORE_LAYERS).filter((other) => other !== layer && !allowed.includes(other));
+  return forbid(`src/core/${layer}/**`, '^vscode$', `^(\\.\\./)+(host|webview|${others.join('|')})/`);
+});
+
+export default defineConfig(
+  { ignores: ['dist', '.cache', '.vscode-test'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    files: ['src/**/*.{ts,tsx}'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  { ignores: ['src/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  ...coreRules,
+  forbid('src/host/**', '^(\\.\\./)+webview/'),
+  forbid('src/webview/**', '^(vscode$|node:)', '^(\\.\\./)+(core|host)/'),
+);

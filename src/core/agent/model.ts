@@ -1,0 +1,68 @@
+import type { Reply } from '../conversation/entries';
+import type { Message } from '../conversation/message';
+
+/** Something that answers: an OpenAI-compatible endpoint, or one of VS Code's models. */
+export interface Model {
+  readonly origin: Reply['origin'];
+
+  /** What is known so far. It never waits for the network, and may know more after a reply. */
+  traits(): ModelTraits;
+
+  /**
+   * Resolves with a reply that has text or calls, or that was cut by length. Passing faults are retried
+   * inside. Rejects with a ModelError, or with the signal's reason as soon as it aborts.
+   */
+  reply(request: ModelRequest, onEvent: (event: ModelEvent) => void, signal: AbortSignal): Promise<Reply>;
+}
+
+export interface ModelTraits {
+  /** In tokens; undefined when neither the provider nor the user has said. */
+  contextWindow: number | undefined;
+  /** Undefined when it is not known whether the model takes images. */
+  images: boolean | undefined;
+}
+
+export interface ModelRequest {
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: Record<string, unknown>;
+}
+
+export type ModelEvent =
+  | { type: 'text'; text: string }
+  | { type: 'reasoning'; text: string }
+  /** What was streamed so far is void, and the request is sent again after the wait. */
+  | { type: 'retry'; reason: string; attempt: number; waitMs: number };
+
+export type ModelErrorKind =
+  | 'key'
+  | 'balance'
+  | 'rate-limit'
+  | 'overload'
+  | 'context'
+  | 'model'
+  | 'no-tools'
+  | 'network'
+  | 'proxy'
+  | 'certificate'
+  /** The address is malformed, or what answers there is not a chat endpoint. */
+  | 'endpoint'
+  /** The reply was cut, empty or stalled. */
+  | 'stream'
+  | 'request';
+
+/** The message is for the user, in their language: the cause, the URL tried, and what to do next. */
+export class ModelError extends Error {
+  constructor(
+    readonly kind: ModelErrorKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}

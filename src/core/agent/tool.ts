@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import type { SeenFile } from '../conversation/entries';
+import type { Action, Permissions } from './action';
+import { readArguments } from './arguments';
+import type { ToolSpec } from './model';
+
+/** A tool works in two phases, with the gate between them. What either throws, the model reads. */
+export interface Tool {
+  readonly spec: ToolSpec;
+  /** Changes nothing, and reveals nothing of a file that the gate would ask about. */
+  prepare(args: unknown, context: ToolContext): Promise<Plan>;
+}
+
+export interface ToolContext {
+  signal: AbortSignal;
+  permissions: Permissions;
+  /** How much the result may hold. It shrinks with the model's window. */
+  maxCharacters: number;
+  /** For files that the model may read back. Not yet created; deleted with the conversation. */
+  outputFolder: string;
+  /** The stamp of a file when the model last read or wrote it in this conversation. */
+  lastSeen(path: string): string | undefined;
+}
+
+export interface Plan {
+  /** For the card while the call waits and runs, such as "Edit src/app.ts". */
+  title: string;
+  action: Action;
+  /** Approval can take minutes, so this rechecks what `prepare` saw. It ends soon after Stop. */
+  run(context: RunContext): Promise<Outcome>;
+}
+
+export interface RunContext {
+  /** Adds plain text to the card while the call runs. */
+  show: (text: string) => void;
+  /** Wraps the part that changes files, so that it can be undone. */
+  track: <T>(change: () => Promise<T>) => Promise<T>;
+}
+
+export interface Outcome {
+  /** `ok` unless given. */
+  status?: 'failed' | 'stopped';
+  /** For the model, in English. */
+  text: string;
+  /** For the user, in their language: "Read src/app.ts, lines 1–80". */
+  summary: string;
+  seen?: SeenFile[];
+}
+
+export function defineTool<Schema extends z.ZodObject>(definition: {
+  name: string;
+  description: string;
+  parameters: Schema;
+  prepare(args: z.output<Schema>, context: ToolContext): Promise<Plan>;
+}): Tool {
+  const { name, description, parameters } = definition;
+  const schema = z.toJSONSchema(parameters, { io: 'input', override: dropImpliedBounds });
+  delete schema.$schema;
+  return {
+    spec: { name, description, parameters: schema },
+    prepare: async (args, context) => definition.prepare(readArguments(args, parameters, schema), context),
+  };
+}
+
+/** Zod bounds every integer by the safe range, which costs tokens and teaches nothing. */
+function dropImpliedBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }) {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}
