@@ -1,9 +1,148 @@
+// What a tool call did to one file. Part of the stored format; docs/undo.md describes it.
+import { dirname } from 'node:path';
 import * as z from 'zod';
 
-/** One file that a tool call changed, with what Undo needs to put it back. Part of the stored format. */
+/** A `hash` is the SHA-256 that names the contents in the conversation's store. */
+export const fileStateSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('absent') }),
+  z.object({ kind: z.literal('file'), hash: z.string(), mode: z.number() }),
+  // Text in the editor that was not saved, kept as UTF-8.
+  z.object({ kind: z.literal('buffer'), hash: z.string() }),
+  z.object({ kind: z.literal('link'), to: z.string() }),
+  z.object({ kind: z.literal('folder'), mode: z.number() }),
+  // Something was there, and there is no copy of it.
+  z.object({ kind: z.literal('unkept') }),
+]);
+
+const linesSchema = z.object({ added: z.number(), removed: z.number() });
+
 export const fileChangeSchema = z.object({
   path: z.string(),
   label: z.string(),
+  before: fileStateSchema,
+  after: fileStateSchema,
+  /** Absent unless both sides are text. */
+  lines: linesSchema.optional(),
+  /** Counted from the start of the turn, where an earlier call changed the file too. */
+  turnLines: linesSchema.optional(),
+  /** The modes of the parent folders that came or went with the file, innermost first. */
+  folders: z.array(z.number()).optional(),
+  /** Set by `netChanges`: someone else changed the file between two of the turn's calls. */
+  interleaved: z.literal(true).optional(),
 });
 
+export type FileState = z.infer<typeof fileStateSchema>;
+export type Lines = z.infer<typeof linesSchema>;
 export type FileChange = z.infer<typeof fileChangeSchema>;
+
+/** One change a path, in the order first touched, leaving out files that ended as they began. */
+export function netChanges(changes: readonly FileChange[]): FileChange[] {
+  const byPath = new Map<string, FileChange>();
+  for (const change of changes) {
+    const earlier = byPath.get(change.path);
+    byPath.set(change.path, earlier ? merge(earlier, change) : change);
+  }
+
+  const net = [...byPath.values()].filter(({ before, after }) => !sameState(before, after));
+  const made = foldersOnOneSide(changes, 'before');
+  const removed = foldersOnOneSide(changes, 'after');
+  const filled = new Set(net.flatMap((change) => parentsOf(change.path)));
+
+  // A folder is listed only while no file inside it speaks for it.
+  return net
+    .filter((change) => !(filled.has(change.path) && isFolderAlone(change)))
+    .map((change) => {
+      if (change.before.kind === 'absent') return withFolders(change, made);
+      return change.after.kind === 'absent' ? withFolders(change, removed) : change;
+    });
+}
+
+export function describeChange({ before, after, lines }: FileChange): {
+  change: 'created' | 'edited' | 'deleted';
+  lines?: Lines;
+  restorable: boolean;
+} {
+  return {
+    change: before.kind === 'absent' ? 'created' : after.kind === 'absent' ? 'deleted' : 'edited',
+    ...(lines && { lines }),
+    // Removing a file that has no copy could lose it for good: it may have been moved there.
+    restorable: before.kind !== 'unkept' && after.kind !== 'unkept',
+  };
+}
+
+/** Contents without a copy are never known to be the same. A buffer has no mode to differ in. */
+export function sameState(a: FileState, b: FileState): boolean {
+  switch (a.kind) {
+    case 'file':
+      return b.kind === 'file'
+        ? a.hash === b.hash && a.mode === b.mode
+        : b.kind === 'buffer' && a.hash === b.hash;
+    case 'buffer':
+      return 'hash' in b && a.hash === b.hash;
+    case 'link':
+      return b.kind === 'link' && a.to === b.to;
+    case 'absent':
+    case 'folder':
+      return a.kind === b.kind;
+    case 'unkept':
+      return false;
+  }
+}
+
+/** The folders above a path, innermost first. */
+export function parentsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...parentsOf(parent)];
+}
+
+/** The paths and modes of the parent folders that came or went with a file. */
+export function foldersOf({ path, folders = [] }: FileChange): [string, number][] {
+  return parentsOf(path).flatMap((parent, index) => {
+    const mode = folders[index];
+    return mode === undefined ? [] : [[parent, mode]];
+  });
+}
+
+/** The change with those of its parents that are among `modes` as its folders. */
+export function withFolders(change: FileChange, modes: ReadonlyMap<string, number>): FileChange {
+  const folders: number[] = [];
+  for (const parent of parentsOf(change.path)) {
+    const mode = modes.get(parent);
+    if (mode === undefined) break;
+    folders.push(mode);
+  }
+  return folders.length > 0 ? { ...change, folders } : change;
+}
+
+function merge(first: FileChange, next: FileChange): FileChange {
+  const lines = next.turnLines ?? sumOf(first.lines, next.lines);
+  const interleaved = first.interleaved === true || !sameState(first.after, next.before);
+  return {
+    path: next.path,
+    label: next.label,
+    before: first.before,
+    after: next.after,
+    ...(lines && { lines }),
+    ...(interleaved && { interleaved }),
+  };
+}
+
+function sumOf(a: Lines | undefined, b: Lines | undefined): Lines | undefined {
+  return a && b && { added: a.added + b.added, removed: a.removed + b.removed };
+}
+
+function isFolderAlone({ before, after }: FileChange): boolean {
+  return [before, after].every((state) => state.kind === 'folder' || state.kind === 'absent');
+}
+
+/** The folders that some call found missing on the given side, with their modes. */
+function foldersOnOneSide(changes: readonly FileChange[], missing: 'before' | 'after'): Map<string, number> {
+  const modes = new Map<string, number>();
+  for (const change of changes) {
+    if (change[missing].kind !== 'absent') continue;
+    const other = missing === 'before' ? change.after : change.before;
+    if (other.kind === 'folder') modes.set(change.path, other.mode);
+    for (const [path, mode] of foldersOf(change)) modes.set(path, mode);
+  }
+  return modes;
+}
