@@ -1,0 +1,29 @@
+/** What only the editor knows. Paths are absolute, with links followed. */
+export interface Editor {
+  /** The files that have unsaved changes. */
+  unsavedPaths(): string[];
+  /** A file's text in the editor, if it has unsaved changes. */
+  unsavedText(path: string): string | undefined;
+  /** Gives a file with unsaved changes this text, and leaves it unsaved. */
+  editUnsaved(path: string, text: string): Promise<void>;
+
+  /** The user's choice of encoding for a file, by VS Code's name for it, such as `utf8` or `gbk`. */
+  encoding(path: string): string;
+  /** Globs, relative to a root, that the user has left out of searches. */
+  excludes(root: string): string[];
+
+  /** All that is reported now. A file that has none may never have been checked. */
+  problems(): Problem[];
+  /** Has a file checked, within a bounded wait. True only if a report on its present text came. */
+  check(path: string, signal: AbortSignal): Promise<boolean>;
+  /** Call it just after a change. Waits briefly for a report, and not at all where none is likely. */
+  awaitReport(path: string, signal: AbortSignal): Promise<void>;
+}
+
+export interface Problem {
+  path: string;
+  /** From 1. */
+  line: number;
+  severity: 'error' | 'warning';
+  message: string;
+}

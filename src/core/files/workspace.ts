@@ -1,0 +1,152 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { globToRegExp } from './glob';
+import { comparable, respell, within } from './paths';
+import { isSecret } from './secrets';
+
+export interface Root {
+  name: string;
+  path: string;
+}
+
+/** Serves as the agent's `Target`, where the fields are described. */
+export interface ResolvedPath {
+  path: string;
+  label: string;
+  outside: boolean;
+  secret: boolean;
+  configures: boolean;
+}
+
+/** What git, the editor, a shell or an agent obeys without anyone running it. */
+const CONFIGURING = globToRegExp(
+  '.{git,vscode,devcontainer,husky,githooks}',
+  '**/.{git,vscode,devcontainer,husky,githooks}/**',
+  '**/.github/workflows{,/**}',
+  '{agents.md,*.code-workspace,.devcontainer.json,.gitconfig,.gitmodules,.envrc}',
+  '{.pre-commit-config.yaml,.gitlab-ci.yml,.bashrc,.bash_profile,.zshrc,.zshenv,.profile}',
+);
+
+/** Linux gives up at the same number. */
+const MAX_LINKS = 40;
+
+/** The open folders, and the one place where a path from the model becomes a file. */
+export class Workspace {
+  private readonly realPaths = new Map<string, string>();
+
+  constructor(private readonly currentRoots: () => readonly Root[]) {}
+
+  /** With links followed, and with names that differ, since labels start with them. */
+  get roots(): readonly Root[] {
+    const names = new Set<string>();
+    return this.currentRoots().map((root) => {
+      let name = root.name;
+      for (let copy = 2; names.has(name); copy++) name = `${root.name}-${copy}`;
+      names.add(name);
+      return { name, path: this.realRoot(root.path) };
+    });
+  }
+
+  /** The file need not exist. With several roots, '.' is the first. */
+  async resolve(input: string): Promise<ResolvedPath> {
+    const named = this.locate(input);
+    // Merely looking at a network share sends it the user's Windows credentials.
+    const foreignShare = named.startsWith('\\\\') && this.describe(named, named).outside;
+    return this.describe(named, foreignShare ? named : await followLinks(named));
+  }
+
+  /** Like `resolve`, but a link stands for itself and not for what it leads to. */
+  async resolveEntry(input: string): Promise<ResolvedPath> {
+    const named = this.locate(input);
+    const target = await this.resolve(named);
+    if (target.path === named || !fs.lstatSync(named, { throwIfNoEntry: false })?.isSymbolicLink()) {
+      return target;
+    }
+    return this.describe(named, path.join(await followLinks(path.dirname(named)), path.basename(named)));
+  }
+
+  /** The path given, or every root where none is. */
+  async resolveScope(input = '.'): Promise<[ResolvedPath, ...ResolvedPath[]]> {
+    const others = /^\.[\\/]?$/.test(input) ? this.roots.slice(1) : [];
+    return Promise.all([this.resolve(input), ...others.map((root) => this.resolve(root.path))]);
+  }
+
+  label(absolutePath: string): string {
+    const home = this.rootOf(absolutePath);
+    if (!home) return absolutePath;
+    if (this.currentRoots().length === 1) return home.relative || '.';
+    return home.relative ? `${home.name}/${home.relative}` : home.name;
+  }
+
+  /** The innermost root that holds a path, and the way from it. */
+  rootOf(absolutePath: string): (Root & { relative: string }) | undefined {
+    const given = this.currentRoots();
+    const homes = this.roots.flatMap((root, index) => {
+      const relative = within(root.path, absolutePath) ?? within(given[index]?.path ?? '', absolutePath);
+      return relative === undefined ? [] : [{ ...root, relative }];
+    });
+    return homes.sort((a, b) => a.relative.length - b.relative.length)[0];
+  }
+
+  private locate(input: string): string {
+    const { roots } = this;
+    const [first] = roots;
+    if (!first) throw new Error('No folder is open. Ask the user to open one (File > Open Folder).');
+    if (input.includes('\0')) throw new Error('A path cannot hold a NUL character.');
+    if (process.platform !== 'win32' && /^[a-z]:[\\/]/i.test(input)) {
+      throw new Error(`${input} is a Windows path, but the workspace is at ${first.path}.`);
+    }
+
+    const spelled = path.posix.normalize(respell(input));
+    if (path.isAbsolute(spelled)) return path.resolve(respell(input));
+    if (roots.length === 1 || /^\.\/?$/.test(spelled)) return path.resolve(first.path, spelled);
+
+    const named = roots.findLast((root) => `${spelled}/`.startsWith(`${root.name}/`));
+    if (named) return path.resolve(named.path, `.${spelled.slice(named.name.length)}`);
+
+    const candidates = new Set(roots.map((root) => path.resolve(root.path, spelled)));
+    const existing = [...candidates].filter((candidate) => fs.existsSync(candidate));
+    if (existing.length > 1) {
+      const labels = existing.map((each) => this.label(each));
+      throw new Error(`${input} is in several workspace folders. Say which: ${labels.join(' or ')}.`);
+    }
+    return existing[0] ?? path.resolve(first.path, spelled);
+  }
+
+  private describe(named: string, real: string): ResolvedPath {
+    // From the root's own name on: a project may well live somewhere under ~/.vscode.
+    const configures = (file: string) => {
+      const home = this.rootOf(file);
+      return CONFIGURING.test(comparable(home ? `${path.basename(home.path)}/${home.relative}` : file));
+    };
+    return {
+      path: real,
+      label: this.label(real),
+      outside: !this.roots.some((root) => within(root.path, real) !== undefined),
+      secret: isSecret(named) || isSecret(real),
+      configures: configures(named) || configures(real),
+    };
+  }
+
+  private realRoot(folder: string): string {
+    try {
+      const real = this.realPaths.get(folder) ?? fs.realpathSync.native(folder);
+      this.realPaths.set(folder, real);
+      return real;
+    } catch {
+      return folder;
+    }
+  }
+}
+
+/** Where a write to `file` would land, even if it or the end of a link does not exist yet. */
+export async function followLinks(file: string, followed = 0): Promise<string> {
+  const real = await fs.promises.realpath(file).catch(() => undefined);
+  if (real !== undefined || path.dirname(file) === file) return real ?? file;
+  if (followed > MAX_LINKS) throw new Error(`${file} is a loop of links.`);
+
+  const folder = await followLinks(path.dirname(file), followed);
+  const entry = path.join(folder, path.basename(file));
+  const link = await fs.promises.readlink(entry).catch(() => undefined);
+  return link === undefined ? entry : followLinks(path.resolve(folder, link), followed + 1);
+}
