@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import { parseJson } from '../conversation/log-format';
 
 /** Names that models use for an argument in place of ours. */
 const ALIASES: Partial<Record<string, string[]>> = {
@@ -6,6 +7,13 @@ const ALIASES: Partial<Record<string, string[]>> = {
   path: ['file_path', 'directory', 'dir'],
   command: ['cmd'],
 };
+
+/** Reads what the model wrote, which small models sometimes put in a code block or encode twice. */
+export function parseArguments(text: string): unknown {
+  const value = parseJson(text.trim().replace(/^```(?:json)?|```$/g, '') || '{}');
+  if (value === undefined) throw new Error(`The arguments are not valid JSON: ${text.slice(0, 200)}`);
+  return typeof value === 'string' ? parseJson(value) : value;
+}
 
 /**
  * Checks a call's arguments, forgiving the slips that have only one reading: another usual name, null for

@@ -1,5 +1,6 @@
 // What a conversation's log holds. This is a stored format: docs/history.md describes it, and a
 // change that an older reader would misread needs a new FORMAT_VERSION and a migration.
+import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { fileChangeSchema } from './file-change';
 
@@ -91,6 +92,8 @@ export const entrySchema = z.discriminatedUnion('type', [
     untracked: z.array(z.string()).optional(),
   }),
   z.object({ ...place, type: z.literal('end'), ending: endingSchema }),
+  // The user chose Retry or Continue: the turn goes on after its end.
+  z.object({ ...place, type: z.literal('resume') }),
   z.object({
     ...place,
     type: z.literal('summary'),
@@ -124,3 +127,5 @@ export type Draft<E = Entry> = E extends Entry ? Omit<E, keyof typeof place> : n
 
 /** Endpoints reuse call ids, so the log names a call by where it stands. */
 export const callKey = (replyId: string, index: number) => `${replyId}.${index}`;
+
+export const newId = () => randomBytes(8).toString('hex');

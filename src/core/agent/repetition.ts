@@ -1,0 +1,39 @@
+// Notices a model that is stuck. Both tests ask for exact repeats, so that real work is never paused.
+import type { ToolCall } from '../conversation/entries';
+
+/** Checking on a job two or three times is ordinary. */
+const STEP_REPEATS = 4;
+const LONGEST_STEP_CYCLE = 3;
+
+export class RepeatedSteps {
+  private recent: string[] = [];
+
+  repeatAfter(calls: readonly ToolCall[], results: readonly string[]): boolean {
+    const step = JSON.stringify([calls.map((call) => [call.name, call.arguments]), results]);
+    this.recent = [step, ...this.recent].slice(0, STEP_REPEATS * LONGEST_STEP_CYCLE);
+
+    for (let cycle = 1; cycle <= LONGEST_STEP_CYCLE; cycle++) {
+      const span = this.recent.slice(0, cycle * STEP_REPEATS);
+      if (span.length === cycle * STEP_REPEATS && span.every((each, index) => each === span[index % cycle]))
+        return true;
+    }
+    return false;
+  }
+}
+
+/** No table or list that someone asked for is one passage over and over for this many characters. */
+const TEXT_SPAN = 8_000;
+const LONGEST_PASSAGE = 1_000;
+
+export class RepeatedText {
+  private tail = '';
+
+  repeatsAfter(text: string): boolean {
+    this.tail += text;
+    if (this.tail.length < TEXT_SPAN + LONGEST_PASSAGE) return false;
+
+    const span = (this.tail = this.tail.slice(-TEXT_SPAN));
+    const period = span.indexOf(span.slice(0, LONGEST_PASSAGE), 1);
+    return period !== -1 && period <= LONGEST_PASSAGE && span.endsWith(span.slice(0, -period));
+  }
+}

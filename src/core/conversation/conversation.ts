@@ -1,0 +1,128 @@
+import { FORMAT_VERSION, newId, type Draft, type Entry, type Header } from './entries';
+import { LogFile } from './log-file';
+import { titleOf } from './title';
+import { startsTurn } from './turns';
+
+/**
+ * A tree of entries, backed by an append-only log. One branch is current: requests and the transcript are
+ * functions of `branch`, and new entries go at its end.
+ */
+export class Conversation {
+  private readonly log: LogFile;
+  private entries = new Map<string, Entry>();
+  private children = new Map<string | null, Entry[]>();
+  private current: Entry[] = [];
+  private damaged: number[] = [];
+
+  /** A file that does not exist is an empty conversation. `folder` is for its undo data and long output. */
+  constructor(
+    readonly id: string,
+    file: string,
+    readonly folder: string,
+    private readonly header: () => Pick<Header, 'workspace'>,
+  ) {
+    this.log = new LogFile(file);
+    this.refresh();
+  }
+
+  get branch(): readonly Entry[] {
+    return this.current;
+  }
+
+  /** Every branch, in the order written. */
+  get all(): Iterable<Entry> {
+    return this.entries.values();
+  }
+
+  get damagedLines(): readonly number[] {
+    return this.damaged;
+  }
+
+  get hasUnsaved(): boolean {
+    return this.log.hasUnsaved;
+  }
+
+  get lockedElsewhere(): boolean {
+    return this.log.lockedElsewhere;
+  }
+
+  /** Takes in what another window wrote. */
+  refresh(): void {
+    const log = this.log.readIfChanged();
+    if (!log) return;
+
+    this.entries = new Map();
+    this.children = new Map();
+    for (const entry of log.entries) this.index(entry);
+    this.damaged = log.damagedLines;
+    this.rewind(log.entries.at(-1)?.id ?? null);
+  }
+
+  /** Runs `work` as the only writer, on the latest state of the log. Throws a SaveError if it cannot. */
+  async write<T>(work: () => Promise<T> | T): Promise<T> {
+    this.log.lock();
+    try {
+      this.refresh();
+      this.log.flush();
+      return await work();
+    } finally {
+      this.log.release();
+    }
+  }
+
+  /** Only within `write`. After a SaveError the entry is still here, and is saved with the next write. */
+  append(draft: Draft, id = newId()): Entry {
+    const entry = { id, parent: this.current.at(-1)?.id ?? null, time: Date.now(), ...draft };
+    this.index(entry);
+    this.current.push(entry);
+    this.log.append(entry, () => ({
+      type: 'header',
+      version: FORMAT_VERSION,
+      ...this.header(),
+      title: titleOf(this.current),
+      time: entry.time,
+    }));
+    return entry;
+  }
+
+  /** Makes the branch end at this entry. What followed it stays in the log. */
+  rewind(id: string | null): void {
+    const branch = [];
+    for (let entry = this.get(id); entry; entry = this.get(entry.parent)) branch.push(entry);
+    this.current = branch.reverse();
+  }
+
+  /** Makes the newest branch through this entry the current one. */
+  switchTo(id: string): void {
+    this.rewind(this.descend(id, () => true));
+  }
+
+  /** The last entry of the turn that this entry is in. */
+  endOfTurn(id: string): string {
+    return this.descend(id, (entry) => !startsTurn(entry));
+  }
+
+  /** The messages that were sent after this entry: more than one after an edit or a retry. */
+  messagesAfter(id: string | null) {
+    return (this.children.get(id) ?? []).filter((entry) => entry.type === 'user');
+  }
+
+  get(id: string | null): Entry | undefined {
+    return id === null ? undefined : this.entries.get(id);
+  }
+
+  private descend(id: string, follows: (entry: Entry) => boolean): string {
+    for (;;) {
+      const next = this.children.get(id)?.findLast(follows);
+      if (!next) return id;
+      id = next.id;
+    }
+  }
+
+  private index(entry: Entry) {
+    this.entries.set(entry.id, entry);
+    const siblings = this.children.get(entry.parent);
+    if (siblings) siblings.push(entry);
+    else this.children.set(entry.parent, [entry]);
+  }
+}

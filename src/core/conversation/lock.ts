@@ -1,0 +1,57 @@
+// One window at a time writes to a log. The lock is a file that names the process holding it.
+import fs from 'node:fs';
+import os from 'node:os';
+import * as z from 'zod';
+import { parseJson } from './log-format';
+
+const HEARTBEAT_MS = 5_000;
+
+/** A dead holder is normally known at once by its pid. This covers a reused pid, and another machine. */
+const STALE_MS = 30_000;
+
+/** A holder names itself right after it creates the file. */
+const UNNAMED_MS = 1_000;
+
+const holderSchema = z.object({ pid: z.int().positive(), host: z.string() });
+
+/** Returns the function that releases the lock, or undefined while another writer has it. */
+export function tryLock(file: string): (() => void) | undefined {
+  if (fs.existsSync(file) && !isLocked(file)) fs.rmSync(file, { force: true });
+  try {
+    fs.writeFileSync(file, JSON.stringify({ pid: process.pid, host: os.hostname() }), { flag: 'wx' });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return undefined;
+    fs.rmSync(file, { force: true });
+    throw error;
+  }
+
+  const heartbeat = setInterval(() => fs.utimes(file, new Date(), new Date(), () => undefined), HEARTBEAT_MS);
+  heartbeat.unref();
+  return () => {
+    clearInterval(heartbeat);
+    try {
+      fs.rmSync(file, { force: true });
+    } catch {
+      // Without its heartbeat the lock goes stale by itself.
+    }
+  };
+}
+
+export function isLocked(file: string): boolean {
+  try {
+    const age = Date.now() - fs.statSync(file).mtimeMs;
+    const holder = holderSchema.safeParse(parseJson(fs.readFileSync(file, 'utf8'))).data;
+    if (!holder) return age < UNNAMED_MS;
+    return age < STALE_MS && (holder.host !== os.hostname() || isAlive(holder.pid));
+  } catch {
+    return false;
+  }
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}

@@ -1,0 +1,73 @@
+// The bytes of a log: one JSON value a line, the header first.
+import { t } from '@vscode/l10n';
+import { entrySchema, FORMAT_VERSION, headerSchema, type Entry, type Header } from './entries';
+
+export interface Log {
+  header: Header | undefined;
+  /** Each has a unique id, and a parent that comes before it. */
+  entries: Entry[];
+  /** Counted from 1. */
+  damagedLines: number[];
+}
+
+export const NEWLINE = 0x0a;
+
+export const toLine = (record: Header | Entry) => `${JSON.stringify(record)}\n`;
+
+/** Reads all that can be read. Throws only for a newer format, which must be left alone. */
+export function parseLog(bytes: Buffer): Log {
+  const log: Log = { header: undefined, entries: [], damagedLines: [] };
+  const ids = new Set<string>();
+
+  for (const [number, line] of numberedLines(bytes)) {
+    const value = parseJson(line);
+    if (!log.header && ids.size === 0) {
+      refuseNewerFormat(value);
+      log.header = headerSchema.safeParse(value).data;
+      if (log.header) continue;
+    }
+
+    const entry = entrySchema.safeParse(value).data;
+    if (!entry || ids.has(entry.id)) {
+      log.damagedLines.push(number);
+      continue;
+    }
+    if (entry.parent !== null && !ids.has(entry.parent)) entry.parent = log.entries.at(-1)?.id ?? null;
+    ids.add(entry.id);
+    log.entries.push(entry);
+  }
+  return log;
+}
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function* numberedLines(bytes: Buffer): Generator<[number, string]> {
+  for (let start = 0, number = 1; start < bytes.length; number++) {
+    const newline = bytes.indexOf(NEWLINE, start);
+    const end = newline === -1 ? bytes.length : newline;
+    // Trimming also drops the BOM and the CRs of a file that went through a Windows editor.
+    const line = bytes.toString('utf8', start, end).trim();
+    if (line) yield [number, line];
+    start = end + 1;
+  }
+}
+
+const versionSchema = headerSchema.pick({ version: true });
+
+function refuseNewerFormat(header: unknown) {
+  const version = versionSchema.safeParse(header).data?.version ?? FORMAT_VERSION;
+  if (version <= FORMAT_VERSION) return;
+  throw new Error(
+    t(
+      'This conversation is in format {0}, and this version of Bread Agent reads format {1}. It was left untouched. Update the extension to open it.',
+      version,
+      FORMAT_VERSION,
+    ),
+  );
+}

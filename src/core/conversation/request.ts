@@ -1,0 +1,136 @@
+// The one place where entries become messages. Whatever the log holds, the result is a valid request, and
+// a message never depends on what came after its reply, so each request extends the last answered one.
+import type { Context } from './context';
+import { callKey, type Entry, type EntryOf, type ToolCall } from './entries';
+import { parseJson } from './log-format';
+import type { Message } from './message';
+
+const NO_REPLY = '(This turn ended before I replied.)';
+const CONTINUE = 'Go on from exactly where you left off, without repeating yourself.';
+const OUTCOME_UNKNOWN =
+  'Outcome unknown: the editor closed before the result was saved. Check whether it took effect before repeating it.';
+
+/** The strictest endpoints take no other ids. */
+const VALID_CALL_ID = /^[\w.:-]{1,40}$/;
+
+export function buildMessages(instructions: string, { environment, summary, entries }: Context): Message[] {
+  const system = environment ? `${instructions}\n\n${environment}` : instructions;
+  const messages: Message[] = [{ role: 'system', text: system.toWellFormed() }];
+  const results = new Map(
+    entries.filter((entry) => entry.type === 'result').map((each) => [each.call, each.text]),
+  );
+  const callIds = new Set<string>();
+
+  // Some chat templates want roles to alternate, so all that is said between two replies is one message.
+  let notes = summary ? [summary.text] : [];
+  let said: EntryOf<'user'>[] = [];
+  let replyIsDue = summary?.keptFrom === null;
+
+  function addUserMessage() {
+    if (notes.length > 0 || said.length > 0) messages.push(userMessage(notes, said));
+    [notes, said] = [[], []];
+  }
+
+  function addReply(reply: EntryOf<'assistant'>) {
+    const calls = reply.calls.map((call) => validCall(call, callIds));
+    const text = reply.text.trim() || calls.length > 0 ? reply.text.toWellFormed() : NO_REPLY;
+    const { origin, opaque } = reply;
+    messages.push({
+      role: 'assistant',
+      text,
+      reasoning: reply.reasoning.toWellFormed(),
+      calls,
+      origin,
+      opaque,
+    });
+
+    for (const [index, { id }] of calls.entries()) {
+      const result = results.get(callKey(reply.id, index)) ?? OUTCOME_UNKNOWN;
+      messages.push({ role: 'tool', callId: id, text: result.toWellFormed() });
+    }
+  }
+
+  for (const entry of entries) {
+    switch (entry.type) {
+      case 'user':
+        if (!entry.queued && (said.length > 0 || messages.at(-1)?.role === 'tool')) {
+          addUserMessage();
+          messages.push({ role: 'assistant', text: NO_REPLY, reasoning: '', calls: [] });
+        }
+        said.push(entry);
+        replyIsDue = true;
+        break;
+      case 'assistant':
+        addUserMessage();
+        addReply(entry);
+        replyIsDue = entry.calls.length > 0;
+        break;
+      case 'resume':
+        if (!replyIsDue) notes.push(CONTINUE);
+        replyIsDue = true;
+        break;
+      case 'note':
+      case 'restore':
+        notes.push(textOf(entry));
+        break;
+      case 'result':
+      case 'summary':
+      case 'end':
+        break;
+    }
+  }
+  addUserMessage();
+  return messages;
+}
+
+/** The words of an entry, as the model reads them. */
+export function textOf(entry: Entry): string {
+  switch (entry.type) {
+    case 'user': {
+      const attached = (entry.attachments ?? []).filter((each) => each.kind === 'text');
+      const blocks = attached.map(
+        ({ label, text }) => `<attachment name=${JSON.stringify(label)}>\n${text}\n</attachment>`,
+      );
+      return [...blocks, entry.text].join('\n\n');
+    }
+    case 'assistant':
+      return [entry.text, ...entry.calls.map((call) => `${call.name}(${call.arguments})`)].join('\n');
+    case 'restore': {
+      const files = entry.files.map((file) => file.label).join(', ');
+      const what = entry.direction === 'undo' ? 'undid' : 'reapplied';
+      return `The user ${what} your earlier changes to: ${files}. Read them again before you rely on them.`;
+    }
+    case 'note':
+    case 'result':
+    case 'summary':
+      return entry.text;
+    case 'resume':
+    case 'end':
+      return '';
+  }
+}
+
+function userMessage(notes: string[], said: EntryOf<'user'>[]): Message {
+  const parts = [...notes.map((note) => `<note>\n${note}\n</note>`), ...said.map(textOf)];
+  const images = said.flatMap((entry) => entry.attachments ?? []).filter((each) => each.kind === 'image');
+  return {
+    role: 'user',
+    text: parts.join('\n\n').toWellFormed(),
+    images: images.map((image) => image.dataUrl),
+  };
+}
+
+function validCall(call: ToolCall, usedIds: Set<string>): ToolCall {
+  let { id } = call;
+  for (let n = usedIds.size; !VALID_CALL_ID.test(id) || usedIds.has(id); n++) id = `call_${n}`;
+  usedIds.add(id);
+
+  const args = parseJson(call.arguments);
+  const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);
+  return {
+    id,
+    name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
+    arguments: isObject ? call.arguments.toWellFormed() : '{}',
+    opaque: call.opaque,
+  };
+}
