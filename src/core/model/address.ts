@@ -1,0 +1,96 @@
+import { t } from '@vscode/l10n';
+import { ModelError } from '../agent/model';
+import { findProvider, type Provider } from './providers';
+
+export interface Address {
+  /** The base URL, with no final slash and no query. It is safe to show and to store. */
+  url: string;
+  /** What a key is bound to. */
+  origin: string;
+  /** Such as `?api-version=1`. It may hold a secret, so it is sent and never shown. */
+  query: string;
+  /** On this machine or a private network, where servers commonly need no key. */
+  local: boolean;
+  /** The user gave a bare host, and `/v1` is only the usual path. */
+  guessed: boolean;
+  provider: Provider;
+}
+
+const LOCAL_NAME = /^([^.[]+|.+\.(localhost|local|lan|internal)|\[(::1?|f[cd][\da-f]{2}:.*)\])$/;
+const LOCAL_IPV4 = /^(0\.0|(127|10)\.\d+|192\.168|172\.(1[6-9]|2\d|3[01]))\.\d+\.\d+$/;
+
+const isLocal = ({ hostname }: URL) => LOCAL_NAME.test(hostname) || LOCAL_IPV4.test(hostname);
+
+/** Reads a base URL as people paste it: a bare host, a path with or without its end, quotes around it. */
+export function parseAddress(input: string): Address {
+  const url = parseUrl(unwrap(input.normalize('NFKC')));
+  const local = isLocal(url);
+  const { provider, path: usualPath } = findProvider(url, local);
+
+  const given = url.pathname.replace(/\/+$/, '');
+  const path = given ? given.replace(/\/(chat\/completions|models)$/, '') : (usualPath ?? '/v1');
+  return {
+    url: url.origin + path.replace(/\/$/, ''),
+    origin: url.origin,
+    query: url.search,
+    local,
+    guessed: !given && (local || usualPath === undefined),
+    provider,
+  };
+}
+
+function parseUrl(text: string): URL {
+  const hasScheme = text.includes('://');
+  const full = hasScheme ? text : `https://${text}`;
+  // The text is never repeated in a message: people paste keys into the wrong box.
+  if (
+    !/^https?:\/\/[^\s/]\S*$/i.test(full) ||
+    !URL.canParse(full) ||
+    /^(sk-|https?:?\/[^/]|https?\/)/i.test(text)
+  ) {
+    throw new ModelError(
+      'endpoint',
+      t(
+        'The base URL is not a web address. Enter one such as https://api.deepseek.com or http://localhost:11434/v1.',
+      ),
+    );
+  }
+
+  const url = new URL(full);
+  if (url.username || url.password) {
+    throw new ModelError(
+      'endpoint',
+      t('The base URL holds a user name or password. Remove it, and enter the key with Set API Key.'),
+    );
+  }
+  return !hasScheme && isLocal(url) ? new URL(`http://${text}`) : url;
+}
+
+/** Reads a key as people paste it. What cannot be part of a key is reported, without repeating the key. */
+export function parseKey(input: string): string {
+  const key = unwrap(input.trim().replace(/^(export\s+)?[A-Z_]+_KEY=/, '')).replace(/^Bearer\s+/i, '');
+  const stray = /[^!-~]/u.exec(key);
+  if (!stray) return key;
+
+  const code = `U+${(stray[0].codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}`;
+  const position = stray.index + 1;
+  const message = /[\s\p{C}]/u.test(stray[0])
+    ? t(
+        'The API key has a space or an invisible character ({0}) at position {1}. Copy the key again, by itself.',
+        code,
+        position,
+      )
+    : t(
+        'The API key has a character that no key has ({0}) at position {1}. Copy the key again, without any label.',
+        code,
+        position,
+      );
+  throw new ModelError('key', message);
+}
+
+function unwrap(text: string): string {
+  return text
+    .trim()
+    .replace(/^["'`“<](.*)["'`”>]$/s, '$1')
+    .trim();
+}

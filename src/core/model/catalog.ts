@@ -1,0 +1,103 @@
+// What an endpoint says about its models.
+import { t } from '@vscode/l10n';
+import type { ModelTraits } from '../agent/model';
+import { Failure } from './failure';
+import { asCount, asFields, asList, asText, type Fields } from './json';
+import type { Provider } from './providers';
+import type { Transport } from './transport';
+
+export interface ListedModel extends ModelTraits {
+  id: string;
+  /** Set when the entry shows which server wrote it, whatever the port. */
+  nativeApi: Provider['nativeApi'];
+}
+
+export interface Findings extends Partial<ModelTraits> {
+  /** The server drops the oldest messages without a word. Its window is known only while the model is loaded. */
+  truncates?: boolean;
+}
+
+/** Below this a number is no context window, and would have every request compacted. */
+const MIN_WINDOW = 256;
+const OWNERS: Partial<Record<string, Provider['nativeApi']>> = {
+  library: 'ollama',
+  organization_owner: 'lm-studio',
+};
+
+export async function listModels(transport: Transport, signal: AbortSignal): Promise<ListedModel[]> {
+  const answer = await transport.json('models', signal);
+  const entries = Array.isArray(answer) ? answer : asFields(answer).data;
+  // Ollama's list is null until a model is installed.
+  if (entries !== null && !Array.isArray(entries)) {
+    throw new Failure(
+      'endpoint',
+      t('{0} did not answer with a list of models. Check the base URL.', `${transport.address.url}/models`),
+    );
+  }
+  return asList(entries)
+    .map(asFields)
+    .map(readEntry)
+    .filter(({ id }) => id);
+}
+
+function readEntry(entry: Fields): ListedModel {
+  const inputs = entry.input_modalities ?? asFields(entry.architecture).input_modalities;
+  const { context_window, context_length, max_model_len, max_context_length, meta } = entry;
+  return {
+    // Gemini lists "models/gemini-3-pro", and takes the name without the folder.
+    id: asText(entry.id).replace(/^models\/(?=gem)/, ''),
+    contextWindow: asWindow(
+      context_window ?? context_length ?? max_model_len ?? max_context_length ?? asFields(meta).n_ctx,
+    ),
+    images: Array.isArray(inputs) ? inputs.includes('image') : undefined,
+    nativeApi: OWNERS[asText(entry.owned_by)],
+  };
+}
+
+/** Never rejects: a model works without any of this. */
+export async function findTraits(
+  transport: Transport,
+  model: string,
+  signal: AbortSignal,
+): Promise<Findings> {
+  const { provider, local } = transport.address;
+  const models = await listModels(transport, signal).catch(() => []);
+  const names = [model, provider.aliases?.[model], `${model}:latest`];
+  // A local server with one model answers to any name.
+  const listed =
+    models.find(({ id }) => names.includes(id)) ?? (local && models.length === 1 ? models[0] : undefined);
+
+  const ask = (path: string, body?: object) =>
+    transport.json(path, signal, body).then(asFields, (): Fields => ({}));
+  const find = async (path: string, field: string) =>
+    asList((await ask(path)).models)
+      .map(asFields)
+      .find((each) => names.includes(asText(each[field]))) ?? {};
+
+  switch (listed?.nativeApi ?? provider.nativeApi) {
+    case 'ollama': {
+      const [loaded, { capabilities }] = await Promise.all([
+        find('/api/ps', 'name'),
+        ask('/api/show', { model }),
+      ]);
+      const images = Array.isArray(capabilities) ? capabilities.includes('vision') : undefined;
+      return { contextWindow: asWindow(loaded.context_length), images, truncates: true };
+    }
+    case 'lm-studio': {
+      const { loaded_instances: instances, capabilities } = await find('/api/v1/models', 'key');
+      const { context_length: window } = asFields(asFields(asList(instances)[0]).config);
+      const { vision } = asFields(capabilities);
+      return {
+        contextWindow: asWindow(window) ?? listed?.contextWindow,
+        images: typeof vision === 'boolean' ? vision : undefined,
+      };
+    }
+    case undefined:
+      return { contextWindow: listed?.contextWindow, images: listed?.images };
+  }
+}
+
+function asWindow(value: unknown): number | undefined {
+  const tokens = asCount(value) ?? 0;
+  return tokens >= MIN_WINDOW ? Math.floor(tokens) : undefined;
+}

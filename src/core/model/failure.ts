@@ -1,0 +1,192 @@
+// Sorts what went wrong by kind, and words it for the user: the cause, the URL tried and the next step.
+import { t } from '@vscode/l10n';
+import { ModelError, type ModelErrorKind } from '../agent/model';
+import { asCount, asFields, asList, asText, parseJson } from './json';
+
+export class Failure extends ModelError {
+  constructor(
+    kind: ModelErrorKind,
+    message: string,
+    readonly details: {
+      /** The same request may well succeed later. */
+      passing?: boolean;
+      retryAfterMs?: number;
+      /** The body of the endpoint's refusal, without the key. */
+      body?: string;
+    } = {},
+  ) {
+    super(kind, message);
+  }
+}
+
+/** Where a request went. */
+export interface Attempt {
+  url: string;
+  local: boolean;
+  /** Kept out of every message, since endpoints quote the key that they refuse. */
+  key: string | undefined;
+}
+
+/** Enough for any provider's explanation, and too little for a page. */
+const MAX_QUOTED_CHARACTERS = 400;
+/** Anything shorter is a stand-in for a server that needs no key, and would match ordinary words. */
+const MIN_SECRET_LENGTH = 4;
+
+const NO_CREDIT =
+  /insufficient[_ ](quota|balance|credit)|exceeded_current_quota|arrearage|credit balance|余额不足|欠费/i;
+const NO_TOOLS =
+  /not support (tools|tool (use|call)|function call)|support tool use|requires --jinja|enable-auto-tool-choice|(tools?|tool use|(tool|function) calling) (is|are) not supported/i;
+const OVERFLOW =
+  /context[_ ](length|size|window)|(prompt|messages|input) (is )?too long|input length|token limit:|exceeds max length|超长|max_seq_len|input token count|maximum prompt length|reduce the length|n_ctx/i;
+const BAD_KEY = /(invalid|incorrect|valid) api[_ ]key|api[_ ]key (is )?(not valid|invalid|expired)/i;
+const NO_MODEL =
+  /model_not_found|supported API model names|(invalid|valid|unknown|no such) model|\bmodels?\b.{0,120}(not found|not exist)|no models? loaded|模型不存在/i;
+
+/** Status alone misleads: no credit is 402, 429 or 400, and no tool support is 400, 404 or 500. */
+function classify(status: number, body: string): ModelErrorKind {
+  if (status === 407) return 'proxy';
+  if (status === 402 || NO_CREDIT.test(body)) return 'balance';
+  // Rate limits speak of tokens and limits too, so they come before overflow.
+  if (status === 429) return 'rate-limit';
+  if (status === 401 || BAD_KEY.test(body)) return 'key';
+  if (NO_TOOLS.test(body)) return 'no-tools';
+  if (status === 413 || OVERFLOW.test(body)) return 'context';
+  if (status === 404 && isPage(body)) return 'endpoint';
+  if (NO_MODEL.test(body)) return 'model';
+  if (status === 403) return isPage(body) ? 'endpoint' : 'key';
+  if (status === 404 || status === 405 || status === 501) return 'endpoint';
+  return status === 408 || status >= 500 ? 'overload' : 'request';
+}
+
+function advise(kind: ModelErrorKind, { url, key }: Attempt): string {
+  switch (kind) {
+    case 'key':
+      return key
+        ? t('{0} refused the API key. Set a key that belongs to this provider and region.', url)
+        : t('{0} needs an API key. Set one with Set API Key.', url);
+    case 'balance':
+      return t('The account at {0} has no credit left. Top it up, or choose another provider.', url);
+    case 'rate-limit':
+      return t('{0} is limiting the rate of requests. Wait a little, then retry.', url);
+    case 'overload':
+      return t('{0} is overloaded or has a fault. Retry later, or choose another model.', url);
+    case 'context':
+      return t('The conversation is too long for the model at {0}. Compact it, or start a new one.', url);
+    case 'model':
+      return t('{0} does not offer this model. Choose another from its list.', url);
+    case 'no-tools':
+      return t(
+        'The model at {0} cannot call tools. Choose one that can, or turn tool calling on in the server.',
+        url,
+      );
+    case 'proxy':
+      return t(
+        'The proxy did not let the request through to {0}. Check the http.proxy and http.noProxy settings.',
+        url,
+      );
+    case 'certificate':
+      return t(
+        'The certificate of {0} is not trusted. Add its authority to the system’s store, and keep the http.systemCertificates setting on.',
+        url,
+      );
+    case 'network':
+      return t('Could not reach {0}. Check the address, your network and your proxy settings.', url);
+    case 'endpoint':
+      return t(
+        'What answers at {0} is not a chat endpoint. Check the base URL, and whether your network needs a sign-in.',
+        url,
+      );
+    case 'stream':
+      return t('The reply from {0} broke off before its end. Retry.', url);
+    case 'request':
+      return t('{0} refused the request. Change the message or the model, then retry.', url);
+  }
+}
+
+/** An HTTP error, or an error that came with status 200. */
+export function refusal(attempt: Attempt, status: number, rawBody: string, headers?: Headers): Failure {
+  const body = redact(rawBody, attempt);
+  const json = parseJson(body);
+  const outer = asFields(asList(json)[0] ?? json);
+  const error = asFields(outer.error ?? outer);
+  const words =
+    [asFields(error.metadata).raw, error.message, outer.error, outer.detail].map(asText).find(Boolean) ??
+    (isPage(body) ? (/<title>([^<]*)/i.exec(body)?.[1] ?? '') : body);
+
+  // Inside a stream, the real status is in the error if anywhere. With none, a server's fault is likeliest.
+  const inner = [error.status_code, error.code]
+    .map(asCount)
+    .find((code) => code && code >= 400 && code < 600);
+  const guess = /invalid_request/.test(body) ? 400 : 500;
+  const kind = classify(status === 200 ? (inner ?? guess) : status, `${words}\n${body}`);
+
+  const quoted = status === 200 ? words : `HTTP ${status}${words.trim() && `: ${words}`}`;
+  return new Failure(kind, withDetail(advise(kind, attempt), quoted, attempt), {
+    passing: kind === 'rate-limit' || kind === 'overload',
+    retryAfterMs: headers && readRetryAfter(headers),
+    body,
+  });
+}
+
+/** A request that got no answer: `fetch` hides the reason in a chain of causes. */
+export function unreachable(attempt: Attempt, error: unknown): Failure {
+  const causes: string[] = [];
+  for (let at = error; at && causes.length < 5; at = asFields(at).cause ?? asList(asFields(at).errors)[0]) {
+    const [code, message] = [asText(asFields(at).code), asText(asFields(at).message)];
+    causes.push(message.includes(code) ? message : `${code} ${message}`);
+  }
+  const reason = causes.at(-1) ?? '';
+  const fail = (kind: ModelErrorKind, message = advise(kind, attempt), passing = false) =>
+    new Failure(kind, withDetail(message, reason, attempt), { passing });
+
+  const all = causes.join('\n');
+  const { hostname, protocol, port } = new URL(attempt.url);
+  // A name that was looked up or a port that was dialled, and is not the endpoint's, is the proxy's.
+  const named = /(?:ENOTFOUND|EAI_AGAIN) (\S+)/.exec(all)?.[1] ?? hostname;
+  const ownPort = port || (protocol === 'https:' ? '443' : '80');
+  const dialled = /connect E[A-Z]+ \S+:(\d+)/.exec(all)?.[1] ?? ownPort;
+  if (
+    named !== hostname ||
+    dialled !== ownPort ||
+    /proxy response|tunnel/i.test(all.replaceAll(hostname, ''))
+  ) {
+    return fail('proxy');
+  }
+  if (/CERT_|_CERT|certificate/.test(all)) return fail('certificate');
+  if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG|HPE_|bad port/.test(all)) return fail('endpoint');
+  if (attempt.local && all.includes('ECONNREFUSED')) {
+    return fail(
+      'network',
+      t('Nothing is listening at {0}. Start the server, or correct the base URL.', attempt.url),
+    );
+  }
+  return fail('network', undefined, true);
+}
+
+/** A failure with its kind's usual advice. */
+export function failure(kind: ModelErrorKind, attempt: Attempt, detail = ''): Failure {
+  const passing = kind === 'stream' || kind === 'overload';
+  return new Failure(kind, withDetail(advise(kind, attempt), detail, attempt), { passing });
+}
+
+export function withDetail(message: string, detail: string, attempt: Attempt): string {
+  const line = redact(detail, attempt)
+    .replace(/[\s\p{C}]+/gu, ' ')
+    .trim();
+  const short = line.length > MAX_QUOTED_CHARACTERS ? `${line.slice(0, MAX_QUOTED_CHARACTERS)}…` : line;
+  return short ? `${message} (${short.toWellFormed()})` : message;
+}
+
+function redact(text: string, { key }: Attempt): string {
+  return key && key.length >= MIN_SECRET_LENGTH ? text.replaceAll(key, '***') : text;
+}
+
+function isPage(body: string): boolean {
+  return body.trimStart().startsWith('<');
+}
+
+function readRetryAfter(headers: Headers): number | undefined {
+  const value = headers.get('retry-after') ?? '';
+  const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return Number.isNaN(waitMs) ? undefined : Math.max(0, waitMs);
+}
