@@ -1,9 +1,13 @@
 // Bundles the extension into dist/. With --watch it rebuilds on change, with source maps, for F5.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import * as esbuild from 'esbuild';
+import { installDependencies } from './lib/dependencies.mjs';
+import { noticeOf, packageFolders } from './lib/notices.mjs';
+import { root } from './lib/project.mjs';
 
-const root = path.dirname(import.meta.dirname);
+await installDependencies();
+const esbuild = await import('esbuild');
+
 const watch = process.argv.includes('--watch');
 
 /** Large packages that the source loads with `import()`. Each is a file of its own, so activation skips it. */
@@ -45,13 +49,24 @@ const bundles = [
   },
 ];
 
+await fs.rm(path.join(root, 'dist'), { recursive: true, force: true });
 await fs.mkdir(path.join(root, 'dist/grammars'), { recursive: true });
 for (const file of GRAMMARS) {
   const source = path.join(root, 'node_modules/@vscode/tree-sitter-wasm/wasm', file);
   await fs.copyFile(source, path.join(root, 'dist/grammars', file));
 }
 
-for (const options of bundles) {
-  if (watch) await (await esbuild.context(options)).watch();
-  else await esbuild.build(options);
+if (watch) {
+  const contexts = await Promise.all(bundles.map((options) => esbuild.context(options)));
+  await Promise.allSettled(contexts.map((context) => context.rebuild()));
+  await Promise.all(contexts.map((context) => context.watch()));
+  console.log('Watching for changes.'); // .vscode/tasks.json waits for this line.
+} else {
+  const builds = bundles.map((options) => esbuild.build({ ...options, metafile: true }));
+  const results = await Promise.all(builds).catch(() => process.exit(1)); // esbuild has printed the errors.
+
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+  const notices = packageFolders(inputs).map((folder) => noticeOf(path.join(root, folder)));
+  const text = ['Bread Agent includes the following software.', ...notices].join('\n\n');
+  await fs.writeFile(path.join(root, 'dist/THIRD-PARTY-NOTICES.txt'), `${text}\n`);
 }

@@ -1,0 +1,17 @@
+import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
+import { startEditor, type EditorOptions, type TestEditor } from './start-editor';
+
+/**
+ * One editor for all the tests of a file, to be used inside them. Each test begins with an empty script, and a
+ * failed one leaves a screenshot.
+ */
+export function shareEditor(options?: EditorOptions): TestEditor {
+  const editor = {} as TestEditor;
+  beforeAll(async () => void Object.assign(editor, await startEditor(options)));
+  beforeEach(() => editor.model.reset());
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail') console.error(`See ${await editor.screenshot(`failed ${task.name}`)}`);
+  });
+  afterAll(() => editor.stop?.());
+  return editor;
+}

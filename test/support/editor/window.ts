@@ -1,0 +1,121 @@
+// What a user can do in one window of the editor.
+import path from 'node:path';
+import type { BrowserContext, Page } from 'playwright-core';
+import { cache } from '../../../scripts/lib/project.mjs';
+import { until } from '../until';
+
+/** The workbench needs about ten seconds on two idle cores, and far more on busy ones. */
+const LOAD_TIMEOUT_MS = 120_000;
+
+/** One try at the palette, which closes whenever something else takes the focus. */
+const TRY = { timeout: 2000 };
+
+const THEMES = {
+  dark: { label: 'Dark Modern', className: 'vs-dark' },
+  light: { label: 'Light Modern', className: 'vs' },
+  'high-contrast': { label: 'Dark High Contrast', className: 'hc-black' },
+  'high-contrast-light': { label: 'Light High Contrast', className: 'hc-light' },
+};
+
+export async function openWindow(context: BrowserContext, address: string) {
+  const page = await context.newPage();
+  await page.goto(address, { timeout: LOAD_TIMEOUT_MS });
+  await workbenchReady(page);
+  return controlsOf(page);
+}
+
+function workbenchReady(page: Page) {
+  return page.locator('.monaco-workbench .statusbar-item').first().waitFor({ timeout: LOAD_TIMEOUT_MS });
+}
+
+function controlsOf(page: Page) {
+  const dialog = page.locator('.monaco-dialog-box');
+  const quickInput = page.locator('.quick-input-widget .quick-input-box input');
+  const quickRows = page.locator('.quick-input-list .monaco-list-row');
+
+  /** Runs a command by its exact label. Tries again, because extensions' commands appear late. */
+  async function runCommand(label: string) {
+    const row = quickRows.filter({ has: page.getByText(label, { exact: true }) }).first();
+    const attempt = async () => {
+      if (!(await quickInput.isVisible())) await page.keyboard.press('F1');
+      await quickInput.fill('>', TRY);
+      await quickInput.fill(`>${label}`, TRY);
+      await row.waitFor(TRY);
+      return row.dispatchEvent('click', {}, TRY).then(() => true);
+    };
+    await until(`the command "${label}"`, attempt, LOAD_TIMEOUT_MS);
+  }
+
+  /** Chooses the first row of the open quick pick that holds this text. */
+  const pick = (text: string | RegExp) => quickRows.filter({ hasText: text }).first().click();
+
+  return {
+    page,
+    runCommand,
+    pick,
+    /** The box of the open quick pick or input box. */
+    quickInput,
+    notifications: page.locator('.notification-toast'),
+
+    /** The frame of the webview that holds `selector`. Ask again after the view was hidden or reloaded. */
+    webviewFrame: (selector: string) =>
+      until(
+        `a webview that holds ${selector}`,
+        async () => {
+          for (const frame of page.frames()) {
+            if (frame.parentFrame()?.parentFrame() && (await frame.locator(selector).count())) return frame;
+          }
+        },
+        LOAD_TIMEOUT_MS,
+      ).then((frame) => frame!),
+
+    dialog,
+    /** Waits for a modal and describes it. When a modal has no detail, VS Code puts its message there. */
+    async modal() {
+      await dialog.waitFor();
+      return dialog.evaluate((box) => ({
+        message: box.querySelector<HTMLElement>('.dialog-message-text')?.innerText ?? '',
+        detail: box.querySelector<HTMLElement>('.dialog-message-detail')?.innerText ?? '',
+        buttons: [...box.querySelectorAll('.dialog-buttons .monaco-button')].map((item) => item.textContent),
+        focused: box.contains(document.activeElement) ? document.activeElement?.textContent : undefined,
+      }));
+    },
+    clickModal: (name: string) =>
+      dialog.locator('.dialog-buttons').getByRole('button', { name, exact: true }).click(),
+
+    /** Types into VS Code's open Chat view, replacing what is there, and sends it. */
+    async sendChat(text: string) {
+      await page.locator('.interactive-input-part .monaco-editor').first().click();
+      await page.keyboard.press('ControlOrMeta+A');
+      await page.keyboard.insertText(text);
+      await page.keyboard.press('Enter');
+    },
+    /** Only those on screen, because the list is virtualised. */
+    chatResponses: page.locator('.interactive-item-container.interactive-response'),
+
+    /** The rows on screen in the active terminal. */
+    async terminalText() {
+      const rows = await page.locator('.terminal-wrapper.active .xterm-rows').innerText();
+      return rows.replaceAll('\u00a0', ' ');
+    },
+
+    async setTheme(theme: keyof typeof THEMES) {
+      await runCommand('Preferences: Color Theme');
+      await quickInput.and(page.getByPlaceholder(/Color Theme/)).fill(THEMES[theme].label);
+      await pick(THEMES[theme].label);
+      await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
+    },
+
+    async reload() {
+      await page.reload({ timeout: LOAD_TIMEOUT_MS });
+      await workbenchReady(page);
+    },
+
+    /** Saves .cache/screenshots/<name>.png, and returns its path. */
+    async screenshot(name: string) {
+      const file = path.join(cache, 'screenshots', `${name.replace(/[^\p{L}\p{N}]+/gu, '-')}.png`);
+      await page.screenshot({ path: file });
+      return file;
+    },
+  };
+}
