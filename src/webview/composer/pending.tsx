@@ -1,0 +1,46 @@
+import { t } from '@vscode/l10n';
+import type { PanelState } from '../../protocol';
+import { Icon, Revealed, ToolButton } from '../controls';
+import { post } from '../host';
+import { focusComposer } from './focus';
+
+/** Background jobs that still run, and messages that wait for the model's next step. */
+export function Pending({ jobs, queue }: Pick<PanelState, 'jobs' | 'queue'>) {
+  function takeBack(id: string) {
+    post({ type: 'takeBack', id });
+    focusComposer();
+  }
+
+  return (
+    <>
+      {jobs.length > 0 && (
+        <ul class="pending" aria-label={t('Background jobs')}>
+          {jobs.map(({ id, command }) => (
+            <li key={id} title={t('Running in the background: {0}', command)}>
+              <Icon name="terminal" />
+              <span class="ellipsis">
+                <Revealed text={command} />
+              </span>
+              <ToolButton
+                icon="debug-stop"
+                label={t('Stop Job')}
+                onClick={() => post({ type: 'stopJob', id })}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      {queue.length > 0 && (
+        <ul class="pending" aria-label={t('Queued')}>
+          {queue.map(({ id, text }) => (
+            <li key={id} title={t('Queued for the next step: {0}', text)}>
+              <Icon name="clockface" />
+              <span class="ellipsis">{text}</span>
+              <ToolButton icon="discard" label={t('Take Back')} onClick={() => takeBack(id)} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}

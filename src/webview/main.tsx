@@ -1,0 +1,32 @@
+import { config } from '@vscode/l10n';
+import { render } from 'preact';
+import type { HostMessage } from '../protocol';
+import { App } from './app';
+import { focusComposer } from './composer/focus';
+import { perform, post } from './host';
+import { activity, commands, draft, receive } from './store';
+
+addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
+  switch (message.type) {
+    case 'init':
+      config({ contents: message.strings });
+      commands.set(message.commands);
+      draft.set(message.draft);
+      return render(<App />, document.getElementById('app') ?? document.body);
+    case 'focus':
+      return focusComposer();
+    default:
+      return receive(message);
+  }
+});
+
+// An input keeps to itself the Escape that closes its list, its form or a composition.
+document.addEventListener('keydown', (event) => {
+  if (event.key === 'Escape' && !event.repeat && activity.value) perform('stop');
+});
+
+addEventListener('focus', () => post({ type: 'focusChanged', focused: true }));
+addEventListener('blur', () => post({ type: 'focusChanged', focused: false }));
+
+post({ type: 'ready' });
+if (document.hasFocus()) post({ type: 'focusChanged', focused: true });

@@ -1,0 +1,21 @@
+import { t } from '@vscode/l10n';
+import type { Notice } from '../protocol';
+import { Button, Icon, ToolButton } from './controls';
+import { perform } from './host';
+
+export function NoticeBox({ notice, dismissible }: { notice: Notice; dismissible?: boolean }) {
+  return (
+    <div class={`notice ${notice.level}`}>
+      <Icon name={notice.level} />
+      <div class="notice-body">
+        <p>{notice.text}</p>
+        <div class="buttons">
+          {notice.buttons.map(({ label, action }, index) => (
+            <Button key={action} primary={index === 0} label={label} onClick={() => perform(action)} />
+          ))}
+        </div>
+      </div>
+      {dismissible && <ToolButton icon="close" label={t('Dismiss')} onClick={() => perform('dismiss')} />}
+    </div>
+  );
+}

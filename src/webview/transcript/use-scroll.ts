@@ -1,0 +1,63 @@
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { activity, following, page, type Page } from '../store';
+
+/** Zoomed windows scroll by fractions of a pixel, and never quite reach the end. */
+const END_SLACK_PX = 4;
+
+/** Keeps the view at the end until the user scrolls up, and otherwise keeps what they are reading in place. */
+export function useScroll(shown: Page | undefined) {
+  const scroller = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => (scroller.current ? follow(scroller.current) : undefined), []);
+
+  // Measured while rendering, when the document still shows the page before.
+  const anchor = useMemo(() => (following.value ? undefined : findAnchor(scroller.current)), [shown]);
+  useLayoutEffect(() => {
+    if (!anchor?.element.isConnected) return;
+    scroller.current?.scrollBy(0, anchor.element.getBoundingClientRect().top - anchor.top);
+  }, [anchor]);
+
+  return scroller;
+}
+
+function follow(scroller: HTMLElement): () => void {
+  let lastTop = 0;
+  const atEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight <= END_SLACK_PX;
+
+  function update() {
+    if (atEnd() && !page.value?.later) {
+      if (!following.value) following.set(true);
+    } else if (following.value && page.value?.items.size) {
+      scroller.scrollTop = scroller.scrollHeight;
+    }
+    lastTop = scroller.scrollTop;
+  }
+
+  scroller.addEventListener('scroll', () => {
+    if (following.value && scroller.scrollTop < lastTop && !atEnd()) following.set(false);
+    update();
+  });
+
+  // What the user unfolds to read must not be pushed off the top.
+  scroller.addEventListener(
+    'click',
+    ({ target }) => {
+      if (activity.value || !(target instanceof Element)) return;
+      if (target.closest('[aria-expanded=false]')) following.set(false);
+    },
+    { capture: true },
+  );
+
+  const observer = new ResizeObserver(update);
+  for (const element of [scroller, ...scroller.children]) observer.observe(element);
+  return following.watch(() => following.value && update());
+}
+
+function findAnchor(scroller: HTMLElement | null) {
+  const edge = scroller?.getBoundingClientRect().top ?? 0;
+  for (const element of scroller?.querySelectorAll('.item') ?? []) {
+    const { top, bottom } = element.getBoundingClientRect();
+    if (bottom > edge) return { element, top };
+  }
+  return undefined;
+}
