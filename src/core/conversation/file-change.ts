@@ -27,6 +27,8 @@ export const fileChangeSchema = z.object({
   turnLines: linesSchema.optional(),
   /** The modes of the parent folders that came or went with the file, innermost first. */
   folders: z.array(z.number()).optional(),
+  /** A command made it a hard link to another file, which putting it back must not write through. */
+  relinked: z.literal(true).optional(),
   /** Set by `netChanges`: someone else changed the file between two of the turn's calls. */
   interleaved: z.literal(true).optional(),
 });
@@ -38,23 +40,18 @@ export type FileChange = z.infer<typeof fileChangeSchema>;
 /** One change a path, in the order first touched, leaving out files that ended as they began. */
 export function netChanges(changes: readonly FileChange[]): FileChange[] {
   const byPath = new Map<string, FileChange>();
-  for (const change of changes) {
+  for (const change of changes.flatMap(spellOutFolders)) {
     const earlier = byPath.get(change.path);
     byPath.set(change.path, earlier ? merge(earlier, change) : change);
   }
-
   const net = [...byPath.values()].filter(({ before, after }) => !sameState(before, after));
-  const made = foldersOnOneSide(changes, 'before');
-  const removed = foldersOnOneSide(changes, 'after');
-  const filled = new Set(net.flatMap((change) => parentsOf(change.path)));
 
   // A folder is listed only while no file inside it speaks for it.
-  return net
-    .filter((change) => !(filled.has(change.path) && isFolderAlone(change)))
-    .map((change) => {
-      if (change.before.kind === 'absent') return withFolders(change, made);
-      return change.after.kind === 'absent' ? withFolders(change, removed) : change;
-    });
+  const filled = new Set(net.flatMap((change) => parentsOf(change.path)));
+  const folded = new Map(
+    net.filter((one) => filled.has(one.path) && isFolderAlone(one)).map((one) => [one.path, one]),
+  );
+  return net.filter(({ path }) => !folded.has(path)).map((change) => withFolders(change, folded));
 }
 
 export function describeChange({ before, after, lines }: FileChange): {
@@ -103,19 +100,36 @@ export function foldersOf({ path, folders = [] }: FileChange): [string, number][
   });
 }
 
-/** The change with those of its parents that are among `modes` as its folders. */
-export function withFolders(change: FileChange, modes: ReadonlyMap<string, number>): FileChange {
+/** The change, after one for each folder that came or went with it. */
+function spellOutFolders(whole: FileChange): FileChange[] {
+  const change = { ...whole };
+  delete change.folders;
+  const labels = parentsOf(change.label);
+  const folders = foldersOf(whole).map(([path, mode], index): FileChange => {
+    const [folder, label] = [{ kind: 'folder' as const, mode }, labels[index] ?? path];
+    return change.before.kind === 'absent'
+      ? { path, label, before: change.before, after: folder }
+      : { path, label, before: folder, after: change.after };
+  });
+  return [...folders, change];
+}
+
+function withFolders(change: FileChange, folded: ReadonlyMap<string, FileChange>): FileChange {
   const folders: number[] = [];
   for (const parent of parentsOf(change.path)) {
-    const mode = modes.get(parent);
-    if (mode === undefined) break;
-    folders.push(mode);
+    const state = folded.get(parent)?.[change.before.kind === 'absent' ? 'after' : 'before'];
+    if (state?.kind !== 'folder' || describeChange(change).change === 'edited') break;
+    folders.push(state.mode);
   }
   return folders.length > 0 ? { ...change, folders } : change;
 }
 
 function merge(first: FileChange, next: FileChange): FileChange {
+  // Every file in a new or deleted folder tells of that folder.
+  if (isFolderAlone(next) && sameState(first.after, next.after)) return first;
+
   const lines = next.turnLines ?? sumOf(first.lines, next.lines);
+  const relinked = first.relinked ?? next.relinked;
   const interleaved = first.interleaved === true || !sameState(first.after, next.before);
   return {
     path: next.path,
@@ -123,6 +137,7 @@ function merge(first: FileChange, next: FileChange): FileChange {
     before: first.before,
     after: next.after,
     ...(lines && { lines }),
+    ...(relinked && { relinked }),
     ...(interleaved && { interleaved }),
   };
 }
@@ -133,16 +148,4 @@ function sumOf(a: Lines | undefined, b: Lines | undefined): Lines | undefined {
 
 function isFolderAlone({ before, after }: FileChange): boolean {
   return [before, after].every((state) => state.kind === 'folder' || state.kind === 'absent');
-}
-
-/** The folders that some call found missing on the given side, with their modes. */
-function foldersOnOneSide(changes: readonly FileChange[], missing: 'before' | 'after'): Map<string, number> {
-  const modes = new Map<string, number>();
-  for (const change of changes) {
-    if (change[missing].kind !== 'absent') continue;
-    const other = missing === 'before' ? change.after : change.before;
-    if (other.kind === 'folder') modes.set(change.path, other.mode);
-    for (const [path, mode] of foldersOf(change)) modes.set(path, mode);
-  }
-  return modes;
 }

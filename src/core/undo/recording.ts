@@ -1,0 +1,107 @@
+import { t } from '@vscode/l10n';
+import { readFile } from 'node:fs/promises';
+import {
+  netChanges,
+  sameState,
+  type FileChange,
+  type FileState,
+  type Lines,
+} from '../conversation/file-change';
+import type { Workspace } from '../files/workspace';
+import { countLines } from './count-lines';
+import type { Entry } from './manifest';
+import { MAX_CHANGES, MAX_FILE_BYTES, MEGABYTE, type Store } from './store';
+
+export interface Tracked {
+  changes: FileChange[];
+  /** What cannot be put back, a sentence each, in the user's language. */
+  untracked: string[];
+}
+
+/** Collects what one tool call changed, keeping the contents as it goes. */
+export class Recording {
+  private readonly changes: FileChange[] = [];
+  private readonly notes = new Set<string>();
+  private readonly turnStart: Map<string, FileState>;
+
+  constructor(
+    private readonly store: Store,
+    private readonly workspace: Workspace,
+    earlier: readonly FileChange[],
+  ) {
+    this.turnStart = new Map(earlier.toReversed().map(({ path, before }) => [path, before]));
+  }
+
+  get tracked(): Tracked {
+    return { changes: netChanges(this.changes), untracked: [...this.notes] };
+  }
+
+  note(sentence: string): void {
+    this.notes.add(sentence);
+  }
+
+  noteTooMany(): void {
+    this.note(t('More than {0} files changed at once, and Undo does not cover them all.', MAX_CHANGES));
+  }
+
+  /** The state of what `entry` describes, with a copy of a file's bytes in the store. */
+  async keep(entry: Entry | undefined, read: () => Promise<Buffer>): Promise<FileState> {
+    if (entry?.kind !== 'file') return stateOfOther(entry);
+    if (entry.size > MAX_FILE_BYTES) {
+      return this.unkept(t('Undo keeps no copy of files larger than {0} MB.', MAX_FILE_BYTES / MEGABYTE));
+    }
+    try {
+      return { kind: 'file', hash: await this.store.keep(await read()), mode: entry.mode };
+    } catch (error) {
+      return this.unkept((error as Error).message);
+    }
+  }
+
+  keepFromDisk(path: string, entry: Entry | undefined): Promise<FileState> {
+    return this.keep(entry, () =>
+      readFile(path).catch((cause: unknown) => {
+        throw new Error(t('Undo keeps no copy of files that it cannot read.'), { cause });
+      }),
+    );
+  }
+
+  async keepUnsaved(text: string): Promise<FileState> {
+    try {
+      return { kind: 'buffer', hash: await this.store.keep(Buffer.from(text)) };
+    } catch (error) {
+      return this.unkept((error as Error).message);
+    }
+  }
+
+  async add(change: Omit<FileChange, 'label'>): Promise<void> {
+    const { path, before, after } = change;
+    if (sameState(before, after)) return;
+    const start = this.turnStart.get(path);
+    const lines = await this.count(before, after);
+    const turnLines = start && (await this.count(start, after));
+    const label = this.workspace.label(path);
+    this.changes.push({ ...change, label, ...(lines && { lines }), ...(turnLines && { turnLines }) });
+  }
+
+  private unkept(sentence: string): FileState {
+    this.note(sentence);
+    return { kind: 'unkept' };
+  }
+
+  private async count(...sides: [FileState, FileState]): Promise<Lines | undefined> {
+    const [before, after] = await Promise.all(
+      sides.map(async (state) => {
+        if (state.kind === 'absent') return Buffer.alloc(0);
+        return 'hash' in state ? this.store.read(state.hash).catch(() => undefined) : undefined;
+      }),
+    );
+    return before && after && countLines(before, after);
+  }
+}
+
+/** The state of anything that needs no copy of its bytes. */
+export function stateOfOther(entry: Entry | undefined): FileState {
+  if (!entry) return { kind: 'absent' };
+  if (entry.kind === 'link') return { kind: 'link', to: entry.to };
+  return entry.kind === 'folder' ? { kind: 'folder', mode: entry.mode } : { kind: 'unkept' };
+}

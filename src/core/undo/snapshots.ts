@@ -1,0 +1,95 @@
+import { t } from '@vscode/l10n';
+import { join } from 'node:path';
+import type { ChangeAction, CommandAction } from '../agent/action';
+import type { FileChange, FileState } from '../conversation/file-change';
+import type { Editor } from '../files/editor';
+import type { Workspace } from '../files/workspace';
+import { Displaced, type Direction } from './displaced';
+import { Recording, type Tracked } from './recording';
+import { Restore, type OnConflict, type Restored } from './restore';
+import { Store } from './store';
+import { textOf } from './texts';
+import { CommandTracker } from './track-command';
+import { trackEdit } from './track-edit';
+
+export interface SnapshotOptions {
+  workspace: Workspace;
+  editor: Editor;
+  /** The program, as `findRipgrep` gives it. */
+  ripgrep: string | undefined;
+  followCommands: () => boolean;
+  /** Tells of each file or folder that the user saves, creates, renames or deletes in the editor. */
+  watchSaves?: (listener: (path: string) => void) => { dispose(): void };
+  /** The most that the store holds, in bytes. */
+  capacity?: number;
+}
+
+/** What one conversation changed, and the means to put it back. All that lasts is in `folder` and the log. */
+export class Snapshots {
+  private readonly store: Store;
+  private readonly displaced: Displaced;
+  private readonly commands: CommandTracker;
+
+  constructor(
+    folder: string,
+    private readonly options: SnapshotOptions,
+  ) {
+    this.store = new Store(join(folder, 'contents'), options.capacity);
+    this.displaced = new Displaced(join(folder, 'displaced'), this.store);
+    this.commands = new CommandTracker(options.workspace, options.ripgrep);
+  }
+
+  /**
+   * Runs `change` and reports what it changed, once, even if it throws. A failure to track never stops
+   * it. `earlier` holds the turn's changes so far, so that lines are counted from the turn's start.
+   */
+  async track<T>(
+    action: ChangeAction | CommandAction,
+    change: () => Promise<T>,
+    report: (tracked: Tracked) => void,
+    earlier: readonly FileChange[] = [],
+  ): Promise<T> {
+    const recording = new Recording(this.store, this.options.workspace, earlier);
+    const noteFailure = (error: unknown) =>
+      recording.note(t('Undo could not follow some changes: {0}', (error as Error).message));
+    const saved = new Set<string>();
+    const watching =
+      action.kind === 'command' ? this.options.watchSaves?.((path) => saved.add(path)) : undefined;
+
+    const finish = await this.begin(action, saved, recording).catch(noteFailure);
+    try {
+      return await change();
+    } finally {
+      await finish?.().catch(noteFailure);
+      watching?.dispose();
+      report(recording.tracked);
+    }
+  }
+
+  /** Takes a turn's changes as logged, or netted. Nothing is written until every conflict is answered. */
+  restore(changes: readonly FileChange[], direction: Direction, onConflict: OnConflict): Promise<Restored> {
+    const { workspace, editor } = this.options;
+    const parts = { workspace, editor, store: this.store, displaced: this.displaced };
+    return new Restore(parts, direction).run(changes, onConflict);
+  }
+
+  /** Throws if a copy is missing, as it is for an imported conversation. */
+  async texts({ path, before, after }: FileChange): Promise<{ before: string; after: string }> {
+    const encoding = this.options.editor.encoding(path);
+    const text = (state: FileState) => textOf(state, (hash) => this.store.read(hash), encoding);
+    return { before: await text(before), after: await text(after) };
+  }
+
+  private async begin(
+    action: ChangeAction | CommandAction,
+    saved: ReadonlySet<string>,
+    recording: Recording,
+  ) {
+    if (action.kind === 'change') return trackEdit(action, this.options.editor, recording);
+
+    if (action.background) recording.note(t('Undo does not cover what a background job changes.'));
+    else if (this.options.followCommands()) return this.commands.track(action, saved, recording);
+    else recording.note(t('Undo does not cover commands, because the setting bread.undo.commands is off.'));
+    return undefined;
+  }
+}
