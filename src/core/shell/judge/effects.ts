@@ -1,0 +1,123 @@
+// What well-known programs do. It is there to inform the user: an unknown program has no effects here.
+import type { Effect } from '../../agent/action';
+import { byName, type Invocation } from './programs';
+import type { Command } from './scanner';
+
+/** An effect always applies (`true`), or applies when the arguments, joined by spaces, match. */
+type Row = Partial<Record<Effect, true | RegExp>>;
+
+/** Matches if any one argument matches the pattern whole. */
+const has = (pattern: RegExp) => new RegExp(`(?:^| )(?:${pattern.source})(?: |$)`, 'i');
+
+const INSTALLS = has(/install|i|add|ci|update|up|upgrade|publish|upload|download|fetch|sync|search|outdated/);
+
+const PROGRAMS = byName<Row>({
+  'rm rmdir unlink shred srm trash rimraf del erase rd remove-item': { deletes: true },
+  'cp mv ln tee touch mkdir install truncate patch chmod chown chgrp split unzip zip gunzip': {
+    writes: true,
+  },
+  'set-content add-content clear-content out-file new-item copy-item move-item rename-item': { writes: true },
+  'tee-object export-csv export-clixml expand-archive compress-archive xcopy': { writes: true },
+  robocopy: { writes: true, deletes: has(/\/mir|\/purge|\/move?/) },
+  'gzip bzip2 xz': { writes: /^(?!.*(?:^| )-[a-z]*[clt])./ },
+  'sed perl ruby': { writes: has(/-[a-z0-9]*i\S*|--in-place\S*/) },
+  'awk gawk': { writes: has(/inplace/) },
+  'clang-format gofmt prettier eslint ruff': { writes: has(/-i|-w|--write|--fix/) },
+  'sort gcc g++ cc clang': { writes: has(/-o\S*|--output\S*/) },
+  dd: { writes: has(/of=\S*/) },
+  tar: {
+    writes: /^-?[a-z]*[xcru]|(?:^| )(?:-[a-z]*[xc]|--extract|--create)/,
+    deletes: has(/--remove-files/),
+  },
+  find: { deletes: has(/-delete/), writes: has(/-fprint\w*|-fls/) },
+  rsync: { writes: true, deletes: has(/--del\S*|--remove-source-files/), network: /:/ },
+
+  curl: { network: true, writes: /(?:^| )(?:-[a-zA-Z]*[oO]|--output|--remote-name)/ },
+  'wget scp sftp': { network: true, writes: true },
+  'invoke-webrequest invoke-restmethod': { network: true, writes: has(/-outf\w*/) },
+  'ssh ftp telnet nc ncat netcat socat ping dig nslookup host whois traceroute nmap http': { network: true },
+  'gh aws az gcloud kubectl helm npx bunx uvx twine': { network: true },
+  'test-connection test-netconnection start-bitstransfer install-module enter-pssession': { network: true },
+  'npm pnpm bun': { network: new RegExp(`${INSTALLS.source}|^(?:audit|view|info|create|dlx|login)\\b`) },
+  'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^$|^dlx`) },
+  'pip pip3 pipx uv poetry pipenv conda mamba micromamba cargo gem composer': { network: INSTALLS },
+  'apt apt-get dnf yum apk zypper brew snap winget choco scoop': { network: INSTALLS },
+  'python python3 py': { network: /-m pip (?:install|download)/ },
+  pacman: { network: /(?:^| )-S/ },
+  go: { network: /^(?:get|install|mod (?:download|tidy))\b/ },
+  dotnet: { network: /^(?:restore|add|nuget|tool install)\b/ },
+  'docker podman': { network: has(/pull|push|login/), deletes: has(/rm|rmi|prune/) },
+
+  'sudo doas su pkexec gsudo runas runuser': { admin: true },
+  'start-process': { admin: has(/runas/) },
+  'source .': { opaque: true },
+  'sh bash zsh dash ksh': { opaque: /^[^-]/ },
+  'add-type': { opaque: true },
+});
+
+const GIT = byName<Row>({
+  rm: { deletes: /^(?!.*--cached)/ },
+  clean: { deletes: /^(?!(?:.* )?(?:-[dfxX]*n|--dry-run))/ },
+  'mv apply': { writes: true },
+  'diff log show': { writes: has(/--output(?:=\S*)?/) },
+  reset: { discards: has(/--hard|--merge/) },
+  // `git checkout name` may mean a branch or a file. A dot in the name suggests a file.
+  checkout: {
+    discards: /(?:^| )(?:--|-f|--force|-B|--ours|--theirs)(?: |$)|^(?!-b ).*(?:[.*]|\/$|^[^-]\S* [^-])/,
+  },
+  switch: { discards: has(/-f|--force|--discard-changes/) },
+  restore: { discards: /^(?!.*(?:--staged|-S\b))|--worktree|-W\b/ },
+  stash: { discards: /^(?:drop|clear)/ },
+  branch: { discards: /(?:^| )(?:-[a-z]*[DfM]|--force)/ },
+  worktree: { deletes: /^remove/ },
+  reflog: { discards: /^(?:expire|delete)/ },
+  'rebase filter-branch filter-repo': { discards: true },
+  push: { network: true, discards: has(/-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|--prune|[+:]\S+/) },
+  'clone fetch pull ls-remote': { network: true },
+  'submodule remote': { network: /^update/ },
+});
+
+/** PowerShell reaches all of .NET without running a program. */
+const DOT_NET: Row = {
+  deletes: /(?:::|\.)Delete\w*\(/i,
+  writes: /::(?:Write|Append)All|\.DownloadFile/i,
+  network: /\bNet\.(?:WebClient|Http|WebRequest|Sockets)/i,
+  opaque: /::(?:Create|Start|Load\w*)\(|\.Invoke\w*\(/i,
+};
+
+/** Arguments past this many characters are data, and would only slow the patterns down. */
+const MAX_ARGUMENT_CHARS = 4000;
+
+export function effectsOf({ name, args }: Pick<Invocation, 'name' | 'args'>): Effect[] {
+  const [key, rest] = name === 'git' ? gitSubcommand(args) : [name, args];
+  // An argument with spaces, such as a commit message, must not pass for several.
+  const line = rest.map((arg) => arg.replace(/\s/g, '_')).join(' ');
+  return matching((name === 'git' ? GIT : PROGRAMS).get(key) ?? {}, line.slice(0, MAX_ARGUMENT_CHARS));
+}
+
+export const dotNetEffects = (source: string): Effect[] => matching(DOT_NET, source);
+
+/** A device that only passes output on or drops it. */
+export const isStream = (file: string): boolean => /^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/i.test(file);
+
+export function redirectEffects({ redirects }: Command): Effect[] {
+  return redirects.flatMap(({ operator, target }): Effect[] => {
+    if (/^\/dev\/(?:tcp|udp)\//.test(target.text)) return ['network'];
+    const merges = operator.endsWith('&') && /^(?:\d+|-)$/.test(target.text);
+    // In bash, `$null` is a variable like any other, and '$null' in quotes is a file name in both shells.
+    const drops = isStream(target.text) && target.literal !== target.text.startsWith('$');
+    return operator.includes('>') && !merges && !drops ? ['writes'] : [];
+  });
+}
+
+function gitSubcommand(args: string[]): [string, string[]] {
+  let index = 0;
+  while (args[index]?.startsWith('-'))
+    index += /^-[cC]$|^--(?:git-dir|work-tree)$/.test(args[index] ?? '') ? 2 : 1;
+  return [args[index] ?? '', args.slice(index + 1)];
+}
+
+function matching(row: Row, text: string): Effect[] {
+  const effects = Object.keys(row) as Effect[];
+  return effects.filter((effect) => row[effect] === true || row[effect]?.test(text));
+}

@@ -1,0 +1,88 @@
+import type { Effect, Judgement } from '../../agent/action';
+import type { Workspace } from '../../files/workspace';
+import { Grammar, simpleWords } from './grammar';
+import { reachOf } from './named-paths';
+import { baseName, type Invocation } from './programs';
+import { readCommand, type Reading } from './reading';
+import { refuse, refuseUnread } from './refusals';
+import { narrowRule, uncovered } from './rules';
+import { type Dialect, TooComplexError } from './scanner';
+
+interface JudgeOptions {
+  shell: Dialect;
+  /** Absolute, with links followed. Undefined with no folder open. */
+  cwd: string | undefined;
+  allowed: readonly string[];
+  blocked: readonly string[];
+}
+
+/** Longer than any model's reply. */
+const MAX_COMMAND_CHARS = 500_000;
+
+/** The gravest first, which is how the user reads them. */
+const EFFECTS: readonly Effect[] = ['deletes', 'discards', 'admin', 'opaque', 'outside', 'network', 'writes'];
+
+/** Shells disagree about control characters and unusual spaces, and people cannot see them. */
+const UNUSUAL = /(?![ \t\n])[\p{C}\p{Z}]/u;
+
+/** Decides from its text whether a command is blocked, asked about or allowed. It runs nothing. */
+export class Judge {
+  private readonly grammars: Partial<Record<Dialect, Promise<Grammar>>> = {};
+
+  constructor(
+    private readonly grammarFolder: string,
+    private readonly workspace: Workspace,
+  ) {}
+
+  async judge(command: string, { shell, cwd, allowed, blocked }: JudgeOptions): Promise<Judgement> {
+    const reading = await this.read(command, shell);
+    if (!reading) return { verdict: 'block', refusal: refuseUnread(), programs: [], effects: ['opaque'] };
+
+    const { invocations } = reading;
+    const reach = await reachOf(reading, shell, cwd, this.workspace);
+    const found = {
+      programs: [...new Set(invocations.map(({ words }) => baseName(words[0]?.text ?? '')))],
+      effects: EFFECTS.filter((each) => (each === 'outside' ? reach === each : reading.effects.has(each))),
+    };
+
+    const refusal = refuse(reading, blocked, cwd);
+    if (refusal) return { verdict: 'block', refusal, ...found };
+
+    const usual = !UNUSUAL.test(shell === 'powershell' ? command.replaceAll('\r\n', '\n') : command);
+    const clear = reading.plain && reach === 'inside' && usual && !invocations.some(isReadAgainByCmd);
+    if (!clear || invocations.length === 0) return { verdict: 'ask', rule: undefined, ...found };
+
+    const [first] = uncovered(invocations, allowed, shell);
+    if (!first) return { verdict: 'allow', ...found };
+
+    const rule = narrowRule(first);
+    const suffices = rule !== undefined && uncovered(invocations, [...allowed, rule], shell).length === 0;
+    return { verdict: 'ask', rule: suffices ? rule : undefined, ...found };
+  }
+
+  /** The program and its arguments, if a shell would do nothing to the command but remove its quotes. */
+  plainWords(command: string, shell: Dialect): Promise<string[] | undefined> {
+    const words = simpleWords(command, shell);
+    return Promise.resolve(words?.some((word) => word.expands) ? undefined : words?.map((word) => word.text));
+  }
+
+  /** Undefined if the command is past the limits. */
+  private async read(command: string, shell: Dialect): Promise<Reading | undefined> {
+    if (command.length > MAX_COMMAND_CHARS) return undefined;
+    const grammarOf = (dialect: Dialect) =>
+      (this.grammars[dialect] ??= Grammar.load(this.grammarFolder, dialect));
+    try {
+      return await readCommand(command, shell, grammarOf);
+    } catch (error) {
+      if (error instanceof TooComplexError) return undefined;
+      throw error;
+    }
+  }
+}
+
+/** On Windows, npm and many others are batch files, to which `'a&calc'` is two commands and `%KEY%` a variable. */
+function isReadAgainByCmd({ name, args, dialect }: Invocation): boolean {
+  const isCmdlet = /^(?:get|select|write|test)-/.test(name);
+  const isSyntax = (arg: string) => /"|%\w{3,}%/.test(arg) || (!arg.includes(' ') && /[&|<>]/.test(arg));
+  return dialect === 'powershell' && !isCmdlet && args.some(isSyntax);
+}

@@ -1,0 +1,132 @@
+// What is refused without asking: a few catastrophes, and the programs on the user's list.
+import os from 'node:os';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import type { Refusal } from '../../agent/action';
+import { effectsOf } from './effects';
+import { baseName, CHANGES_FOLDER, type Invocation, programName } from './programs';
+import type { Reading } from './reading';
+
+const HOME = /^(?:~[\w.-]*|\$\{?(?:home|env:home|env:userprofile)(?::?\?[^}]*)?\}?|%userprofile%)(?=\/|$)/i;
+const DRIVE = /^(?:[a-z]:|\$env:systemdrive|%systemdrive%)(?=\/|$)/i;
+const SYSTEM_FOLDER = /^\/(?:bin|boot|etc|home|lib|usr|var|users|windows|system|[a-z]|mnt\/[a-z])?$/i;
+const DISK =
+  /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper\/)|^\\\\\.\\(?:physicaldrive|[a-z]:)/i;
+const WRITES_DISKS = /^(?:mkfs(?:\..*)?|mke2fs|mkswap|wipefs|blkdiscard|shred|tee)$/;
+/** With one of these, `find` picks among the files and no longer takes them all. */
+const FIND_FILTER =
+  /^-(?:i?(?:name|path|regex|wholename)|[acm](?:time|min)|newer|size|empty|user|group|perm|inum)/;
+
+const NO_DETOUR = 'Do not try another way to the same end.';
+
+export function refuse(
+  reading: Reading,
+  blocked: readonly string[],
+  cwd: string | undefined,
+): Refusal | undefined {
+  if (wipesVitalFolder(reading.invocations, cwd)) {
+    return {
+      text: `Blocked: the command would wipe the root, a system or the home folder. ${NO_DETOUR} To remove a file or folder of the workspace, use delete_file.`,
+      summary: t(
+        'Blocked, because it would wipe the root, a system or the home folder. No setting allows this.',
+      ),
+    };
+  }
+  if (writesToDisk(reading)) {
+    return {
+      text: `Blocked: the command would write straight to a disk device. ${NO_DETOUR}`,
+      summary: t('Blocked, because it would write straight to a disk device. No setting allows this.'),
+    };
+  }
+  for (const invocation of reading.invocations) {
+    const entry = listedAs(invocation, blocked);
+    if (entry === undefined) continue;
+    return {
+      text: `Blocked: the command runs ${entry}, which is on the user's list of blocked programs (bread.shell.blocked). Nothing was run. To remove a file or folder, use delete_file, which the user can undo. Otherwise tell the user what you need, and do not work around the list.`,
+      summary: t('Blocked, because {0} is listed in the setting bread.shell.blocked.', entry),
+    };
+  }
+  return undefined;
+}
+
+export function refuseUnread(): Refusal {
+  return {
+    text: 'Blocked: the command is too long or too deeply nested to be checked. Split it up, and write long text to a file with write_file.',
+    summary: t('Blocked, because it is too long or too deeply nested to be checked.'),
+  };
+}
+
+/** The entry of the list that names the program, preferring the one that spells it the same way. */
+function listedAs({ name, words, dialect }: Invocation, blocked: readonly string[]): string | undefined {
+  const entries = blocked.filter((entry) => {
+    const listed = programName(entry.trim(), dialect);
+    return listed !== '' && (name === listed || (listed === 'mkfs' && name.startsWith('mkfs.')));
+  });
+  return entries.find((entry) => entry.toLowerCase() === words[0]?.text.toLowerCase()) ?? entries[0];
+}
+
+function wipesVitalFolder(invocations: Invocation[], cwd: string | undefined): boolean {
+  const home = spell(os.homedir());
+  const locate = (folder: string | undefined, written: string) => {
+    const file = spell(spell(written).replace(HOME, () => home));
+    return file.startsWith('/') || folder ? path.posix.resolve(folder ?? '/', file) : undefined;
+  };
+  const isVital = (file: string | undefined) => {
+    const whole = file?.replace(/(?:\/(?:\*{1,2}|\.\*|\*\.\*)){1,4}$/, '').toLowerCase();
+    return (
+      whole !== undefined &&
+      (SYSTEM_FOLDER.test(whole || '/') || `${home.toLowerCase()}/`.startsWith(`${whole}/`))
+    );
+  };
+
+  let folder = cwd && spell(cwd);
+  for (const invocation of invocations) {
+    if (CHANGES_FOLDER.test(invocation.name)) {
+      folder = locate(folder, invocation.args.findLast((arg) => !arg.startsWith('-')) ?? '~');
+    } else if (wipedPaths(invocation).some((each) => each !== '' && isVital(locate(folder, each)))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/** The paths that an invocation removes with all that is in them. */
+function wipedPaths({ name, args, words, dialect, command }: Invocation): string[] {
+  if (name === 'find') {
+    const removes = args.includes('-delete') || args.some((arg) => baseName(arg) === 'rm');
+    const firstTest = args.findIndex((arg) => /^-[a-z]/.test(arg));
+    return removes && !args.some((arg) => FIND_FILTER.test(arg)) ? args.slice(0, firstTest) : [];
+  }
+  if (!effectsOf({ name, args: [] }).includes('deletes')) return [];
+  if (!args.some((arg) => /^-[fidv]*r|^--r|^\/s$|\*$/i.test(arg))) return [];
+  if (dialect === 'bash') return args;
+
+  // `Get-ChildItem ~ | Remove-Item -Recurse`, unless something narrows the list.
+  const source =
+    command.words[0] === words[0] ? command.pipedFrom?.words.map((word) => word.text) : undefined;
+  const piped = source?.slice(1).filter((arg) => !/^-(?:r|fo|pa)/i.test(arg)) ?? [];
+  const paths = [...args.filter((arg) => !/^\/[a-z]$/i.test(arg)), ...(piped.length === 1 ? piped : [])];
+  if (args.some((arg) => /^-(?:inc|fi)/i.test(arg))) return [];
+  return paths.flatMap((arg) => arg.replace(/^-\w+:/, '').split(','));
+}
+
+function writesToDisk({ commands, invocations }: Reading): boolean {
+  const redirects = commands.flatMap((command) => command.redirects);
+  const targets = [
+    ...redirects.filter(({ operator }) => operator.includes('>')).map(({ target }) => target.text),
+    ...invocations.flatMap(({ name, args }) => {
+      if (name === 'dd') return args.filter((arg) => arg.startsWith('of=')).map((arg) => arg.slice(3));
+      if (name === 'cp') return args.slice(-1);
+      return WRITES_DISKS.test(name) ? args : [];
+    }),
+  ];
+  return (
+    targets.some((target) => DISK.test(path.posix.normalize(target))) ||
+    invocations.some(({ name }) => name === 'clear-disk')
+  );
+}
+
+/** With forward slashes, and with every drive as the root. */
+function spell(file: string): string {
+  return file.replaceAll('\\', '/').replace(DRIVE, '/').replace(/\/+/g, '/');
+}

@@ -1,0 +1,34 @@
+import path from 'node:path';
+import manifest from '../../../package.json';
+import { Judge } from '../../../src/core/shell/judge/judge';
+import { createWorkspace } from '../../support/workspace';
+
+export const GRAMMARS = path.resolve('node_modules/@vscode/tree-sitter-wasm/wasm');
+export const BLOCKED = manifest.contributes.configuration.properties['bread.shell.blocked'].default;
+export const ALLOWED = ['npm test', 'git status', 'git log', 'ls', 'echo', 'cat', 'grep', 'cd'];
+
+/** A judge in a real folder. The commands in these tests are only ever text. */
+export function createJudge(files = {}, roots = ['.']) {
+  const folder = createWorkspace(files, roots);
+  const judge = new Judge(GRAMMARS, folder.workspace);
+  const cwd = folder.at(roots[0]);
+  const check = (shell, command, options = {}) =>
+    judge.judge(command, { shell, cwd, allowed: [], blocked: BLOCKED, ...options });
+
+  /** The commands that do not get the verdict. */
+  const except = async (verdict, shell, commands, options = {}) => {
+    const others = [];
+    for (const command of commands) {
+      if ((await check(shell, command, options)).verdict !== verdict) others.push(command);
+    }
+    return others;
+  };
+  return { ...folder, judge, check, except };
+}
+
+/** One command a line, with no escapes. A `⏎` stands for a line break and a `´` for a backtick. */
+export const lines = (text) =>
+  text.raw[0]
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().replaceAll('⏎', '\n').replaceAll('´', '`'));
