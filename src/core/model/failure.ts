@@ -37,13 +37,13 @@ const NO_CREDIT =
 const NO_TOOLS =
   /not support (tools|tool (use|call)|function call)|support tool use|requires --jinja|enable-auto-tool-choice|(tools?|tool use|(tool|function) calling) (is|are) not supported/i;
 const OVERFLOW =
-  /context[_ ](length|size|window)|(prompt|messages|input) (is )?too long|input length|token limit:|exceeds max length|超长|max_seq_len|input token count|maximum prompt length|reduce the length|n_ctx/i;
+  /context[_ ](length|size|window)|(prompt|messages|input) (is )?too long|input length|token limit:|exceeds token limit|exceeds max length|超长|max_seq_len|input token count|maximum prompt length|reduce the length|n_ctx/i;
 const BAD_KEY = /(invalid|incorrect|valid) api[_ ]key|api[_ ]key (is )?(not valid|invalid|expired)/i;
 const NO_MODEL =
   /model_not_found|supported API model names|(invalid|valid|unknown|no such) model|\bmodels?\b.{0,120}(not found|not exist)|no models? loaded|模型不存在/i;
 
 /** Status alone misleads: no credit is 402, 429 or 400, and no tool support is 400, 404 or 500. */
-function classify(status: number, body: string): ModelErrorKind {
+export function classify(status: number, body: string): ModelErrorKind {
   if (status === 407) return 'proxy';
   if (status === 402 || NO_CREDIT.test(body)) return 'balance';
   // Rate limits speak of tokens and limits too, so they come before overflow.
