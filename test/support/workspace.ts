@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { onTestFinished } from 'vitest';
 import type { Editor, Problem } from '../../src/core/files/editor';
 import { Workspace } from '../../src/core/files/workspace';
+import { temporaryFolder } from './temporary';
 
 /** An editor with nothing open, until a test fills in its fields. */
 export class MemoryEditor implements Editor {
@@ -34,10 +33,7 @@ export class MemoryEditor implements Editor {
  * `roots` names folders in it. A name that ends in a slash is a folder; one that starts with `../` is outside.
  */
 export function createWorkspace(files: Record<string, string | Uint8Array> = {}, roots = ['.']) {
-  const parent = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'bread-')));
-  onTestFinished(() => fs.rmSync(parent, { recursive: true, force: true, maxRetries: 5 }));
-
-  const root = path.join(parent, 'project');
+  const root = path.join(temporaryFolder(), 'project');
   const at = (name: string) => path.resolve(root, name);
   const read = (name: string) => fs.readFileSync(at(name));
   const write = (name: string, content: string | Uint8Array) => {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { errorCode } from './file-errors';
 import { followLinks } from './workspace';
 
 /** The file cannot be swapped for another: a closed folder, another owner, a mount, a Windows lock. */
@@ -23,7 +24,7 @@ export async function writeAtomically(file: string, bytes: Uint8Array, mode?: nu
     if (old && old.nlink > 1) await overwrite(real, bytes, mode);
     else await fs.rename(draft, real);
   } catch (error) {
-    if (!old || !CANNOT_REPLACE.has((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    if (!old || !CANNOT_REPLACE.has(errorCode(error))) throw error;
     await overwrite(real, bytes, mode);
   } finally {
     await fs.unlink(draft).catch(() => undefined);

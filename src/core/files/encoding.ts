@@ -32,8 +32,15 @@ export async function decodeText(bytes: Buffer, preferred = 'utf8') {
   return encoding && { encoding, text: encoding.decode(bytes.subarray(encoding.bom.length)) };
 }
 
-/** By BOM, then valid UTF-8, then the user's choice, then a guess. Undefined for a binary. */
-export async function detectEncoding(bytes: Buffer, preferred: string): Promise<Encoding | undefined> {
+/**
+ * By BOM, then valid UTF-8, then the user's choice, then a guess. Undefined for a binary. `cut` says that
+ * the bytes may end inside a character.
+ */
+export async function detectEncoding(
+  bytes: Buffer,
+  preferred: string,
+  { cut = false } = {},
+): Promise<Encoding | undefined> {
   for (const [name, bom] of BOMS) {
     if (bom.equals(bytes.subarray(0, bom.length))) return loadEncoding(name, bom);
   }
@@ -44,7 +51,13 @@ export async function detectEncoding(bytes: Buffer, preferred: string): Promise<
 
   // Plain ASCII is valid in either, and the editor will read what is added to it as the user chose.
   const legacy = preferred.startsWith('utf') ? undefined : preferred;
-  if (isUtf8(bytes)) return loadEncoding(legacy && isAscii(bytes) ? legacy : 'utf8');
+  const whole = cut
+    ? bytes.subarray(
+        0,
+        bytes.findLastIndex((byte) => byte >> 6 !== 0b10),
+      )
+    : bytes;
+  if (isUtf8(whole)) return loadEncoding(legacy && isAscii(bytes) ? legacy : 'utf8');
   return loadEncoding(legacy ?? (await guessEncoding(bytes)));
 }
 

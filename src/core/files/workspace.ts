@@ -51,7 +51,7 @@ export class Workspace {
   async resolve(input: string): Promise<ResolvedPath> {
     const named = this.locate(input);
     // Merely looking at a network share sends it the user's Windows credentials.
-    const foreignShare = named.startsWith('\\\\') && this.describe(named, named).outside;
+    const foreignShare = named.startsWith('\\\\') && this.describe(named).outside;
     return this.describe(named, foreignShare ? named : await followLinks(named));
   }
 
@@ -113,7 +113,8 @@ export class Workspace {
     return existing[0] ?? path.resolve(first.path, spelled);
   }
 
-  private describe(named: string, real: string): ResolvedPath {
+  /** Judges a path by its name, and by where it leads if that is elsewhere. Does not touch the disk. */
+  describe(named: string, real = named): ResolvedPath {
     // From the root's own name on: a project may well live somewhere under ~/.vscode.
     const configures = (file: string) => {
       const home = this.rootOf(file);

@@ -1,0 +1,73 @@
+import { diffLines } from 'diff';
+
+/** Puts `text` in place of the characters from `start` up to `end`. */
+export interface Replacement {
+  start: number;
+  end: number;
+  text: string;
+}
+
+/** Beyond this many changed lines, telling the unchanged ones from them would stall the editor. */
+export const MAX_CHANGED_LINES = 1000;
+
+/** Small replacements, in order, that turn one text into another. Both have LF line ends. */
+export function difference(before: string, after: string): Replacement[] {
+  const parts = diffLines(before, after, { maxEditLength: MAX_CHANGED_LINES });
+  if (!parts) return lineByLine(0, before, after);
+
+  const replacements: Replacement[][] = [];
+  let start = 0;
+  let removed = '';
+  let added = '';
+  for (const part of [...parts, { value: '', added: false, removed: false }]) {
+    if (part.removed) removed += part.value;
+    else if (part.added) added += part.value;
+    else {
+      replacements.push(lineByLine(start, removed, added));
+      start += removed.length + part.value.length;
+      removed = added = '';
+    }
+  }
+  return replacements.flat();
+}
+
+/** Lines that changed one for one are compared in pairs, so that each keeps its own ending. */
+function lineByLine(start: number, before: string, after: string): Replacement[] {
+  const [oldLines, newLines] = [before.split('\n'), after.split('\n')];
+  if (oldLines.length !== newLines.length) return [narrowest(start, before, after)];
+
+  return oldLines.flatMap((line, index) => {
+    const replacement = narrowest(start, line, newLines[index] ?? '');
+    start += line.length + 1;
+    return line === newLines[index] ? [] : [replacement];
+  });
+}
+
+/** One replacement for all that lies between the common start and the common end of two texts. */
+export function narrowest(start: number, before: string, after: string): Replacement {
+  const shorter = Math.min(before.length, after.length);
+  let prefix = 0;
+  while (prefix < shorter && before[prefix] === after[prefix]) prefix++;
+  if (splitsCharacter(before, prefix)) prefix--;
+
+  let suffix = 0;
+  while (suffix < shorter - prefix && before.at(-1 - suffix) === after.at(-1 - suffix)) suffix++;
+  if (suffix > 0 && splitsCharacter(before, before.length - suffix)) suffix--;
+
+  const text = after.slice(prefix, after.length - suffix);
+  return { start: start + prefix, end: start + before.length - suffix, text };
+}
+
+export function applyReplacements(text: string, replacements: readonly Replacement[]): string {
+  let result = '';
+  let kept = 0;
+  for (const replacement of replacements) {
+    result += text.slice(kept, replacement.start) + replacement.text;
+    kept = replacement.end;
+  }
+  return result + text.slice(kept);
+}
+
+function splitsCharacter(text: string, offset: number): boolean {
+  return (text.codePointAt(offset - 1) ?? 0) > 0xffff;
+}

@@ -1,0 +1,42 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import type { ResolvedPath } from './workspace';
+
+const CAUSES: Partial<Record<string, string>> = {
+  EACCES: 'permission is denied',
+  EPERM: 'permission is denied, or another program has it open',
+  EBUSY: 'another program has it open',
+  EROFS: 'the disk is read-only',
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'it would be larger than the system allows',
+  ENAMETOOLONG: 'the name is too long',
+  ENOTDIR: 'part of its path is a file, not a folder',
+  EEXIST: 'part of its path is a file, not a folder',
+};
+
+export function errorCode(error: unknown): string {
+  return (error as NodeJS.ErrnoException).code ?? '';
+}
+
+/** Why a file operation failed, as the end of a sentence. */
+export function causeOf(error: unknown): string {
+  return CAUSES[errorCode(error)] ?? (error as Error).message;
+}
+
+/** Throws the system's error again, in words that say what to do next. */
+export async function explainOpening(error: unknown, target: ResolvedPath): Promise<never> {
+  if (errorCode(error) !== 'ENOENT') {
+    throw new Error(`Cannot open ${target.label}: ${causeOf(error)}.`, { cause: error });
+  }
+
+  const siblings = target.outside ? [] : await fs.readdir(path.dirname(target.path)).catch(() => []);
+  const similar = siblings.filter((name) => stem(name) === stem(target.path)).slice(0, 3);
+  const advice = similar.length > 0 ? `Its folder has: ${similar.join(', ')}` : 'Use glob to find it.';
+  throw new Error(`${target.label} does not exist. ${advice}`, { cause: error });
+}
+
+/** Models slip on case, accents and the extension, and put spaces between Chinese and Latin text. */
+function stem(file: string): string {
+  return path.parse(file).name.normalize('NFKC').toLowerCase().replace(/\s/g, '');
+}

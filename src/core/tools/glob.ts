@@ -1,0 +1,50 @@
+import { t } from '@vscode/l10n';
+import path from 'node:path';
+import * as z from 'zod';
+import { defineTool } from '../agent/tool';
+import { clip } from '../files/lines';
+import { respell } from '../files/paths';
+import { findByName, type FileAccess } from '../files/search';
+import { listing } from './listing';
+
+const MAX_SHOWN = 300;
+
+export function glob(access: FileAccess) {
+  const { workspace } = access;
+  return defineTool({
+    name: 'glob',
+    description: 'Find files by name, such as *.py or src/**/*.test.ts. Skips ignored files.',
+    parameters: z.object({ pattern: z.string(), path: z.string().optional().describe('Folder') }),
+
+    async prepare(args, { signal, maxCharacters }) {
+      const { folder = args.path, pattern } = splitFolder(respell(args.pattern));
+      const scopes = await workspace.resolveScope(folder);
+      const shownPattern = clip(args.pattern, 80);
+      return {
+        title: t('Find files named {0}', shownPattern),
+        action: { kind: 'read', target: scopes[0] },
+        async run() {
+          const found = await Promise.all(scopes.map((scope) => findByName(access, scope, pattern, signal)));
+          // Roots may lie inside one another.
+          const files = found
+            .flat()
+            .sort()
+            .filter((file, index, all) => file !== all[index - 1]);
+          const labels = files.slice(0, MAX_SHOWN).map((file) => workspace.label(file));
+          return {
+            text:
+              listing(labels, maxCharacters, 'Narrow the pattern or path.', files.length) ||
+              'No files match. Ignored and secrets files were skipped.',
+            summary: t('Looked for {0}, files: {1}', shownPattern, files.length),
+          };
+        },
+      };
+    },
+  });
+}
+
+/** An absolute pattern names its own folder, which the gate must see. */
+function splitFolder(pattern: string): { folder?: string; pattern: string } {
+  const folder = path.isAbsolute(pattern) ? /^[^*?[{]*\//.exec(pattern)?.[0] : undefined;
+  return { folder, pattern: pattern.slice(folder?.length) };
+}

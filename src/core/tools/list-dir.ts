@@ -1,0 +1,57 @@
+import { t } from '@vscode/l10n';
+import type { Dirent } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Target } from '../agent/action';
+import { defineTool } from '../agent/tool';
+import { errorCode, explainOpening } from '../files/file-errors';
+import type { Workspace } from '../files/workspace';
+import { listing } from './listing';
+
+const MAX_ENTRIES = 500;
+
+export function listDir({ workspace }: { workspace: Workspace }) {
+  return defineTool({
+    name: 'list_dir',
+    description: 'List a folder, by default the workspace. Folders end in "/".',
+    parameters: z.object({ path: z.string().optional() }),
+
+    async prepare(args, { maxCharacters }) {
+      const folders = await workspace.resolveScope(args.path);
+      const label = folders.map((folder) => folder.label).join(', ');
+      return {
+        title: t('List {0}', label),
+        action: { kind: 'read', target: folders[0] },
+        async run() {
+          const share = maxCharacters / folders.length;
+          const lists = await Promise.all(
+            folders.map((folder) => list(folder, folders.length > 1 ? `${folder.label}/` : '', share)),
+          );
+          return { text: lists.join('\n'), summary: t('Listed {0}', label) };
+        },
+      };
+    },
+  });
+}
+
+async function list(folder: Target, prefix: string, maxCharacters: number): Promise<string> {
+  const entries = await fs.readdir(folder.path, { withFileTypes: true }).catch(async (error: unknown) => {
+    if (errorCode(error) === 'ENOTDIR') throw new Error(`${folder.label} is not a folder. Use read_file.`);
+    return explainOpening(error, folder);
+  });
+  if (entries.length === 0) return `The folder ${folder.label} is empty.`;
+
+  const order = new Intl.Collator('en', { numeric: true });
+  const first = entries.sort((a, b) => order.compare(a.name, b.name)).slice(0, MAX_ENTRIES);
+  const lines = await Promise.all(first.map(async (entry) => prefix + (await describe(entry, folder))));
+  return listing(lines, maxCharacters, 'Use glob to find the others.', entries.length);
+}
+
+async function describe(entry: Dirent, folder: Target): Promise<string> {
+  if (!entry.isSymbolicLink()) return entry.isDirectory() ? `${entry.name}/` : entry.name;
+
+  const link = path.join(folder.path, entry.name);
+  const leadsTo = await fs.stat(link).catch(() => undefined);
+  return `${entry.name}${leadsTo?.isDirectory() ? '/' : ''} -> ${await fs.readlink(link)} (${leadsTo ? '' : 'broken '}link)`;
+}

@@ -1,0 +1,16 @@
+import { linesThatFit } from '../files/lines';
+
+/** Kept free in a result for the sentences around its lines. */
+export const NOTE_CHARACTERS = 200;
+
+/** One item a line, as many as fit, and then how many were left out and what to do about it. */
+export function listing(
+  items: readonly string[],
+  maxCharacters: number,
+  advice: string,
+  total = items.length,
+): string {
+  const shown = linesThatFit(items, maxCharacters - NOTE_CHARACTERS);
+  const note = shown.length < total ? [`[Showing ${shown.length} of ${total}. ${advice}]`] : [];
+  return [...shown, ...note].join('\n');
+}
