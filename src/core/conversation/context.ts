@@ -38,5 +38,5 @@ export function abandonedEntries(branch: readonly Entry[]): Set<Entry> {
   const failed = splitTurns(branch).filter(
     (turn) => endingOf(turn)?.status === 'failed' && !turn.some((entry) => entry.type === 'assistant'),
   );
-  return new Set(failed.flat().filter((entry) => entry.type === 'user' || entry.type === 'note'));
+  return new Set(failed.flat().filter((entry) => entry.type !== 'summary' && entry.type !== 'restore'));
 }

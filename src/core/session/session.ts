@@ -1,0 +1,248 @@
+import { t } from '@vscode/l10n';
+import type { Draft as Input } from '../../protocol';
+import { unlessAborted } from '../agent/abort';
+import { compact } from '../agent/compaction';
+import { runLoop } from '../agent/loop';
+import type { Model } from '../agent/model';
+import type { Turn } from '../agent/turn';
+import type { Conversation } from '../conversation/conversation';
+import { newId, type Draft, type Ending, type Entry } from '../conversation/entries';
+import type { FileChange } from '../conversation/file-change';
+import { lastReplyOf, turnAt } from '../conversation/turns';
+import type { Snapshots } from '../undo/snapshots';
+import { advance, type Activity, type SessionEvent } from './activity';
+import type { Briefer } from './briefing';
+import { MessageQueue, type Queued } from './message-queue';
+import type { Services } from './services';
+import { endingFor, unrecorded, type TurnResult } from './turn-result';
+import { prepareMessage } from './user-message';
+import type { WorkspaceLease } from './workspace-lease';
+
+export interface TurnOptions {
+  /** In place of the model that the user set up. */
+  model?: () => Promise<Model>;
+  /** Starts a new branch after this entry, or from the very beginning if null. */
+  after?: string | null;
+}
+
+export interface Live {
+  since: number;
+  activity: Activity;
+  /** The message that starts the turn, until it is in the log. */
+  sending: { id: string; input: Input } | undefined;
+}
+
+type OnConflict = Parameters<Snapshots['restore']>[2];
+
+/** One open conversation. It does one thing at a time, and tells every face what happens. */
+export class Session {
+  readonly queue = new MessageQueue(() => this.emit({ type: 'changed' }));
+  readonly snapshots: Snapshots;
+  /** The user chose Accept All in This Conversation. */
+  acceptsEdits = false;
+
+  private readonly listeners = new Set<(event: SessionEvent) => void>();
+  private running: (Live & { controller: AbortController; joined: Queued[] }) | undefined;
+  private finished: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly conversation: Conversation,
+    private readonly services: Services & { briefer: Briefer; lease: WorkspaceLease },
+  ) {
+    this.snapshots = services.snapshots(conversation.folder);
+  }
+
+  get live(): Live | undefined {
+    return this.running;
+  }
+
+  /** Returns the function that unsubscribes. */
+  subscribe(listener: (event: SessionEvent) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Resolves when the turn ends, and never rejects. During a turn, the message joins it at its next step. */
+  send(input: Input, { model, after }: TurnOptions = {}): Promise<TurnResult> {
+    if (this.running) return this.queue.add(input);
+
+    const sending = { id: newId(), input };
+    return this.operate(sending, async (signal) => {
+      const head = this.conversation.branch.at(-1)?.id ?? null;
+      const turn = await this.createTurn(signal, model);
+      if (after !== undefined) this.conversation.rewind(after);
+
+      const message = await prepareMessage(turn, input).catch((error: unknown) => {
+        this.conversation.rewind(head);
+        throw error;
+      });
+      return this.runTurn(turn, message, sending.id);
+    });
+  }
+
+  /** Goes on with the last turn, after a failure, a pause, Stop or a crash. */
+  resume({ model, after }: TurnOptions = {}): Promise<TurnResult> {
+    return this.operate(undefined, async (signal) => {
+      if (after !== undefined) this.conversation.rewind(after);
+      if (this.conversation.branch.length === 0) throw new Error(t('There is nothing to continue yet.'));
+      return this.runTurn(await this.createTurn(signal, model), { type: 'resume' });
+    });
+  }
+
+  compact({ model }: TurnOptions = {}): Promise<TurnResult> {
+    return this.operate(undefined, async (signal) => {
+      const recorded = await compact(await this.createTurn(signal, model), 'now');
+      return { ending: { status: 'done' }, reply: '', recorded };
+    });
+  }
+
+  /** Undoes or redoes a turn's changes, and tells the model. `reply` names the files that it could not do. */
+  restore(turn: string, changes: FileChange[], direction: 'undo' | 'redo', onConflict: OnConflict) {
+    return this.operate(undefined, async (signal) => {
+      await this.claimWorkspace(signal);
+      const { restored, failed } = await this.snapshots.restore(changes, direction, onConflict);
+
+      const files = restored.map(({ path, label }) => ({ path, label }));
+      if (files.length > 0) this.record({ type: 'restore', direction, turn, files });
+      const reply = failed.map(({ label, reason }) => `${label}: ${reason}`).join('\n');
+      return { ending: { status: 'done' }, reply, recorded: files.length > 0 };
+    });
+  }
+
+  /** Resolves once the turn has wound down. Queued messages go back to their senders. */
+  async stop(): Promise<void> {
+    this.running?.controller.abort();
+    await this.finished;
+  }
+
+  /** Shows the newest branch through this entry. */
+  switchTo(id: string): void {
+    if (this.running) return;
+    this.conversation.switchTo(id);
+    this.emit({ type: 'changed' });
+  }
+
+  /** Takes in what another window wrote, and saves what a full disk refused. */
+  async refresh(): Promise<void> {
+    if (this.running) return;
+    if (this.conversation.hasUnsaved) await this.conversation.write(() => undefined).catch(() => undefined);
+    this.conversation.refresh();
+    this.emit({ type: 'changed' });
+  }
+
+  /** Runs `work` as the conversation's one writer, under one signal, and then sees to the queue. */
+  private operate(
+    sending: Live['sending'],
+    work: (signal: AbortSignal) => Promise<TurnResult>,
+  ): Promise<TurnResult> {
+    if (this.running) {
+      const message = t('Bread Agent is still working. Wait for it, or stop it first.');
+      return Promise.resolve(unrecorded({ status: 'failed', kind: 'other', message }));
+    }
+
+    const controller = new AbortController();
+    const { signal } = controller;
+    const joined: Queued[] = [];
+    this.running = { since: Date.now(), activity: { kind: 'working' }, sending, controller, joined };
+    this.emit({ type: 'changed' });
+
+    const finished = this.conversation
+      .write(() => work(signal))
+      .catch((error: unknown) => unrecorded(endingFor(error, signal)))
+      .then((result) => {
+        this.running = undefined;
+        this.services.lease.release(signal);
+        for (const message of joined) message.settle(result);
+
+        if (signal.aborted || result.ending.status === 'failed') this.queue.takeAllBack();
+        const next = this.queue.take();
+        next?.settle(this.send(next.draft));
+        this.emit({ type: 'changed' });
+        return result;
+      });
+    this.finished = finished;
+    return finished;
+  }
+
+  private async runTurn(turn: Turn, first: Draft, id?: string): Promise<TurnResult> {
+    let ending: Ending;
+    try {
+      this.record(first, id);
+      ending = await runLoop(turn);
+    } catch (error) {
+      ending = endingFor(error, turn.signal);
+    }
+    try {
+      this.record({ type: 'end', ending });
+    } catch (error) {
+      ending = endingFor(error, turn.signal);
+    }
+    return { ending, reply: lastReplyOf(turnAt(this.conversation.branch)), recorded: true };
+  }
+
+  private async createTurn(signal: AbortSignal, model = () => this.services.model()): Promise<Turn> {
+    const { conversation, services, snapshots } = this;
+    const turn: Turn = {
+      conversation,
+      signal,
+      model: await unlessAborted(model().catch(failingModel), signal),
+      tools: services.tools,
+      maxSteps: services.maxSteps(),
+      permissions: () => {
+        const permissions = services.permissions(conversation.id);
+        return { ...permissions, autoEdits: permissions.autoEdits || this.acceptsEdits };
+      },
+      emit: (event) => this.emit(event),
+      stop: () => void this.stop(),
+      record: (draft, id) => this.record(draft, id),
+      deliverQueued: () => this.deliverQueued(turn),
+      brief: () => services.briefer.brief(turn),
+      claimWorkspace: () => this.claimWorkspace(signal),
+      track: (action, change, report) => snapshots.track(action, change, report),
+    };
+    return turn;
+  }
+
+  private async deliverQueued(turn: Turn) {
+    for (let queued; (queued = this.queue.take());) {
+      const message = await prepareMessage(turn, queued.draft).catch((error: unknown) =>
+        endingFor(error, turn.signal),
+      );
+      if ('status' in message) {
+        queued.settle(unrecorded(message));
+      } else {
+        this.running?.joined.push(queued);
+        this.record({ ...message, queued: true });
+      }
+    }
+  }
+
+  private claimWorkspace(signal: AbortSignal) {
+    return this.services.lease.claim(signal, () => this.emit({ type: 'waiting' }));
+  }
+
+  /** An entry that the disk refused is still shown. */
+  private record(draft: Draft, id = newId()): Entry {
+    try {
+      return this.conversation.append(draft, id);
+    } finally {
+      const entry = this.conversation.get(id);
+      if (this.running) this.running.sending = undefined;
+      if (entry) this.emit({ type: 'entry', entry });
+    }
+  }
+
+  private emit(event: SessionEvent) {
+    if (this.running) this.running.activity = advance(this.running.activity, event);
+    for (const listener of this.listeners) listener(event);
+  }
+}
+
+/** With no key, the message is still saved and shown, with the error and Retry under it. */
+function failingModel(error: unknown): Model {
+  return {
+    origin: { endpoint: '', model: '' },
+    traits: () => ({ contextWindow: undefined, images: undefined }),
+    reply: () => Promise.reject(error as Error),
+  };
+}

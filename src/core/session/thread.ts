@@ -1,0 +1,27 @@
+// Finds a Chat thread's place in its conversation. Chat keeps what a finished turn returned, but nothing of
+// a turn that was stopped or that threw, so those are found again by their text.
+import type { Conversation } from '../conversation/conversation';
+
+export interface Bookmark {
+  conversation: string;
+  /** The last entry of the turn. */
+  entry: string | null;
+}
+
+export interface PastRequest {
+  prompt: string;
+  bookmark: Bookmark | undefined;
+}
+
+/** The entry after which the thread goes on. After Chat's retry or edit, that is not the newest. */
+export function placeOf(conversation: Conversation, past: readonly PastRequest[]): string | null {
+  const marked = past.findLastIndex(({ bookmark }) => bookmark);
+  const entry = past[marked]?.bookmark?.entry ?? null;
+  let place = entry && conversation.get(entry) ? conversation.endOfTurn(entry) : null;
+
+  for (const { prompt } of past.slice(marked + 1)) {
+    const message = conversation.messagesAfter(place).findLast(({ text }) => text === prompt.trim());
+    if (message) place = conversation.endOfTurn(message.id);
+  }
+  return place;
+}

@@ -1,0 +1,215 @@
+// What the user sees of a stretch of the branch. Like the request, it is a function of the log.
+import { t } from '@vscode/l10n';
+import type { CallItem, ChangesItem, Item, Notice, Versions } from '../../protocol';
+import type { Approval } from '../agent/approval';
+import { clip, clipMiddle } from '../conversation/clip';
+import type { Conversation } from '../conversation/conversation';
+import { callKey, type Entry, type EntryOf, type ToolCall } from '../conversation/entries';
+import { describeChange } from '../conversation/file-change';
+import { parseJson } from '../conversation/log-format';
+import { endingOf, turnAt } from '../conversation/turns';
+import { MAX_CARD_OUTPUT } from './activity';
+import { notice, noticeFor } from './notices';
+import type { Live } from './session';
+import { changesOf, type TurnChanges } from './turn-changes';
+import { labelOf } from './user-message';
+
+/** Longer items are shortened, and open whole in an editor. */
+const MAX_MESSAGE = 20_000;
+export const MAX_REPLY = 300_000;
+
+/** An install can change thousands of files. */
+const MAX_LISTED_FILES = 200;
+
+export const CHANGES_SUFFIX = '.changes';
+
+/** The items for the entries from `start` up to `end`. At the branch's end, the live turn follows them. */
+export function transcriptOf(
+  conversation: Conversation,
+  live: Live | undefined,
+  start: number,
+  end: number,
+): Item[] {
+  const { branch } = conversation;
+  const items: Item[] = [];
+
+  for (let index = start; index < end;) {
+    const turn = turnAt(branch, index);
+    const offset = turn.findIndex((entry) => entry === branch[index]);
+    const shown = turn.slice(offset, offset + end - index);
+    index += shown.length;
+
+    const isLast = turn.at(-1) === branch.at(-1);
+    const running = isLast && live !== undefined && !live.sending && !endingOf(turn);
+    items.push(...itemsOf(conversation, turn, shown, running));
+    if (!running && shown.at(-1) === turn.at(-1))
+      items.push(...closingItems(conversation, turn, isLast && !live));
+  }
+
+  if (end < branch.length) return items;
+  return [...items, ...(live ? liveItems(live) : []), ...storageNotices(conversation)];
+}
+
+function itemsOf(conversation: Conversation, turn: Entry[], shown: Entry[], running: boolean): Item[] {
+  const results = new Map(
+    turn.filter((entry) => entry.type === 'result').map((result) => [result.call, result]),
+  );
+  const lastReply = turn.findLast((entry) => entry.type === 'assistant');
+
+  return shown.flatMap((entry): Item[] => {
+    switch (entry.type) {
+      case 'user': {
+        const attachments = entry.attachments?.map(({ label }) => label) ?? [];
+        return [
+          { ...userItem(entry.id, entry.text, attachments), versions: versionsOf(conversation, entry) },
+        ];
+      }
+      case 'assistant': {
+        const calls = entry.calls.flatMap((call, index) => {
+          const id = callKey(entry.id, index);
+          const stillToRun = running && entry === lastReply && !results.has(id);
+          return stillToRun ? [] : [callItem(id, call, results.get(id))];
+        });
+        const final = !running && entry === lastReply && calls.length === 0;
+        return entry.text.trim() || entry.reasoning.trim() ? [replyItem(entry, final), ...calls] : calls;
+      }
+      case 'summary':
+        return [{ kind: 'summary', id: entry.id, text: clip(entry.text, MAX_REPLY) }];
+      case 'result':
+      case 'note':
+      case 'end':
+      case 'resume':
+      case 'restore':
+        return [];
+    }
+  });
+}
+
+/** How the turn ended, and what it changed. Only the last turn can be taken up again. */
+function closingItems(conversation: Conversation, turn: Entry[], resumable: boolean): Item[] {
+  const ending = endingOf(turn);
+  const elsewhere = !ending && resumable && conversation.lockedElsewhere;
+  const told = elsewhere
+    ? notice('info', t('Another window is working in this conversation.'), 'fork')
+    : noticeFor(ending);
+  const changes = changesOf(conversation.branch, turn);
+
+  return [
+    ...(changes ? [changesItem(changes)] : []),
+    ...(told ? [noticeItem(`${turn[0]?.id ?? ''}.ending`, resumable ? told : { ...told, buttons: [] })] : []),
+  ];
+}
+
+function liveItems({ sending, activity }: Live): Item[] {
+  const items: Item[] = sending
+    ? [userItem(sending.id, sending.input.text, sending.input.mentions.map(labelOf))]
+    : [];
+
+  if (activity.kind === 'replying' && (activity.text || activity.reasoning)) {
+    items.push({ ...replyItem(activity, false), streaming: true });
+  } else if (activity.kind === 'calling') {
+    const { call, output, approval } = activity;
+    items.push({
+      kind: 'call',
+      id: call.id,
+      tool: call.tool,
+      title: call.title,
+      status: approval ? 'waiting' : 'running',
+      command: call.action.kind === 'command' ? call.action.command : undefined,
+      diff: call.action.kind === 'change' ? call.action.diff : undefined,
+      output,
+      shortened: false,
+      approval: approval && describeApproval(approval),
+    });
+  }
+  return items;
+}
+
+function storageNotices({ damagedLines, hasUnsaved }: Conversation): Item[] {
+  const items: Item[] = [];
+  if (hasUnsaved) {
+    const text = t('Part of this conversation is not on disk yet. It will be saved once the disk allows.');
+    items.push(noticeItem('unsaved', notice('warning', text)));
+  }
+  if (damagedLines.length > 0) {
+    const lines = clip(damagedLines.join(', '), 80);
+    const text = t("Damaged lines in this conversation's file were skipped: {0}. The rest is here.", lines);
+    items.push(noticeItem('damaged', notice('warning', text)));
+  }
+  return items;
+}
+
+const noticeItem = (id: string, told: Notice): Item => ({ kind: 'notice', id, ...told });
+
+function userItem(id: string, text: string, attachments: string[]) {
+  return {
+    kind: 'user' as const,
+    id,
+    text: clip(text, MAX_MESSAGE),
+    attachments,
+    shortened: text.length > MAX_MESSAGE,
+  };
+}
+
+function replyItem({ id, text, reasoning }: { id: string; text: string; reasoning: string }, final: boolean) {
+  return {
+    kind: 'reply' as const,
+    id,
+    text: clip(text, MAX_REPLY),
+    reasoning: clip(reasoning, MAX_REPLY),
+    shortened: Math.max(text.length, reasoning.length) > MAX_REPLY,
+    streaming: false,
+    final,
+  };
+}
+
+function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefined): CallItem {
+  const output = result?.text ?? '';
+  return {
+    kind: 'call',
+    id,
+    tool: call.name,
+    title: result?.summary ?? t('Outcome unknown: {0}', call.name),
+    status: result?.status ?? 'unknown',
+    command: commandOf(call),
+    diff: result?.diff,
+    output: clipMiddle(output, MAX_CARD_OUTPUT),
+    shortened: output.length > MAX_CARD_OUTPUT,
+  };
+}
+
+export function commandOf({ name, arguments: text }: ToolCall): string | undefined {
+  const args = name === 'run_shell' ? parseJson(text) : undefined;
+  return args instanceof Object && 'command' in args && typeof args.command === 'string'
+    ? args.command
+    : undefined;
+}
+
+function describeApproval({ id, action, phase }: Approval): CallItem['approval'] {
+  if (action.kind === 'change') return { id, stage: 'review', caution: cautionFor(action.target) };
+  return { id, stage: phase === 'card' ? 'ask' : phase };
+}
+
+/** Why a change asks whatever the settings say. */
+export function cautionFor(target: {
+  outside: boolean;
+  secret: boolean;
+  configures: boolean;
+}): string | undefined {
+  if (target.outside) return t('This file is outside the workspace.');
+  if (target.secret) return t('This file may hold secrets.');
+  return target.configures ? t('This file configures tools or runs code by itself.') : undefined;
+}
+
+function changesItem({ turn, changes, undone, caveats }: TurnChanges): ChangesItem {
+  const files = changes.slice(0, MAX_LISTED_FILES).map((change) => {
+    const { path, label } = change;
+    return { path, label, ...describeChange(change), undone: undone.has(path) };
+  });
+  return { kind: 'changes', id: turn + CHANGES_SUFFIX, files, more: changes.length - files.length, caveats };
+}
+
+function versionsOf(conversation: Conversation, message: EntryOf<'user'>): Versions | undefined {
+  const versions = conversation.messagesAfter(message.parent);
+  return versions.length > 1 ? { index: versions.indexOf(message) + 1, count: versions.length } : undefined;
+}

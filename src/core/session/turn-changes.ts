@@ -1,0 +1,53 @@
+// The files that each turn changed, and which of them are undone, as the log tells it.
+import type { Entry } from '../conversation/entries';
+import { netChanges, type FileChange } from '../conversation/file-change';
+import { splitTurns } from '../conversation/turns';
+
+export interface TurnChanges {
+  /** The id of the turn's first entry. */
+  turn: string;
+  changes: FileChange[];
+  undone: Set<string>;
+  caveats: string[];
+}
+
+/** Undefined when the turn changed nothing. A turn can be undone at any later point of its branch. */
+export function changesOf(branch: readonly Entry[], turn: readonly Entry[]): TurnChanges | undefined {
+  const [first] = turn;
+  const results = turn.filter((entry) => entry.type === 'result');
+  const changes = netChanges(results.flatMap((result) => result.changes ?? []));
+  const caveats = [...new Set(results.flatMap((result) => result.untracked ?? []))];
+  if (!first || changes.length + caveats.length === 0) return undefined;
+
+  const undone = new Set<string>();
+  const own = new Set(turn);
+  for (const entry of branch.slice(branch.lastIndexOf(first))) {
+    if (entry.type === 'result' && own.has(entry)) {
+      for (const { path } of entry.changes ?? []) undone.delete(path);
+    } else if (entry.type === 'restore' && entry.turn === first.id) {
+      for (const { path } of entry.files) undone[entry.direction === 'undo' ? 'add' : 'delete'](path);
+    }
+  }
+  return { turn: first.id, changes, undone, caveats };
+}
+
+/** The changes that can go in this direction. */
+export function pending({ changes, undone }: TurnChanges, direction: 'undo' | 'redo'): FileChange[] {
+  return changes.filter(({ path }) => undone.has(path) === (direction === 'redo'));
+}
+
+/** The turns that can go in this direction, the next one first: the newest to undo, the last undone to redo. */
+export function restorableTurns(
+  branch: readonly Entry[],
+  direction: 'undo' | 'redo',
+  from = 0,
+): TurnChanges[] {
+  const turns = splitTurns(branch.slice(from))
+    .flatMap((turn) => changesOf(branch, turn) ?? [])
+    .filter((each) => pending(each, direction).length > 0);
+  if (direction === 'undo') return turns.reverse();
+
+  const undoneAt = ({ turn }: TurnChanges) =>
+    branch.findLastIndex((entry) => 'turn' in entry && entry.turn === turn);
+  return turns.sort((a, b) => undoneAt(b) - undoneAt(a));
+}
