@@ -1,0 +1,47 @@
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+
+/** Errors and totals come last, so the end gets more room than the start. */
+const START_SHARE = 0.3;
+/** A job may be read again and again, and a conversation's files must not add up without limit. */
+const MAX_FILES = 20;
+const OUTPUT_FILE = /^output-\w+-\w+\.txt$/;
+
+/** `output` if it fits; else its start and end, around a note that names a file with all of it. */
+export async function excerpt(output: string, maxCharacters: number, folder: string): Promise<string> {
+  if (output.length <= maxCharacters) return output;
+
+  const where = await save(output, folder).then(
+    (file) => `Use read_file or grep on ${file}`,
+    (error: unknown) => `They could not be saved (${(error as NodeJS.ErrnoException).code ?? 'error'})`,
+  );
+  const note = (first: number, last: number) => `\n[Lines ${first}-${last} are left out. ${where}]\n`;
+  const room = Math.max(maxCharacters - note(output.length, output.length).length, 0);
+
+  // Whole lines where there are any, and never half a character.
+  const head = output.slice(0, Math.floor(room * START_SHARE));
+  const tail = output.slice(output.length - (room - head.length));
+  const start = head.slice(0, head.lastIndexOf('\n') + 1) || head;
+  const lineEnd = tail.indexOf('\n');
+  const end = lineEnd < tail.length / 2 ? tail.slice(lineEnd + 1) : tail;
+
+  const lines = note(lineAt(output, start.length), lineAt(output, output.length - end.length - 1));
+  return (start.replace(/\n$/, '') + lines + end).toWellFormed();
+}
+
+function lineAt(text: string, index: number): number {
+  let line = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && at < index; at = text.indexOf('\n', at + 1)) line++;
+  return line;
+}
+
+async function save(output: string, folder: string): Promise<string> {
+  await fs.mkdir(folder, { recursive: true });
+  const older = (await fs.readdir(folder)).filter((name) => OUTPUT_FILE.test(name)).sort();
+  for (const name of older.slice(0, 1 - MAX_FILES)) await fs.rm(path.join(folder, name), { force: true });
+
+  const file = path.join(folder, `output-${Date.now().toString(36)}-${randomBytes(2).toString('hex')}.txt`);
+  await fs.writeFile(file, output, { mode: 0o600 });
+  return file;
+}

@@ -1,0 +1,119 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import type { Writable } from 'node:stream';
+import { systemPath } from './find-shell';
+import { throughCmd } from './launch';
+import { POSIX_SWEEP, WINDOWS_SWEEP } from './sweep-scripts';
+
+export interface ProcessTree {
+  /** Ends the process and all that it started. Never rejects. */
+  end(): Promise<void>;
+}
+
+const windows = process.platform === 'win32';
+
+/**
+ * The processes that this window has started. A watchdog reads their ids from a pipe and ends them when the
+ * pipe closes, which the system does however the extension host dies.
+ */
+export class ProcessTrees {
+  /** Each window has its own, so that none ends another's processes. */
+  private readonly variable = `BREAD_RUN_${randomBytes(8).toString('hex').toUpperCase()}`;
+  private readonly since = Date.now();
+  private readonly roots = new Set<number>();
+  private marks = 0;
+  private watchdog: Writable | undefined;
+
+  /** `env` is for the programs that do the ending, and holds no keys. */
+  constructor(private readonly env: NodeJS.ProcessEnv) {}
+
+  /** A variable to give a new process. Its descendants inherit it, and can be found by it. */
+  newMark(): Record<string, string> {
+    // The dot keeps mark 1 from matching mark 12.
+    return { [this.variable]: `${++this.marks}.` };
+  }
+
+  /** On POSIX, `child` must lead a process group. */
+  follow(child: ChildProcess, mark = this.newMark()): ProcessTree {
+    const { pid } = child;
+    if (pid === undefined) return { end: () => Promise.resolve() };
+
+    this.roots.add(pid);
+    this.tellWatchdog();
+    // After this the id may be given to a stranger. A process group keeps it in use for longer.
+    child.once(windows ? 'exit' : 'close', () => {
+      this.roots.delete(pid);
+      if (this.watchdog) this.tellWatchdog();
+    });
+
+    return {
+      end: async () => {
+        const root = this.roots.has(pid) ? String(pid) : '';
+        if (!windows) await ended(this.sweep(mark[this.variable]), `${root}\n`);
+        else if (root) await ended(this.taskkill(root), '');
+        child.kill('SIGKILL');
+      },
+    };
+  }
+
+  /** Ends everything, including what finished commands left running. */
+  dispose(): void {
+    this.watchdog?.end();
+    this.watchdog = undefined;
+  }
+
+  private tellWatchdog(): void {
+    this.watchdog ??= this.startWatchdog();
+    this.watchdog.write(`${[...this.roots].join(' ')}\n`);
+  }
+
+  private startWatchdog(): Writable {
+    const child = windows ? this.sweepWindows() : this.sweep();
+    const forget = () => {
+      if (this.watchdog === child.stdin) this.watchdog = undefined;
+    };
+    child.on('error', forget).on('exit', forget).unref();
+    return child.stdin.on('error', forget);
+  }
+
+  /** With no mark, it sweeps all of this window's. */
+  private sweep(mark = '') {
+    return spawn('/bin/sh', ['-c', POSIX_SWEEP, 'bread-watchdog', this.variable, mark], {
+      cwd: '/',
+      env: { PATH: `/usr/bin:/bin:${this.env.PATH ?? ''}`, LC_ALL: 'C' },
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    });
+  }
+
+  /** Windows ends Node's children with it, but not its grandchildren: hence cmd in between. */
+  private sweepWindows() {
+    const powershell = systemPath(this.env, 'WindowsPowerShell', 'v1.0', 'powershell.exe');
+    const { file, args, options } = throughCmd(this.env, powershell, [
+      '-NoProfile',
+      '-Command',
+      WINDOWS_SWEEP,
+    ]);
+    return spawn(file, args, {
+      ...options,
+      env: { ...this.env, BREAD_SINCE: String(this.since) },
+      stdio: ['pipe', 'ignore', 'ignore'],
+      windowsHide: true,
+    });
+  }
+
+  private taskkill(pid: string) {
+    return spawn(systemPath(this.env, 'taskkill.exe'), ['/T', '/F', '/PID', pid], {
+      env: this.env,
+      stdio: 'ignore',
+      windowsHide: true,
+    });
+  }
+}
+
+function ended(child: ChildProcess, input: string): Promise<unknown> {
+  return new Promise((resolve) => {
+    child.on('error', resolve).on('exit', resolve);
+    child.stdin?.on('error', resolve).end(input);
+  });
+}

@@ -1,0 +1,173 @@
+import fs from 'node:fs/promises';
+import { t } from '@vscode/l10n';
+import * as z from 'zod';
+import type { CommandAction, Judgement, Target } from '../agent/action';
+import { defineTool, type Outcome, type Tool, type ToolContext } from '../agent/tool';
+import type { Workspace } from '../files/workspace';
+import { endingForModel, endingForUser, shortCommand, statusOf, summarise } from '../shell/endings';
+import { DRAIN_MS, type Execution } from '../shell/execution';
+import { type Jobs, MAX_RUNNING_JOBS } from '../shell/jobs';
+import type { Judge } from '../shell/judge/judge';
+import { cardWriter, report, reportJob } from '../shell/report';
+import type { Invocation, Runner } from '../shell/runner';
+import type { Terminals } from '../shell/terminal';
+import { within } from '../shell/within';
+
+/** The most that the model may ask for. Larger numbers are usually milliseconds. */
+const MAX_TIMEOUT_SECONDS = 3600;
+/** A job that fails at once, on a typo or a port in use, is reported by the call that started it. */
+const JOB_START_MS = 1000;
+
+export interface ShellSettings {
+  timeoutSeconds: number;
+  /** False is the shell-free mode. */
+  syntax: boolean;
+}
+
+interface Dependencies {
+  workspace: Workspace;
+  judge: Judge;
+  runner: Runner;
+  jobs: Jobs;
+  terminals: Terminals;
+  settings: () => ShellSettings;
+}
+
+export function runShell(dependencies: Dependencies): Tool {
+  const { workspace, runner, jobs, settings } = dependencies;
+  return defineTool({
+    name: 'run_shell',
+    description:
+      'Run a shell command and get its output and exit code. It gets no input and no TTY; cd and variables ' +
+      'do not carry over. To read, search or change files, use the file tools.',
+    parameters: z.object({
+      command: z.string(),
+      cwd: z.string().optional().describe('Folder to run in. Default: the workspace'),
+      timeout_seconds: z.number().optional(),
+      background: z.boolean().optional().describe('true for servers and watchers; see shell_job'),
+    }),
+
+    async prepare({ command, cwd, timeout_seconds, background = false }, context) {
+      if (!command.trim()) throw new Error('The command is empty.');
+      if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
+      const current = settings();
+      const folder = await workspace.resolve(cwd ?? '.');
+      if (!folder.outside) await checkFolder(folder);
+
+      const { judgement, invocation } = await examine(command, folder, current, context, dependencies);
+      if (judgement.verdict !== 'block' && context.permissions.trusted) void runner.warmUp();
+      const action: CommandAction = { kind: 'command', command, folder, background, judgement };
+
+      return {
+        title: shortCommand(command),
+        action,
+        async run({ show, track }) {
+          await checkFolder(folder);
+          if (background && jobs.list().length >= MAX_RUNNING_JOBS) {
+            throw new Error(`${MAX_RUNNING_JOBS} jobs are running already. Stop one with shell_job first.`);
+          }
+
+          return track(async () => {
+            const execution = await runner.start(invocation, folder.path, context.signal);
+            if (!execution) {
+              return { status: 'stopped', text: 'Stopped before it ran.', summary: shortCommand(command) };
+            }
+            if (background) return startJob(execution, action, context, jobs);
+            const seconds = timeoutOf(timeout_seconds, current);
+            return runToEnd(execution, action, { ...context, show, seconds }, dependencies);
+          });
+        },
+      };
+    },
+  });
+}
+
+async function checkFolder({ path, label }: Target): Promise<void> {
+  const stats = await fs.stat(path).catch(() => undefined);
+  if (!stats?.isDirectory())
+    throw new Error(`cwd "${label}" is not a folder. Leave it out to run in the workspace.`);
+}
+
+async function examine(
+  command: string,
+  folder: Target,
+  { syntax }: ShellSettings,
+  { permissions }: ToolContext,
+  { judge, runner }: Dependencies,
+): Promise<{ judgement: Judgement; invocation: Invocation }> {
+  const shell = await runner.shell();
+  const grammar = shell?.kind ?? 'bash';
+  const judgement = await judge.judge(command, {
+    shell: grammar,
+    cwd: folder.path,
+    allowed: permissions.allowedCommands,
+    blocked: permissions.blockedPrograms,
+  });
+  if (syntax) {
+    if (shell) return { judgement, invocation: { shell, command } };
+    throw new Error('Neither bash nor, on Windows, PowerShell is installed. Ask the user to install it.');
+  }
+
+  const words = await judge.plainWords(command, grammar);
+  if (words || judgement.verdict === 'block') return { judgement, invocation: { words: words ?? [] } };
+  const refusal = {
+    text:
+      'The user has turned shell syntax off. Run one program with plain arguments in each call: ' +
+      'no pipes, redirects, &&, variables, globs or substitutions.',
+    summary: t('Shell syntax is turned off by the setting bread.shell.syntax.'),
+  };
+  const { programs, effects } = judgement;
+  return { judgement: { verdict: 'block', programs, effects, refusal }, invocation: { words: [] } };
+}
+
+/** Whoever turns the shell off wants firm limits, so there the model can only shorten the setting. */
+function timeoutOf(asked: number | undefined, { timeoutSeconds, syntax }: ShellSettings): number {
+  if (asked === undefined || asked <= 0) return timeoutSeconds;
+  return Math.min(asked, syntax ? Math.max(timeoutSeconds, MAX_TIMEOUT_SECONDS) : timeoutSeconds);
+}
+
+async function startJob(execution: Execution, action: CommandAction, context: ToolContext, jobs: Jobs) {
+  const job = jobs.add(execution, action.command, action.folder.label);
+  await within(JOB_START_MS, execution.closed, context.signal);
+  if (!context.signal.aborted) return reportJob(job, context);
+
+  await execution.stop('user');
+  return { ...(await reportJob(job, context)), status: 'stopped' as const };
+}
+
+async function runToEnd(
+  execution: Execution,
+  { command, folder }: CommandAction,
+  context: ToolContext & { show: (text: string) => void; seconds: number },
+  { terminals, jobs }: Dependencies,
+): Promise<Outcome> {
+  const view = terminals.open({
+    command,
+    folder: folder.label,
+    interrupt: () => void execution.stop('user'),
+  });
+  const toCard = cardWriter(context.show);
+  execution.onOutput = (output) => {
+    view.write(output);
+    toCard(output);
+  };
+
+  const exited = await within(context.seconds * 1000, execution.exited, context.signal);
+  if (exited) await within(DRAIN_MS, execution.closed, context.signal);
+  if (exited?.kind === 'stopped' || !exited || context.signal.aborted) {
+    await execution.stop(exited || context.signal.aborted ? 'user' : 'timeout');
+  }
+
+  const ending = await execution.exited;
+  const result = endingForUser(ending);
+  view.end(result);
+
+  let lastLine = endingForModel(ending);
+  // What `cmd &` left behind becomes a job, so that it can be seen and stopped.
+  if (execution.running) {
+    const { id } = jobs.add(execution, command, folder.label);
+    lastLine += ` It left a process running, as ${id}. Use shell_job to read or stop it.`;
+  }
+  const text = await report(execution, lastLine, context);
+  return { status: statusOf(ending), text, summary: summarise(command, result) };
+}

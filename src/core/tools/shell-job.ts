@@ -1,0 +1,45 @@
+import { t } from '@vscode/l10n';
+import * as z from 'zod';
+import { defineTool, type Tool } from '../agent/tool';
+import { shortCommand } from '../shell/endings';
+import type { Jobs } from '../shell/jobs';
+import { reportJob } from '../shell/report';
+import { within } from '../shell/within';
+
+/** The turn is held up for this long at most. The model can wait again. */
+const MAX_WAIT_SECONDS = 600;
+
+export function shellJob(jobs: Jobs): Tool {
+  return defineTool({
+    name: 'shell_job',
+    description: 'Read the new output of a background job from run_shell, or stop it.',
+    parameters: z.object({
+      id: z.string().describe('Such as job1'),
+      action: z.enum(['read', 'stop']),
+      wait_seconds: z.number().optional().describe('Before reading, wait up to this long for the job to end'),
+    }),
+
+    prepare({ id, action, wait_seconds = 0 }, context) {
+      const job = jobs.get(id) ?? jobs.get(`job${id}`);
+      if (!job) {
+        const running = jobs.list().map((each) => `${each.id} (${shortCommand(each.command)})`);
+        throw new Error(
+          `There is no job "${id}". Jobs end when the window closes. Running now: ${running.join(', ') || 'none'}.`,
+        );
+      }
+
+      const name = shortCommand(job.command);
+      return Promise.resolve({
+        title: action === 'stop' ? t('Stop {0}', name) : t('Read the output of {0}', name),
+        action: { kind: 'none' },
+        async run() {
+          const { execution } = job;
+          if (action === 'stop') await execution.stop('model');
+          else
+            await within(Math.min(wait_seconds, MAX_WAIT_SECONDS) * 1000, execution.closed, context.signal);
+          return reportJob(job, context);
+        },
+      });
+    },
+  });
+}
