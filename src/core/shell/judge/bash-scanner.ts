@@ -20,6 +20,7 @@ export class BashScanner extends Scanner {
   protected readElement(command: Command): void {
     if (this.sees(/\(/y)) {
       this.script.plain = false;
+      this.restart(command);
       if (this.eat(ARITHMETIC)) return;
       this.at++;
       this.readGroup(')');

@@ -9,7 +9,8 @@ type Row = Partial<Record<Effect, true | RegExp>>;
 /** Matches if any one argument matches the pattern whole. */
 const has = (pattern: RegExp) => new RegExp(`(?:^| )(?:${pattern.source})(?: |$)`, 'i');
 
-const INSTALLS = has(/install|i|add|ci|update|up|upgrade|publish|upload|download|fetch|sync|search|outdated/);
+const INSTALLS =
+  /^(?:-\S+ |pip |global |tool )*(?:install|i|add|ci|up|update|upgrade|publish|download|fetch|sync|search|outdated|audit|view|create|dlx|login)(?: |$)/;
 
 const PROGRAMS = byName<Row>({
   'rm rmdir unlink shred srm trash rimraf del erase rd remove-item': { deletes: true },
@@ -23,7 +24,7 @@ const PROGRAMS = byName<Row>({
   'sed perl ruby': { writes: has(/-[a-z0-9]*i\S*|--in-place\S*/) },
   'awk gawk': { writes: has(/inplace/) },
   'clang-format gofmt prettier eslint ruff': { writes: has(/-i|-w|--write|--fix/) },
-  'sort gcc g++ cc clang': { writes: has(/-o\S*|--output\S*/) },
+  'sort tree gcc g++ cc clang': { writes: has(/-o\S*|--output\S*/) },
   dd: { writes: has(/of=\S*/) },
   tar: {
     writes: /^-?[a-z]*[xcru]|(?:^| )(?:-[a-z]*[xc]|--extract|--create)/,
@@ -38,8 +39,8 @@ const PROGRAMS = byName<Row>({
   'ssh ftp telnet nc ncat netcat socat ping dig nslookup host whois traceroute nmap http': { network: true },
   'gh aws az gcloud kubectl helm npx bunx uvx twine': { network: true },
   'test-connection test-netconnection start-bitstransfer install-module enter-pssession': { network: true },
-  'npm pnpm bun': { network: new RegExp(`${INSTALLS.source}|^(?:audit|view|info|create|dlx|login)\\b`) },
-  'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^$|^dlx`) },
+  'npm pnpm bun': { network: INSTALLS, opaque: /--(?:script-shell|node-options)/ },
+  'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^$`) },
   'pip pip3 pipx uv poetry pipenv conda mamba micromamba cargo gem composer': { network: INSTALLS },
   'apt apt-get dnf yum apk zypper brew snap winget choco scoop': { network: INSTALLS },
   'python python3 py': { network: /-m pip (?:install|download)/ },
@@ -53,6 +54,7 @@ const PROGRAMS = byName<Row>({
   'source .': { opaque: true },
   'sh bash zsh dash ksh': { opaque: /^[^-]/ },
   'add-type': { opaque: true },
+  rg: { opaque: /--(?:pre|hostname-bin)(?:[ =]|$)/ },
 });
 
 const GIT = byName<Row>({
@@ -73,7 +75,8 @@ const GIT = byName<Row>({
   reflog: { discards: /^(?:expire|delete)/ },
   'rebase filter-branch filter-repo': { discards: true },
   push: { network: true, discards: has(/-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|--prune|[+:]\S+/) },
-  'clone fetch pull ls-remote': { network: true },
+  'clone fetch pull ls-remote': { network: true, opaque: /--upload-pack/ },
+  grep: { opaque: /(?:^| )(?:-O|--open)/ },
   'submodule remote': { network: /^update/ },
 });
 

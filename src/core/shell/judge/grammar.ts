@@ -13,7 +13,7 @@ const PARSE_LIMIT_MS = 500;
 /** `@data` is a word that looks like a program to a scanner, and is none. */
 const QUERIES: Record<Dialect, string> = {
   bash: `(command_name) @program
-    (declaration_command) @program (unset_command) @program (test_command "[" @program)
+    (test_command "[" @program)
     (case_item value: (_) @data) (array (_) @data) (function_definition name: (_) @data)
     (binary_expression (_) @data) (unary_expression) @data`,
   powershell: `(command_name) @program (command_name_expr) @program (foreach_command) @program
@@ -69,12 +69,12 @@ export class Grammar {
 
     const starts = script.commands.map(({ words }) => words[0]?.start ?? -1);
     const agreed = starts.length === outline.programs.size && starts.every((at) => outline.programs.has(at));
-    const commands = script.commands.flatMap((command): Command[] => {
+    const commands = script.commands.map((command): Command => {
       const { words, runs } = command;
-      if (runs) return [{ ...command, runs: !outline.data.has(words[0]?.start ?? -1) }];
+      if (runs && !outline.data.has(words[0]?.start ?? -1)) return command;
       // As in `function f { make; }` and `return make`.
       const index = words.findIndex((word, index) => index > 0 && outline.programs.has(word.start));
-      return index < 0 ? [command] : [{ ...command, words: words.slice(index), runs: true }];
+      return index < 0 ? { ...command, runs: false } : { ...command, words: words.slice(index), runs: true };
     });
     return { ...script, commands, plain: script.plain && agreed };
   }
@@ -105,7 +105,7 @@ export class Grammar {
 function maskArguments(source: string, { commands }: Script): string {
   const masked = source.split('');
   for (const { words, runs } of commands) {
-    if (!runs || words[0]?.text.includes('=') || words[1]?.text.startsWith('=')) continue;
+    if (!runs || words[1]?.text.startsWith('=')) continue;
     for (const { text, literal, start, end } of words.slice(1)) {
       if (literal || !/[({]/.test(text)) masked.fill('x', start, end);
     }

@@ -38,7 +38,7 @@ export async function reachOf(
     const name = programName(command.words[0]?.text ?? '', dialect);
     for (const candidate of candidatesOf(command, name, dialect)) {
       for (const folder of folders) {
-        const reach = await reachFrom(folder, candidate, workspace, reading.plain);
+        const reach = await reachFrom(folder, candidate, workspace, reading.plain && !doubtful);
         if (reach === 'outside' && folder === folders.at(-1) && isBelievable(candidate)) return 'outside';
         doubtful ||= reach !== 'inside';
       }
@@ -75,8 +75,8 @@ function candidatesOf({ words, redirects, runs }: Command, name: string, dialect
 
     // As in --file=../x, -Path:../x, HEAD:.env, @.env, a,b and -rf../x.
     const value = whole.replace(/^-[\w-]+[=:]|^\w+=/, '');
-    const parts = whole.split(/[=:,@\s]+/);
-    const attached = [...(/^-([a-zA-Z]{1,8})/.exec(whole)?.[1] ?? '')].map((_, index) =>
+    const parts = value.split(path.isAbsolute(value) ? /[=:,@]+/ : /[=:,@\s]+/);
+    const attached = [...(/^-(?!\w{3,}:)([a-zA-Z]{1,8})/.exec(whole)?.[1] ?? '')].map((_, index) =>
       whole.slice(index + 2),
     );
     const windows = dialect === 'powershell' || process.platform === 'win32';
@@ -105,15 +105,19 @@ async function reachFrom(
 
   const spelled = text.replace(HOME, () => os.homedir());
   const file = folder === undefined ? path.normalize(spelled) : path.resolve(folder, spelled);
+  if (file === folder && !text.includes('..')) return 'inside';
+  const below = folder !== undefined && file.startsWith(folder + path.sep);
   // This comes before any look at the disk, which for a network share would already be a connection.
-  if (path.isAbsolute(file) ? !workspace.rootOf(file) : /^\.\.(?:[\\/]|$)/.test(file)) return 'outside';
+  if (path.isAbsolute(file) ? !below && !workspace.rootOf(file) : /^\.\.(?:[\\/]|$)/.test(file))
+    return 'outside';
 
   const files = [file];
   // After a link, `..` leads to the parent of the link's target.
-  let doubtful = isSecret(file) || /(?:^|\/)(?!\.\.?\/)[^/]+\/(?:\.?\/)*\.\.(?:\/|$)/.test(text);
+  let doubtful = /(?:^|\/)(?!\.\.?\/)[^/]+\/(?:\.?\/)*\.\.(?:\/|$)/.test(text);
   if (thorough && isGlob(text)) {
-    const matches = folder === undefined ? [] : await expandGlob(file);
-    doubtful ||= !matches || couldMatchSecret(text, expands);
+    doubtful ||= couldMatchSecret(text, expands);
+    const matches = folder === undefined || doubtful ? [] : await expandGlob(file);
+    doubtful ||= !matches;
     files.push(...(matches ?? []));
   }
 

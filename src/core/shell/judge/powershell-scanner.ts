@@ -9,7 +9,7 @@ const KEYWORD =
   /^(?:if|elseif|else|switch|for|foreach|while|do|until|try|catch|finally|trap|function|filter|param|begin|process|end|class|enum|using|data|return|throw|exit|break|continue)$/i;
 /** How a value starts, as opposed to the name of a program. */
 const EXPRESSION = /^(?:[-–—―$@[({+!,'‘-‛"“-„]|[\d.]*\d$)/;
-const ASSIGNMENT = /(?:\[[\w.[\]]{1,80}\])?\$[\w:.]+[ \t]*[-+*/%]?=/y;
+const ASSIGNMENT = /(?:\[[\w.[\]]{1,80}\])?\$[\w:.]+[ \t]*[-+*/%]?=|\w+=/y;
 const WORD_END = /[\s\u0085;&|)}>]|$/y;
 
 export class PowerShellScanner extends Scanner {
@@ -35,8 +35,7 @@ export class PowerShellScanner extends Scanner {
       const word = this.readWord();
       const written = this.source.slice(word.start, word.end);
       if (leads) command.runs = !EXPRESSION.test(written) && !(KEYWORD.test(written) && !command.pipedFrom);
-      // A key of a hash table.
-      if (command.words.length === 1 && written.startsWith('=')) this.script.plain = false;
+
       command.words.push(word);
     }
   }
@@ -51,7 +50,7 @@ export class PowerShellScanner extends Scanner {
   private readCall(command: Command): void {
     this.script.plain = false;
     if (command.words.length > 0) {
-      this.script.commands.push({ ...command, words: command.words.splice(0) });
+      this.restart(command);
       return;
     }
     this.eat(/[ \t]+/y);

@@ -13,9 +13,8 @@ const SYSTEM_FOLDER = /^\/(?:bin|boot|etc|home|lib|usr|var|users|windows|system|
 const DISK =
   /^\/dev\/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper\/)|^\\\\\.\\(?:physicaldrive|[a-z]:)/i;
 const WRITES_DISKS = /^(?:mkfs(?:\..*)?|mke2fs|mkswap|wipefs|blkdiscard|shred|tee)$/;
-/** With one of these, `find` picks among the files and no longer takes them all. */
-const FIND_FILTER =
-  /^-(?:i?(?:name|path|regex|wholename)|[acm](?:time|min)|newer|size|empty|user|group|perm|inum)/;
+/** With any other test, `find` picks among the files and no longer takes them all. */
+const FINDS_ALL = /^(?:[^-].*|-type|-xdev|-mount|-depth|-m..depth|-print|-[HLP])$/;
 
 const NO_DETOUR = 'Do not try another way to the same end.';
 
@@ -93,9 +92,12 @@ function wipesVitalFolder(invocations: Invocation[], cwd: string | undefined): b
 /** The paths that an invocation removes with all that is in them. */
 function wipedPaths({ name, args, words, dialect, command }: Invocation): string[] {
   if (name === 'find') {
-    const removes = args.includes('-delete') || args.some((arg) => baseName(arg) === 'rm');
+    const action = args.findIndex((arg) => /^-(?:delete|exec|execdir)$/.test(arg));
+    const removes = args[action] === '-delete' || baseName(args[action + 1] ?? '') === 'rm';
     const firstTest = args.findIndex((arg) => /^-[a-z]/.test(arg));
-    return removes && !args.some((arg) => FIND_FILTER.test(arg)) ? args.slice(0, firstTest) : [];
+    return removes && args.slice(0, action).every((arg) => FINDS_ALL.test(arg))
+      ? args.slice(0, firstTest)
+      : [];
   }
   if (!effectsOf({ name, args: [] }).includes('deletes')) return [];
   if (!args.some((arg) => /^-[fidv]*r|^--r|^\/s$|\*$/i.test(arg))) return [];

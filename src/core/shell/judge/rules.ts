@@ -51,10 +51,12 @@ export function narrowRule(invocation: Invocation): string | undefined {
   let count = 0;
   const runsAnything =
     INTERPRETER.test(name) || SHELL.test(name) || MANY_PURPOSES.test(name) || isWrapper(name);
+  // Such as curl, ssh and cp, whose first operand says little about what they will do.
+  if (!runsAnything && effectsOf({ name, args: [] }).length > 0) return undefined;
   if (!SINGLE_PURPOSE.test(name)) {
     while (LEADS_ON.test(args[count] ?? '')) count++;
     if (/^[^-]|^--(?:version|test)$/.test(args[count] ?? '')) count++;
-    else if (count > 0 || runsAnything || effectsOf({ name, args: [] }).length > 0) return undefined;
+    else if (count > 0 || runsAnything) return undefined;
   }
 
   const texts = words.slice(0, count + 1).map((word) => word.text);

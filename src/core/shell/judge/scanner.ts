@@ -92,6 +92,12 @@ export abstract class Scanner {
     if (this.eat(pattern) === undefined) this.script.broken = true;
   }
 
+  /** Ends a command where no separator does, so that the next word is a program again. */
+  protected restart(command: Command): void {
+    if (command.words.length > 0) this.script.commands.push({ ...command, words: command.words.splice(0) });
+    command.runs = true;
+  }
+
   protected deeper(read: () => void): void {
     if (++this.depth > MAX_DEPTH) throw new TooComplexError();
     read();
@@ -120,6 +126,7 @@ export abstract class Scanner {
       } else if (!separator) {
         this.readElement(command);
       } else {
+        if (/[)}]/.test(separator) || (isEmpty() && separator.trim())) this.script.plain = false;
         if (!isEmpty()) {
           this.script.commands.push(command);
           const pipedFrom = separator === '|' || separator === '|&' ? command : undefined;
@@ -127,7 +134,6 @@ export abstract class Scanner {
         }
         if (separator.trim()) this.script.joined = true;
         else this.afterLine?.();
-        if (separator === ')' || separator === '}') this.script.plain = false;
       }
     }
     if (!isEmpty()) this.script.commands.push(command);

@@ -79,6 +79,13 @@ export function unwrap(invocation: Invocation): Inner[] {
       return unwrapCmd(args.join(' '));
     case 'start-process':
       return unwrapStart(rest);
+    case 'printf':
+    case 'test':
+    case '[':
+    case 'read':
+    case 'let':
+      // Given a variable's name, bash runs the substitutions in its subscript, even from single quotes.
+      return args.some((arg) => /^[-\w]+\[/.test(arg) && /[$`]/.test(arg)) ? [UNREADABLE] : [];
     case 'awk':
     case 'gawk':
       return args.some((arg) => /\bsystem\s*\(|\|\s*(?:"|getline)/.test(arg)) ? [UNREADABLE] : [];

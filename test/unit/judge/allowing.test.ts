@@ -1,0 +1,244 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { Workspace } from '../../../src/core/files/workspace';
+import { Judge } from '../../../src/core/shell/judge/judge';
+import { ALLOWED, BLOCKED, createJudge, GRAMMARS, lines } from './judging';
+
+const allowed = ALLOWED;
+
+test('everyday commands that match a rule are allowed', async () => {
+  const { except, root } = createJudge({ 'src/a.ts': '', '.env': '' });
+  const both = lines`
+    npm test -- --watch=false -t 'a b'
+    git log --format=%h -n 5 HEAD~2..HEAD -- src
+    git status && npm test 2>&1 | grep fail
+    cd src; ls
+    ls src/*.ts
+    cat .env.example
+    cat '我的 项目/大纲.md'
+    grep -rn 'TODO.*later' src
+    echo https://example.com/a
+    git status⏎npm test⏎`;
+  const bash = [
+    'ls >/dev/null 2>&1',
+    'ls &>/dev/null',
+    'echo a >&2',
+    'cat < src/a.ts',
+    'ls \\\n -l',
+    'ls # all',
+  ];
+  const powershell = [
+    'ls 2>$null',
+    'ls > $null',
+    'GIT status',
+    'cat .\\src\\a.ts',
+    'ls\r\nls',
+    'ls -Path:src',
+  ];
+  expect(await except('allow', 'bash', [...both, ...bash, `cat '${root}/src/a.ts'`], { allowed })).toEqual(
+    [],
+  );
+  expect(await except('allow', 'powershell', [...both, ...powershell], { allowed })).toEqual([]);
+});
+
+test('bash: no rule applies to syntax that could hide something', async () => {
+  const commands = lines`
+    ls \ #; make
+    ls⏎\make
+    ls⏎\⏎make
+    npm te\⏎stx
+    npm\ test
+    echo "$A"
+    echo $\⏎A
+    echo $[1]
+    echo $'\x41'
+    cat .e{n,}v
+    cat .en{u..w}
+    A=1; ls
+    ls >& out
+    ls >> out
+    ls <> out
+    ls 2>/dev/null >out
+    ls >/dev/null ../x
+    ls > $null
+    cat <<E⏎a⏎E
+    cat < $A
+    ls() { make; }; ls
+    (ls)
+    ls &&
+    ls ;; ls
+    ; ls
+    echo 'a
+    # nothing`;
+  const unseen = ['ls\rmake', 'ls\r\nls', 'ls \u202e', 'ls\u00a0a', 'ls \0', ''];
+  expect(await createJudge().except('ask', 'bash', [...commands, ...unseen], { allowed })).toEqual([]);
+});
+
+test('PowerShell: no rule applies to syntax that could hide something', async () => {
+  const commands = lines`
+    echo a >out
+    echo a *>out
+    echo a > '$null'
+    echo a > $out
+    echo ‘a'; make; echo 'b’
+    echo “a"; make; echo "b”
+    echo a(make)
+    echo { make }
+    echo @a
+    echo a,@b
+    echo $env:KEY
+    echo "$a"
+    echo a,#'⏎make #'
+    echo 'a'#'⏎make #'
+    echo 'a'.Length
+    git log --% %KEY%
+    npm test 'a&make'
+    npm test %DEEPSEEK_API_KEY%
+    ls & make
+    #requires -Modules a⏎ls
+    cat .e´nv
+    cat env:KEY
+    ls Env:
+    ls HKCU:\Software
+    cat C:\Windows\win.ini
+    cat ..\x
+    cat a,..\x
+    cat –Path:..\x
+    cat \\server\share\x
+    cat FileSystem::/etc/hosts
+    cat .ENV`;
+  expect(await createJudge().except('ask', 'powershell', [...commands, 'ls\rmake'], { allowed })).toEqual([]);
+});
+
+test('no rule applies to a word or glob that could name a secrets file or an outside path', async () => {
+  const commands = lines`
+    cat '.e'nv
+    cat config/.env.local
+    cat keys/server.pem
+    cat .e*
+    cat .en?
+    cat .[e]nv
+    cat *
+    cat *.p?m
+    cat id_*
+    cat [[:alpha:]]d_rsa
+    cat .*/config
+    cat *.backup
+    grep -r KEY --include='.env*'
+    grep --file=../x a
+    grep -f../x a
+    grep -rf.env a
+    git log -p HEAD:.env
+    cat < .env
+    cat src/../../x
+    cat /e*/hostname
+    cat ~
+    cat ~root/x
+    cd .. && ls
+    cd && ls
+    cd - && ls
+    cd src || cat ../x
+    cd .aws && cat credentials`;
+  const { except } = createJudge({ 'src/': '', '.ssh/config': '', '.env.backup': '' });
+  expect(await except('ask', 'bash', commands, { allowed })).toEqual([]);
+});
+
+test.skipIf(process.platform === 'win32')('links are followed', async () => {
+  const { except, at } = createJudge({ '../other/a.txt': '', '.env': '', 'src/a.ts': '' });
+  fs.symlinkSync(at('../other'), at('out'));
+  fs.symlinkSync(at('.env'), at('notes.txt'));
+  fs.symlinkSync(at('../other/a.txt'), at('src/far.md'));
+  fs.symlinkSync(at('.'), at('self'));
+  fs.symlinkSync(at('src'), at('near'));
+
+  const commands = lines`
+    cat out/a.txt
+    cat ou?/a.txt
+    cat notes.txt
+    cat *.txt
+    cat src/*.md
+    cd src && cat far.md
+    cat self/../other/a.txt
+    cat near/a.ts`;
+  expect(await except('ask', 'bash', commands, { allowed })).toEqual(['cat near/a.ts']);
+});
+
+test('another root is inside the workspace, and a folder outside it is not', async () => {
+  const { check, at } = createJudge({}, ['a', 'b']);
+  expect(await check('bash', 'ls ../b', { allowed })).toMatchObject({ verdict: 'allow' });
+  expect(await check('bash', 'ls', { allowed, cwd: at('.') })).toMatchObject({ verdict: 'ask' });
+});
+
+test('with no folder open, commands are still judged', async () => {
+  const judge = new Judge(GRAMMARS, new Workspace(() => []));
+  const verdicts = [];
+  for (const command of ['ls *.ts', 'cat ../x', 'cat /etc/hosts', 'cat .env', 'rm x']) {
+    const options = { shell: 'bash', cwd: undefined, allowed, blocked: BLOCKED } as const;
+    verdicts.push((await judge.judge(command, options)).verdict);
+  }
+  expect(verdicts).toEqual(['allow', 'ask', 'ask', 'ask', 'block']);
+});
+
+test.each([
+  ['git push', 'git push origin main', 'git push --force'],
+  ['find', "find . -name '*.ts'", 'find . -delete'],
+  ['find', 'find src', 'find . -exec cat {} +'],
+  ['git log', 'git log -p', 'git log --output=x'],
+  ['timeout', 'timeout 5 ls', 'timeout 5 make'],
+  ['uv run pytest', 'uv run pytest -q', 'uv run python x.py'],
+  ['python', 'python x.py', "python -c 'print(1)'"],
+  ['bash test.sh', 'bash test.sh -v', 'bash -c ls'],
+  ['xargs', 'ls', 'ls | xargs cat'],
+  ['"my tool" a', "'my tool' a b", 'my tool a'],
+  [' ', 'ls', 'make'],
+])('the rule %j covers %j but not %j', async (rule, covered, other) => {
+  const { except } = createJudge();
+  expect(await except('allow', 'bash', [covered, other], { allowed: [rule, 'ls', 'cat'] })).toEqual([other]);
+});
+
+test.each([
+  ['npm test -- -u', 'npm test'],
+  ['npm run build 2>&1', 'npm run build'],
+  ['git status --short', 'git status'],
+  ['ls -la src', 'ls'],
+  ['echo hello', 'echo'],
+  ['python -m pytest -q', 'python -m pytest'],
+  ['python main.py a', 'python main.py'],
+  ['uv run pytest -q', 'uv run pytest'],
+  ['npx tsc --noEmit', 'npx tsc'],
+  ['make check | grep FAIL', 'make check'],
+  ['python', undefined],
+  ['python -u main.py', undefined],
+  ["node -e '1'", undefined],
+  ['bash -c ls', undefined],
+  ['npm run', undefined],
+  ['git -C src status', undefined],
+  ['sudo ls', undefined],
+  ['curl -s example.com', undefined],
+  ['git reset --hard', undefined],
+  ['npm test > out', undefined],
+  ['cat .env', undefined],
+  ['make a && make b', undefined],
+])('for %j the rule on offer is %j', async (command, rule) => {
+  const { check } = createJudge();
+  expect(await check('bash', command, { allowed: ['grep'] })).toMatchObject({ verdict: 'ask', rule });
+  if (rule) expect((await check('bash', command, { allowed: ['grep', rule] })).verdict).toBe('allow');
+});
+
+test('plain words are one program with plain arguments', async () => {
+  const { judge } = createJudge();
+  expect(await judge.plainWords(`git commit -m 'a; b' "" c\\ d\n`, 'bash')).toEqual([
+    ...['git', 'commit', '-m', 'a; b', '', 'c d'],
+  ]);
+  expect(await judge.plainWords(".\\a.exe --b='c''d'", 'powershell')).toEqual(['.\\a.exe', "--b=c'd"]);
+
+  for (const command of ['a | b', 'a; b', 'a &', 'a 2>&1', 'a $b', 'a $(b)', "a 'b", '', '('.repeat(99)]) {
+    expect(await judge.plainWords(command, 'bash'), command).toBeUndefined();
+    expect(await judge.plainWords(command, 'powershell'), command).toBeUndefined();
+  }
+  for (const command of ['A=1 a', 'a *.ts', 'a ~', 'a {b,c}']) {
+    expect(await judge.plainWords(command, 'bash'), command).toBeUndefined();
+  }
+  // It is judged as a string, so it must not be run as a program.
+  expect(await judge.plainWords("'reboot'", 'powershell')).toBeUndefined();
+});
