@@ -57,10 +57,12 @@ for (const file of GRAMMARS) {
 }
 
 if (watch) {
-  const contexts = await Promise.all(bundles.map((options) => esbuild.context(options)));
+  const contexts = await Promise.all(
+    bundles.map((options) => esbuild.context({ ...options, logLevel: 'info' })),
+  );
   await Promise.allSettled(contexts.map((context) => context.rebuild()));
-  await Promise.all(contexts.map((context) => context.watch()));
   console.log('Watching for changes.'); // .vscode/tasks.json waits for this line.
+  await Promise.all(contexts.map((context) => context.watch()));
 } else {
   const builds = bundles.map((options) => esbuild.build({ ...options, metafile: true }));
   const results = await Promise.all(builds).catch(() => process.exit(1)); // esbuild has printed the errors.

@@ -35,8 +35,9 @@ export const QUIET_SETTINGS = {
   'update.mode': 'none',
 };
 
-/** In an editor's terminal, these would send our commands to that editor instead. */
+/** What an editor's terminal and npm add. It would redirect a new editor, or npm in that editor's terminals. */
 export function withoutEditorVariables(env) {
-  const inherited = /^(VSCODE_|ELECTRON_RUN_AS_NODE$|CODE_SERVER_|(HASHED_)?PASSWORD$|PORT$)/;
+  const inherited =
+    /^(VSCODE_|ELECTRON_RUN_AS_NODE$|CODE_SERVER_|(HASHED_)?PASSWORD$|PORT$|npm_(package_|config_\w*prefix$))/;
   return Object.fromEntries(Object.entries(env).filter(([name]) => !inherited.test(name)));
 }

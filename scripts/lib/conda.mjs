@@ -6,7 +6,7 @@ import { cache } from './project.mjs';
 
 const PROGRAM_FOLDERS = ['bin', 'Library/bin', 'Scripts'];
 
-const prefixOf = (spec) => path.join(cache, 'programs', spec.replace(/[=*]+/g, '-').replace(/-$/, ''));
+const prefixOf = (spec) => path.join(cache, 'programs', spec.replace('=', '-'));
 
 /** Written last, so that a fetch that was cut short does not count. */
 const markerOf = (spec) => path.join(prefixOf(spec), 'complete');

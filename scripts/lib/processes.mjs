@@ -33,7 +33,7 @@ export function batchCommand(file, args) {
 }
 
 /** Spawns a program in the project's root. On Windows `npm` and `code` are batch files, which need a shell. */
-export function start(program, args, options = {}) {
+function start(program, args, options = {}) {
   const settings = { cwd: root, stdio: 'inherit', ...options };
   return windows && /\.(cmd|bat)$/i.test(program)
     ? spawn(batchCommand(program, args), { ...settings, shell: true })

@@ -10,12 +10,14 @@ const RUNNER = path.join(import.meta.dirname, 'runner.ts');
 /** It checks that the extension is still inactive, so nothing may run before it. */
 const FIRST = 'activation.test.ts';
 
-/** BREAD_HOST_FILES, a list with commas, keeps only the files that it names. */
+/** BREAD_HOST_FILES, a list with commas, keeps only the files whose paths hold one of its items. */
 function testFiles() {
-  const wanted = process.env.BREAD_HOST_FILES?.split(',').map((file) => path.basename(file));
+  const wanted = (process.env.BREAD_HOST_FILES ?? '').split(',');
   return fs
     .readdirSync(TESTS)
-    .filter((file) => file.endsWith('.test.ts') && (!wanted || wanted.some((name) => file.includes(name))))
+    .filter(
+      (file) => file.endsWith('.test.ts') && wanted.some((part) => `./test/host/${file}`.includes(part)),
+    )
     .sort((a, b) => Number(b === FIRST) - Number(a === FIRST) || a.localeCompare(b));
 }
 

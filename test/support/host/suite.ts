@@ -10,9 +10,7 @@ import type { Result } from './runner';
 
 async function launch(suite: string) {
   const desktop = await downloadDesktop();
-  if (!desktop.missing) return runInDesktop(desktop, suite);
-  console.log(`Using code-server rather than desktop VS Code, because ${desktop.missing}.`);
-  return runInCodeServer(suite);
+  return desktop.missing ? runInCodeServer(suite) : runInDesktop(desktop, suite);
 }
 
 const folder = scratchFolder();
