@@ -55,7 +55,7 @@ export interface ModelServerOptions {
   models?: string[];
   /** When given, `GET /models` tells it. If false, an image is a 400. */
   images?: boolean;
-  /** Answers to GET by path, such as `/models`: a status alone, a text, or a value to send as JSON. */
+  /** Answers by path, such as `/models`: a status alone, a text, or a value to send as JSON. */
   pages?: Record<string, unknown>;
   /** False leaves `requests` and `received` empty, for long runs. */
   record?: boolean;
@@ -163,7 +163,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
         if (key !== undefined && headers.authorization !== `Bearer ${key}`) {
           return reject(response, 401, 'Authentication Fails, Your api key: **** is invalid');
         }
-        if (method === 'GET') return sendPage(path, response);
+        if (method === 'GET' || path in pages) return sendPage(path, response);
         if (path !== '/chat/completions') return reject(response, 404, `No such path: ${url}`);
         active++;
         response.once('close', () => active--);

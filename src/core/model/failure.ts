@@ -51,9 +51,8 @@ export function classify(status: number, body: string): ModelErrorKind {
   if (status === 401 || BAD_KEY.test(body)) return 'key';
   if (NO_TOOLS.test(body)) return 'no-tools';
   if (status === 413 || OVERFLOW.test(body)) return 'context';
-  if (status === 404 && isPage(body)) return 'endpoint';
   if (NO_MODEL.test(body)) return 'model';
-  if (status === 403) return isPage(body) ? 'endpoint' : 'key';
+  if (status === 403) return 'key';
   if (status === 404 || status === 405 || status === 501) return 'endpoint';
   return status === 408 || status >= 500 ? 'overload' : 'request';
 }
@@ -118,7 +117,9 @@ export function refusal(attempt: Attempt, status: number, rawBody: string, heade
     .map(asCount)
     .find((code) => code && code >= 400 && code < 600);
   const guess = /invalid_request/.test(body) ? 400 : 500;
-  const kind = classify(status === 200 ? (inner ?? guess) : status, `${words}\n${body}`);
+  const real = status === 200 ? (inner ?? guess) : status;
+  // A page may mention anything, and one that forbids is a firewall's, not a verdict on the key.
+  const kind = isPage(body) ? classify(real === 403 ? 404 : real, '') : classify(real, `${words}\n${body}`);
 
   const quoted = status === 200 ? words : `HTTP ${status}${words.trim() && `: ${words}`}`;
   return new Failure(kind, withDetail(advise(kind, attempt), quoted, attempt), {

@@ -24,13 +24,20 @@ export class Keys {
     }
   }
 
+  /** The same, but rejects when there is none. A local server is tried without one. */
+  async require(address: Address): Promise<string | undefined> {
+    const key = await this.find(address);
+    if (!key && !address.local) throw missingKey(address);
+    return key;
+  }
+
   /** An empty key removes the stored one. */
   async store(address: Address, key: string): Promise<void> {
     await (key ? this.secrets.store(secretName(address), key) : this.secrets.delete(secretName(address)));
   }
 }
 
-export function missingKey({ provider, url }: Address): ModelError {
+function missingKey({ provider, url }: Address): ModelError {
   const variable = provider.keyVariables?.[0];
   return new ModelError(
     'key',

@@ -5,7 +5,6 @@ import { checkConnection } from '../../core/model/check-connection';
 import { THINKING_LEVELS, thinkingControl } from '../../core/model/providers';
 import { thinkingLabel } from './choices';
 import { listEditorModels } from './editor-model';
-import { missingKey } from './keys';
 import { readModelSettings, writeModelSettings } from './model-settings';
 import type { Models } from './models';
 import { askKey, askModel, fetchModels, withCancel, withoutLinks } from './prompts';
@@ -49,9 +48,11 @@ async function check(models: Models): Promise<void> {
 async function pickModel(models: Models): Promise<void> {
   const { baseUrl, model: current } = readModelSettings();
   const address = parseAddress(baseUrl);
-  const key = await models.keys.find(address);
   const [listed, editorModels] = await Promise.all([
-    key || address.local ? fetchModels(address, key) : missingKey(address),
+    models.keys.require(address).then(
+      (key) => fetchModels(address, key),
+      (error: unknown) => error as Error,
+    ),
     listEditorModels(),
   ]);
 

@@ -12,7 +12,7 @@ import { EndpointModel } from '../../core/model/endpoint-model';
 import { thinkingControl } from '../../core/model/providers';
 import { providerChoices, thinkingLabel } from './choices';
 import { EditorModel, listEditorModels, VENDOR } from './editor-model';
-import { Keys, missingKey } from './keys';
+import { Keys } from './keys';
 import { affectsModel, readModelSettings } from './model-settings';
 
 export interface ModelStatus {
@@ -77,8 +77,7 @@ export class Models implements Disposable {
   async endpoint(): Promise<EndpointModel> {
     const settings = readModelSettings();
     const address = parseAddress(settings.baseUrl);
-    const apiKey = await this.keys.find(address);
-    if (!apiKey && !address.local) throw missingKey(address);
+    const apiKey = await this.keys.require(address);
     if (!settings.model)
       throw new ModelError(
         'model',
