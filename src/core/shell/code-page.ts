@@ -1,9 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { execFile } from 'node:child_process';
+import { guessEncoding } from '../files/guess-encoding';
 import { systemPath } from './find-shell';
 
 /** Never throws: what cannot be read becomes U+FFFD. */
 export type Decode = (bytes: Buffer) => string;
+
+const utf8: Decode = (bytes) => bytes.toString();
 
 const CODE_PAGE_KEY = 'HKLM\\SYSTEM\\CurrentControlSet\\Control\\Nls\\CodePage';
 /** `reg` answers in tens of milliseconds, unless a policy or a virus scanner holds it. */
@@ -28,7 +31,6 @@ export async function systemEncoding(env: NodeJS.ProcessEnv): Promise<string | u
 
 /** Reads each line as UTF-8 where it is valid, else as `legacy`: one command can run programs of both kinds. */
 export async function outputDecoder(legacy: string | undefined): Promise<Decode> {
-  const utf8: Decode = (bytes) => bytes.toString();
   if (!legacy || /^utf-?8$/i.test(legacy)) return utf8;
 
   const { default: iconv } = await import('iconv-lite');
@@ -42,4 +44,9 @@ export async function outputDecoder(legacy: string | undefined): Promise<Decode>
   const nonAscii = /[\x80-\xff][^\n]*/g;
   return (bytes) =>
     isUtf8(bytes) ? bytes.toString() : bytes.toString('latin1').replace(nonAscii, decodeLine);
+}
+
+/** On a UTF-8 system, other bytes mostly come from a file, through `cat` or `git diff`, and are read like one. */
+export async function decoderFor(bytes: Buffer, system: Decode): Promise<Decode> {
+  return system !== utf8 || isUtf8(bytes) ? system : outputDecoder(await guessEncoding(bytes));
 }

@@ -1,16 +1,16 @@
 import { spawn } from 'node:child_process';
 import os from 'node:os';
 import { Capture, type Captured } from './capture';
-import type { Decode } from './code-page';
+import { type Decode, decoderFor } from './code-page';
 import type { Launch } from './launch';
 import type { ProcessTree, ProcessTrees } from './process-trees';
 import { plainText } from './terminal-text';
 import { within } from './within';
 
 /** This much of each end of the output is kept. It bounds memory, and the file that the model can read. */
-const KEPT_BYTES = 1024 * 1024;
+const KEPT_BYTES = 512 * 1024;
 /** Live output goes out in batches, with at most this much of each end: a terminal draws only a few MB a second. */
-const LIVE_BYTES = 32 * 1024;
+const LIVE_BYTES = 16 * 1024;
 const LIVE_INTERVAL_MS = 100;
 /** After a command ends, its last output is still on the way. A pipe that stays open longer has another writer. */
 export const DRAIN_MS = 500;
@@ -97,8 +97,10 @@ export class Execution {
   }
 
   /** The output since the last call, as plain text. */
-  takeOutput(): string {
-    return plainText(this.text(this.kept.take(this.open)));
+  async takeOutput(): Promise<string> {
+    const captured = this.kept.take(this.open);
+    const decode = await decoderFor(Buffer.concat([captured.start, captured.end]), this.decode);
+    return plainText(textOf(captured, decode));
   }
 
   private async endTree(): Promise<void> {
@@ -119,13 +121,11 @@ export class Execution {
   private flush(): void {
     clearTimeout(this.liveTimer);
     this.liveTimer = undefined;
-    const output = this.text(this.live.take(this.open));
+    const output = textOf(this.live.take(this.open), this.decode);
     if (output) this.onOutput(output);
   }
+}
 
-  private text({ start, omitted, end }: Captured): string {
-    return omitted
-      ? `${this.decode(start)}\n[… ${omitted} bytes …]\n${this.decode(end)}`
-      : this.decode(start);
-  }
+function textOf({ start, omitted, end }: Captured, decode: Decode): string {
+  return omitted ? `${decode(start)}\n[… ${omitted} bytes left out …]\n${decode(end)}` : decode(start);
 }

@@ -2,7 +2,7 @@ import { endingForUser } from './endings';
 import type { Execution } from './execution';
 import type { Terminals } from './terminal';
 
-/** Each has a terminal and holds up to 2 MB of output. More at once is a model in a loop. */
+/** Each has a terminal and holds up to 1 MB of output. More at once is a model in a loop. */
 export const MAX_RUNNING_JOBS = 8;
 /** Ended jobs that can still be read. */
 const MAX_ENDED_JOBS = 8;

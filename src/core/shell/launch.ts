@@ -14,14 +14,14 @@ export interface Launch {
  * Runs its arguments with one pipe for output and errors, which keeps them in order. Node's own pipes are
  * sockets, on which `>/dev/stderr` fails. `cat` outlasts SIGTERM, to pass on a stopped command's last words.
  */
-const MERGE_OUTPUT = `exec "$@" > >(trap '' TERM; exec cat) 2>&1`;
+const MERGE_OUTPUT = `exec > >(trap '' TERM; exec cat) 2>&1; exec "$@"`;
 
 /** The variable is gone, and the input closed, before the command starts. */
 const BASH_PRELUDE = `IFS= read -rd '' bread_command; exec </dev/null; eval "unset bread_command; $bread_command"`;
 
 /** It passes through cmd, so it is one line with no double quote and no percent sign. */
 const POWERSHELL_PRELUDE = [
-  '$ProgressPreference = 0',
+  "$ProgressPreference = 'SilentlyContinue'",
   '$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)',
   'Set-Location -LiteralPath $env:BREAD_FOLDER -ErrorAction Stop',
   '[Environment]::CurrentDirectory = $env:BREAD_FOLDER',

@@ -12,7 +12,7 @@ const MAX_CARD_CHARACTERS = 50_000;
 
 /** The output not yet reported, and then `lastLine`, within the result's limit. */
 export async function report(execution: Execution, lastLine: string, context: ToolContext): Promise<string> {
-  const output = execution.takeOutput().trimEnd() || '(no output)';
+  const output = (await execution.takeOutput()).trimEnd() || '(no output)';
   const room = context.maxCharacters - lastLine.length - 1;
   return `${await excerpt(output, room, context.outputFolder)}\n${lastLine}`;
 }

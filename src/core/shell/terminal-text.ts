@@ -3,12 +3,12 @@
 /** A control sequence, a title or link, another escape, or a lone control other than tab, LF, CR or backspace. */
 const CONTROL =
   /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]|[\x00-\x07\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
-const COLOUR = /^\x1b\[[\d;:]*m$/;
-const TO_LINE_START = /^\x1b\[[01]?G$/;
+const COLOUR_OR_CONTROL = new RegExp(`(\x1b\\[[\\d;:]*m)|${CONTROL.source}`, 'g');
+const TO_LINE_START = /\x1b\[[01]?G/g;
 
 /** What is left on the screen: no colours, and of a progress bar only its last state. */
 export function plainText(output: string): string {
-  const text = output.replace(CONTROL, (control) => (TO_LINE_START.test(control) ? '\r' : ''));
+  const text = output.replace(TO_LINE_START, '\r').replace(CONTROL, '');
   const lines = text.replaceAll('\r\n', '\n');
   return /[\r\b]/.test(lines) ? lines.split('\n').map(lastState).join('\n') : lines;
 }
@@ -27,9 +27,7 @@ function lastState(line: string): string {
 
 /** Output for a terminal. Other sequences could rewrite the screen, set the clipboard or be answered as input. */
 export function coloursOnly(output: string): string {
-  return output
-    .replace(CONTROL, (control) => (COLOUR.test(control) ? control : TO_LINE_START.test(control) ? '\r' : ''))
-    .replace(/\r?\n/g, '\r\n');
+  return output.replace(TO_LINE_START, '\r').replace(COLOUR_OR_CONTROL, '$1').replace(/\r?\n/g, '\r\n');
 }
 
 /** Control, invisible and direction characters, and the line separators of Unicode. */

@@ -1,0 +1,105 @@
+// What a command costs the extension host: a gigabyte of output, and one step beside a plain spawn.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { monitorEventLoopDelay } from 'node:perf_hooks';
+import { Workspace } from '../src/core/files/workspace';
+import { Jobs } from '../src/core/shell/jobs';
+import { Judge } from '../src/core/shell/judge/judge';
+import { Runner } from '../src/core/shell/runner';
+import { coloursOnly } from '../src/core/shell/terminal-text';
+import { runShell } from '../src/core/tools/run-shell';
+import { temporaryFolder } from '../test/support/temporary';
+import { toolContext } from '../test/support/tool-call';
+
+const GIGABYTE = 1e9;
+const STEPS = 100;
+const FLOODS = {
+  'log lines': `yes $'\\e[32mok\\e[0m 一条日志 with some words after it' | head -c ${GIGABYTE}`,
+  'one line': `tr '\\0' x </dev/zero | head -c ${GIGABYTE}`,
+};
+
+export async function measure() {
+  if (process.platform === 'win32') return [];
+
+  const folder = temporaryFolder();
+  const workspace = new Workspace(() => [{ name: 'bench', path: folder }]);
+  const runner = new Runner({ ...process.env, SHELL: undefined }, []);
+  const terminals = { open: () => ({ write: (output) => void coloursOnly(output), end: () => undefined }) };
+  const tool = runShell({
+    workspace,
+    judge: new Judge('node_modules/@vscode/tree-sitter-wasm/wasm', workspace),
+    runner,
+    jobs: new Jobs(terminals),
+    terminals,
+    settings: () => ({ timeoutSeconds: 600, syntax: true }),
+  });
+  const run = async (command: string) => {
+    const plan = await tool.prepare({ command }, toolContext({ outputFolder: folder }));
+    const outcome = await plan.run({ show: () => undefined, track: (change) => change() });
+    if (outcome.status) throw new Error(outcome.text);
+  };
+
+  try {
+    // The step goes first, so that the grammar is loaded and compiled before memory is measured.
+    const rows = [await step(run)];
+    for (const [name, command] of Object.entries(FLOODS))
+      rows.push(...(await flood(name, () => run(command))));
+    return rows;
+  } finally {
+    runner.dispose();
+  }
+}
+
+async function step(run: (command: string) => Promise<void>) {
+  const plain = () => once(spawn('bash', ['--norc', '-c', 'echo hello']), 'close');
+  const ours = [];
+  const bare = [];
+  for (let i = 0; i < STEPS; i++) {
+    ours.push(await time(() => run('echo hello')));
+    bare.push(await time(plain));
+  }
+  return {
+    name: 'run_shell step, median',
+    result: `${median(ours).toFixed(1)} ms, plain spawn ${median(bare).toFixed(1)} ms`,
+    goal: 'at most 5 ms more',
+    met: median(ours) - median(bare) <= 5,
+  };
+}
+
+async function flood(name: string, run: () => Promise<void>) {
+  globalThis.gc?.();
+  const before = process.memoryUsage.rss();
+  let peak = before;
+  const sample = () => (peak = Math.max(peak, process.memoryUsage.rss()));
+  const sampler = setInterval(sample, 5);
+  const delays = monitorEventLoopDelay({ resolution: 1 });
+  delays.enable();
+  await run();
+  delays.disable();
+  clearInterval(sampler);
+
+  const growth = (sample() - before) / 1e6;
+  const stall = delays.max / 1e6;
+  return [
+    {
+      name: `1 GB of ${name}: memory growth`,
+      result: `${growth.toFixed(0)} MB`,
+      goal: '50 MB',
+      met: growth <= 50,
+    },
+    {
+      name: `1 GB of ${name}: longest stall`,
+      result: `${stall.toFixed(0)} ms`,
+      goal: '100 ms',
+      met: stall <= 100,
+    },
+  ];
+}
+
+async function time(work: () => Promise<unknown>) {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];

@@ -1,0 +1,168 @@
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { buildSync } from 'esbuild';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createShellTools, isAlive } from '../../support/shell';
+import { runPlan, toolContext } from '../../support/tool-call';
+import { until } from '../../support/until';
+
+/** Starts one process of each kind that is hard to find. Each adds its id to the file `pids`. */
+const TREE = `
+  nap='echo $$ >>pids; exec sleep 600'
+  session() { perl -MPOSIX -e 'setsid; exec @ARGV' "$@"; }
+  sh -c "$nap" &
+  session env -i sh -c "$nap" &
+  (session sh -c "$nap" >/dev/null 2>&1 &)
+  (env -i sh -c "$nap" &)
+  echo so far
+  sh -c "$nap"`;
+
+async function pidsIn(file: string, count = 5) {
+  const read = () => fs.readFileSync(file, 'utf8').trim().split('\n').map(Number).filter(Boolean);
+  await until(`${count} processes`, () => read().length === count);
+  return read();
+}
+
+describe.skipIf(process.platform === 'win32')('ending a command', () => {
+  test('a timeout ends the whole tree, gives the output so far and points to background', async () => {
+    const { run, at } = createShellTools();
+    const { status, text, summary } = await run(TREE, { timeout_seconds: 1.5 });
+    expect(status).toBe('failed');
+    expect(text).toMatch(/^so far\n[^]*Timed out.*background/);
+    expect(summary).toContain('timed out');
+    expect((await pidsIn(at('pids'))).filter(isAlive)).toEqual([]);
+  });
+
+  test('the setting is the default time limit, and the model may ask for more', async () => {
+    const { run } = createShellTools({ timeoutSeconds: 0.05 });
+    expect((await run('sleep 600')).text).toContain('Timed out');
+    expect((await run('sleep 0.2', { timeout_seconds: 1e12 })).text).toContain('Exit code 0');
+  });
+
+  test.each(['Stop', 'the terminal'])('%s ends the whole tree, and no other', async (how) => {
+    const { run, at, terminals } = createShellTools();
+    await run('sleep 600 >/dev/null 2>&1 & echo $! >other');
+    const stop = new AbortController();
+    const running = run(TREE, {}, { signal: stop.signal });
+    const pids = await pidsIn(at('pids'));
+
+    if (how === 'Stop') stop.abort();
+    else terminals.runs[1].interrupt();
+    expect(await running).toMatchObject({
+      status: 'stopped',
+      text: expect.stringMatching(/so far[^]*user stopped/),
+    });
+    expect(pids.filter(isAlive)).toEqual([]);
+    expect((await pidsIn(at('other'), 1)).filter(isAlive)).toHaveLength(1);
+  });
+
+  test('a process may clean up first, and is killed if it does not go', async () => {
+    const { run, at } = createShellTools();
+    const stop = new AbortController();
+    const command = `trap 'echo cleaning' TERM; echo $$ >pids; while :; do sleep 0.05; done`;
+    const running = run(command, {}, { signal: stop.signal });
+    const [pid] = await pidsIn(at('pids'), 1);
+    stop.abort();
+    expect((await running).text).toContain('cleaning');
+    expect(isAlive(pid)).toBe(false);
+  });
+
+  test('a Run that arrives after Stop runs nothing', async () => {
+    const { tool, at } = createShellTools();
+    const stop = new AbortController();
+    const plan = await tool.prepare({ command: 'touch made' }, toolContext({ signal: stop.signal }));
+    stop.abort();
+    expect((await runPlan(plan)).status).toBe('stopped');
+    expect(fs.existsSync(at('made'))).toBe(false);
+  });
+
+  test.each(['disposed of', 'killed'])('no process outlives a host that is %s', async (how) => {
+    const { root, at } = createShellTools();
+    const contents = `
+      import { Runner } from './src/core/shell/runner';
+      const runner = new Runner({ PATH: process.env.PATH }, []);
+      const start = async (command) =>
+        runner.start({ shell: await runner.shell(), command }, process.cwd(), new AbortController().signal);
+      start('sleep 600 >/dev/null 2>&1 & echo $! >>pids').then(({ closed }) => closed).then(() => start(process.argv[2]));
+      process.stdin.on('data', () => runner.dispose());`;
+    buildSync({
+      stdin: { contents, resolveDir: '.' },
+      bundle: true,
+      platform: 'node',
+      outfile: at('host.cjs'),
+    });
+    const host = spawn(process.execPath, ['host.cjs', TREE], { cwd: root });
+    onTestFinished(() => void host.kill('SIGKILL'));
+
+    const pids = await pidsIn(at('pids'), 6);
+    expect(pids.filter(isAlive)).toEqual(pids);
+    if (how === 'killed') host.kill('SIGKILL');
+    else host.stdin.write('dispose');
+    await until('the processes to end', () => !pids.some(isAlive));
+  });
+});
+
+describe.skipIf(process.platform === 'win32')('background jobs', () => {
+  test('a job has its own terminal, gives new output on each read, and outlasts its turn', async () => {
+    const { run, job, jobs, terminals, write } = createShellTools();
+    const changes = [];
+    jobs.onDidChange(() => changes.push(jobs.list()));
+    const turn = new AbortController();
+    const command = 'echo ready; until [ -e go ]; do sleep 0.02; done; echo done; exit 2';
+
+    const started = await run(command, { background: true, timeout_seconds: 0.01 }, { signal: turn.signal });
+    expect(started.text).toMatch(/^ready\nRunning as job1/);
+    turn.abort();
+    expect((await job({ id: 'job1', action: 'read' })).text).toMatch(/^\(no output\)\nRunning/);
+
+    write('go', '');
+    const ended = await job({ id: 'job1', action: 'read', wait_seconds: 30 });
+    expect(ended).toMatchObject({ status: 'failed', text: 'done\njob1 has ended. Exit code 2.' });
+    expect(terminals.runs).toMatchObject([{ job: 'job1', output: 'ready\ndone\n' }]);
+    expect(changes).toEqual([[{ id: 'job1', command }], []]);
+  });
+
+  test.each(['the model', 'its button', 'its terminal'])('%s stops a job and its tree', async (who) => {
+    const { run, job, jobs, terminals, at } = createShellTools();
+    const starting = run(TREE, { background: true });
+    const pids = await pidsIn(at('pids'));
+
+    if (who === 'the model') await job({ id: 'job1', action: 'stop' });
+    else if (who === 'its button') await jobs.stop('job1');
+    else terminals.runs[0].interrupt();
+    await starting;
+    await until('the job to end', () => jobs.list().length === 0);
+    expect(pids.filter(isAlive)).toEqual([]);
+    expect(terminals.runs[0].result).toContain('stopped');
+  });
+
+  test('a job that fails at once says so, and its start is tracked', async () => {
+    const { tool } = createShellTools();
+    let tracked = 0;
+    const plan = await tool.prepare({ command: 'echo in use; exit 1', background: true }, toolContext());
+    const outcome = await runPlan(plan, { track: (change) => (tracked++, change()) });
+    expect(outcome).toMatchObject({ status: 'failed', text: 'in use\njob1 has ended. Exit code 1.' });
+    expect(tracked).toBe(1);
+  });
+
+  test('`cmd &` does not hang the call, and becomes a job that can be stopped', async () => {
+    const { run, job, at } = createShellTools();
+    const { text } = await run('sleep 600 & echo $! >pids; echo started');
+    expect(text).toMatch(/^started\nExit code 0\. .*job1/);
+    await expect(job({ id: 'job9', action: 'read' })).rejects.toThrow('Running now: job1 (sleep 600');
+
+    const waiting = await job(
+      { id: 'job1', action: 'read', wait_seconds: 600 },
+      { signal: AbortSignal.abort() },
+    );
+    expect(waiting.text).toContain('Running');
+    await job({ id: 'job1', action: 'stop' });
+    expect((await pidsIn(at('pids'), 1)).filter(isAlive)).toEqual([]);
+  });
+
+  test('a ninth job is refused', async () => {
+    const { run } = createShellTools();
+    await Promise.all(Array.from({ length: 8 }, () => run('sleep 600', { background: true })));
+    await expect(run('sleep 600', { background: true })).rejects.toThrow('8 jobs are running');
+  });
+});
