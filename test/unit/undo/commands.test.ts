@@ -1,0 +1,140 @@
+import fs from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createProject, windows } from './project';
+
+test('what a command edits, creates, moves and deletes is undone, in every root, dot files too', async () => {
+  const files = { 'one/.env': 'a', 'one/src/x.ts': 'x', 'two/.config/y': 'y', 'two/.ignore': 'y' };
+  const p = await createProject(files, { roots: ['one', 'two'] });
+  const before = p.tree();
+  await p.command(() => {
+    p.write('one/.env', 'b');
+    fs.renameSync(p.at('one/src'), p.at('two/lib'));
+    p.rm('two/.config');
+    p.write('two/empty/', '');
+  });
+  const after = p.tree();
+
+  expect(p.labels().sort()).toEqual([
+    'one/.env',
+    'one/src/x.ts',
+    'two/.config/y',
+    'two/empty',
+    'two/lib/x.ts',
+  ]);
+  await p.undo();
+  expect(p.tree()).toEqual(before);
+  await p.redo();
+  expect(p.tree()).toEqual(after);
+  expect(p.turn.untracked).toEqual([]);
+});
+
+test('a command that only reads stores nothing, and one that rewrites the same bytes reports nothing', async () => {
+  const p = await createProject({ '.gitignore': 'dist', 'dist/a.js': 'a' });
+  await p.command(() => p.text('dist/a.js'));
+  expect(fs.existsSync(p.folder)).toBe(false);
+  await p.command(() => p.write('.gitignore', 'dist'));
+  expect(p.turn).toMatchObject({ changes: [], untracked: [] });
+});
+
+test('an edit that keeps the size and sets the time back is seen', async () => {
+  const p = await createProject({ 'a.txt': 'aaa' });
+  const backdate = () => fs.utimesSync(p.at('a.txt'), 1000.5, 1000.5);
+  backdate();
+  await p.command(() => (p.write('a.txt', 'bbb'), backdate()));
+  await p.undo();
+  expect(p.text('a.txt')).toBe('aaa');
+});
+
+test('on a disk whose clock has not ticked, an edit of the same size is seen', async () => {
+  const p = await createProject({ 'a.txt': 'aaa' });
+  const [lstat, tick] = [fs.lstatSync, Math.ceil(Date.now() / 1000) * 1000 + 60_000];
+  const stoppedClock = vi.spyOn(fs, 'lstatSync').mockImplementation((...args) => {
+    const stats = lstat(...args);
+    return stats && Object.assign(stats, { mtimeMs: tick, ctimeMs: tick });
+  });
+  syncBuiltinESMExports();
+  onTestFinished(() => (stoppedClock.mockRestore(), syncBuiltinESMExports()));
+
+  await p.command(() => p.write('a.txt', 'bbb'));
+  await p.command(() => p.write('a.txt', 'ccc'));
+  expect(await p.snapshots.texts(p.turn.changes[1])).toEqual({ before: 'bbb', after: 'ccc' });
+});
+
+test('ignored files are left alone, and named', async () => {
+  const p = await createProject({ '.gitignore': 'dist\n*.log', 'dist/in/a.js': 'a', 'x.log': 'x' });
+  await p.command(() =>
+    ['dist/in/a.js', 'x.log', 'node_modules/m/index.js'].forEach((name) => p.write(name, 'new')),
+  );
+  expect(p.turn.changes).toEqual([]);
+  expect(p.turn.untracked).toEqual([
+    'A command changed ignored files, which Undo does not cover: dist/in/a.js, node_modules, x.log',
+  ]);
+});
+
+test('a command that writes is not vouched for in a large ignored folder or outside the workspace', async () => {
+  const p = await createProject(
+    Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`node_modules/${n}`, ''])),
+  );
+  await p.command(() => undefined);
+  expect(p.turn.untracked).toEqual([]);
+  await p.command(() => p.write('node_modules/7', 'x'), { effects: ['writes', 'outside'] });
+  expect(p.turn.untracked).toEqual([
+    expect.stringContaining('ignored folders'),
+    expect.stringContaining('outside'),
+  ]);
+});
+
+test('files that a command stops ignoring are not taken for new', async () => {
+  const data = Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`data/${n}`, 'precious']));
+  const p = await createProject({ '.gitignore': 'data\n.env', '.env': 'key', ...data });
+  const before = p.tree();
+  await p.command(() => p.write('.gitignore', ''));
+  expect(p.labels()).toEqual(['.gitignore']);
+  await p.undo();
+  expect(p.tree()).toEqual(before);
+});
+
+test('files that a command starts ignoring are not taken for deleted, and their edits are undone', async () => {
+  const p = await createProject({ 'src/a.ts': 'a', 'src/b.ts': 'b' });
+  const before = p.tree();
+  await p.command(() => (p.write('.gitignore', 'src'), p.write('src/a.ts', 'A')));
+  expect(p.labels()).toEqual(['src/a.ts', '.gitignore']);
+  await p.undo();
+  expect(p.tree()).toEqual(before);
+});
+
+test("a file saved in the editor during a command is the user's", async () => {
+  const p = await createProject({ 'a.txt': 'a', 'mine.txt': 'old' });
+  await p.command(() => (p.write('a.txt', 'A'), p.save('mine.txt', 'mine'), p.save('new/note.txt', 'note')));
+  await p.undo();
+  expect(['a.txt', 'mine.txt', 'new/note.txt'].map(p.text)).toEqual(['a', 'mine', 'note']);
+});
+
+test('a huge file that a command moved is not removed', async () => {
+  const p = await createProject({ 'data.bin': '' });
+  fs.truncateSync(p.at('data.bin'), 2 ** 26);
+  await p.command(() => fs.renameSync(p.at('data.bin'), p.at('moved.bin')));
+  expect((await p.undo('overwrite')).failed).toHaveLength(2);
+  expect(p.exists('moved.bin')).toBe(true);
+});
+
+test.skipIf(windows)(
+  'putting back a file that a command hard-linked leaves the other file alone',
+  async () => {
+    const p = await createProject({ 'a.txt': 'a', 'b.txt': 'b' });
+    await p.command(() => (p.rm('a.txt'), fs.linkSync(p.at('b.txt'), p.at('a.txt'))));
+    await p.undo();
+    expect([p.text('a.txt'), p.text('b.txt')]).toEqual(['a', 'b']);
+  },
+);
+
+test.each([
+  ['a background job', {}, { background: true }, 'background job'],
+  ['the setting turned off', { followCommands: () => false }, {}, 'bread.undo.commands'],
+  ['no ripgrep', { ripgrep: undefined }, {}, 'ripgrep was not found'],
+])('with %s the command still runs, and the gap is said', async (_, options, action, words) => {
+  const p = await createProject({}, options);
+  expect(await p.command(() => (p.write('a.txt', 'a'), 'result'), action)).toBe('result');
+  expect(p.turn).toMatchObject({ changes: [], untracked: [expect.stringContaining(words)] });
+});

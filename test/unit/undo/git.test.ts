@@ -1,0 +1,124 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { findBlobs } from '../../../src/core/undo/git';
+import { Manifest, readEntry } from '../../../src/core/undo/manifest';
+import { until } from '../../support/until';
+import { createProject, windows } from './project';
+
+/** With a file large enough that clean files are left to git rather than copied. */
+async function createRepository(files, configure = (_) => undefined) {
+  const p = await createProject({ ...files, 'ballast.bin': '' });
+  fs.truncateSync(p.at('ballast.bin'), 17 * 2 ** 20);
+  p.git('init', '-b', 'main');
+  await configure(p);
+  const last = readEntry(p.at('ballast.bin'));
+  await until('the files to be old enough to trust', () => !new Manifest([]).isRecent(last));
+  p.git('add', '--', '.', ':!ballast.bin');
+  p.git('commit', '-m', 'First');
+
+  const inGit = async (name) =>
+    (await findBlobs(p.root, new Map([[p.at(name), readEntry(p.at(name))]]))).size === 1;
+  return { ...p, inGit };
+}
+
+const stamps = (folder) =>
+  ['', ...fs.readdirSync(folder, { recursive: true })].map((name) => [
+    name,
+    fs.statSync(path.join(folder, name)).ctimeMs,
+  ]);
+
+test("clean files come from git's objects, and dirty or untracked ones from copies", async () => {
+  const p = await createRepository({ '子 目录/clean.txt': 'clean', 'dirty.txt': 'one' });
+  p.write('dirty.txt', 'two');
+  p.write('untracked.txt', 'new');
+  const names = ['子 目录/clean.txt', 'dirty.txt', 'untracked.txt'];
+  expect(await Promise.all(names.map(p.inGit))).toEqual([true, false, false]);
+
+  await p.command(() => names.forEach(p.rm));
+  await p.undo();
+  expect(names.map(p.text)).toEqual(['clean', 'two', 'new']);
+});
+
+test('line ends that git converted come back as they were, or the file is said to be lost', async () => {
+  const files = { 'crlf.txt': 'a\r\nb\r\n', 'lf.txt': 'a\nb\n', 'mixed.txt': 'a\r\nb\n' };
+  const p = await createRepository(files, (p) => p.git('config', 'core.autocrlf', 'true'));
+  await p.command(() => Object.keys(files).forEach((name) => p.write(name, 'x')));
+
+  expect(p.turn.untracked).toEqual(['Undo has no copy of some files that a command changed.']);
+  expect((await p.undo()).failed).toMatchObject([{ label: 'mixed.txt' }]);
+  expect(Object.keys(files).map(p.text)).toEqual(['a\r\nb\r\n', 'a\nb\n', 'x']);
+});
+
+test.skipIf(windows)("a repository's config runs nothing, and a filtered file keeps its bytes", async () => {
+  const files = { '.gitattributes': '*.up filter=up', 'a.up': 'lower', 'b.txt': 'b' };
+  const p = await createRepository(files, (p) => p.git('config', 'filter.up.clean', 'tr a-z A-Z'));
+  p.write('../marker.sh', `#!/bin/sh\necho ran > "${p.at('../ran')}"\n`);
+  fs.chmodSync(p.at('../marker.sh'), 0o755);
+  for (const key of ['core.fsmonitor', 'filter.up.clean', 'filter.up.smudge', 'core.pager']) {
+    p.git('config', key, p.at('../marker.sh'));
+  }
+
+  expect(await p.inGit('b.txt')).toBe(true);
+  await p.command(() => ['a.up', 'b.txt'].forEach(p.rm));
+  await p.undo();
+  expect([p.text('a.up'), p.text('b.txt'), p.exists('../ran')]).toEqual(['lower', 'b', false]);
+});
+
+test('with a submodule and a nested repository, no .git is touched at any moment', async () => {
+  const p = await createRepository({ 'a.txt': 'a', '../lib/s.txt': 's', 'nested/n.txt': 'n' }, (p) => {
+    for (const folder of ['../lib', 'nested']) {
+      for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First']]) p.git('-C', folder, ...args);
+    }
+    p.git('-c', 'protocol.file.allow=always', 'submodule', 'add', p.at('../lib'), 'sub');
+  });
+  const gitFolders = () => [stamps(p.at('.git')), stamps(p.at('nested/.git')), readEntry(p.at('sub/.git'))];
+  const untouched = gitFolders();
+  const names = ['a.txt', 'sub/s.txt', 'nested/n.txt'];
+
+  await p.command(() => names.forEach((name) => p.write(name, 'changed')));
+  await p.undo();
+  expect(names.map(p.text)).toEqual(['a', 's', 'n']);
+  // A lock or a draft that came and went would have moved its folder's time.
+  expect(gitFolders()).toEqual(untouched);
+});
+
+test('a command that commits, checks out and collects garbage is undone as files', async () => {
+  const p = await createRepository({ 'a.txt': 'main', 'same.txt': 'same' });
+  await p.command(() => {
+    p.git('checkout', '-b', 'other');
+    p.write('a.txt', 'other');
+    p.git('commit', '-am', 'Second');
+    p.git('gc', '--prune=now');
+  });
+  expect([p.labels(), p.turn.untracked]).toEqual([
+    ['a.txt'],
+    ['Undo puts back files, not commits or branches.'],
+  ]);
+
+  await p.command(() => p.git('checkout', 'main'));
+  await p.undo('cancel', p.turn.changes.slice(1));
+  expect([p.text('a.txt'), p.git('branch', '--show-current')]).toEqual(['other', 'main\n']);
+});
+
+test('in a small repository even a command that removes .git is undone', async () => {
+  const p = await createProject({ 'a.txt': 'a' });
+  for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First']]) p.git(...args);
+  await p.command(() => ['.git', 'a.txt'].forEach(p.rm));
+  await p.undo();
+  expect(p.text('a.txt')).toBe('a');
+  expect(p.turn.untracked).toEqual(['Undo puts back files, not commits or branches.']);
+});
+
+test("the user's later commit and notes stay, and Undo can be undone", async () => {
+  const p = await createRepository({ 'a.txt': 'a' });
+  await p.edit('a.txt', 'agent');
+  p.git('commit', '-am', 'Mine');
+  p.write('notes.txt', 'notes');
+  const head = p.git('rev-parse', 'HEAD');
+
+  await p.undo();
+  expect([p.text('a.txt'), p.text('notes.txt'), p.git('rev-parse', 'HEAD')]).toEqual(['a', 'notes', head]);
+  await p.redo();
+  expect(p.text('a.txt')).toBe('agent');
+});
