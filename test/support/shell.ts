@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { onTestFinished } from 'vitest';
 import type { ToolContext } from '../../src/core/agent/tool';
 import { Jobs } from '../../src/core/shell/jobs';
@@ -60,14 +59,4 @@ export function createShellTools({
     job: (args: object, context: Partial<ToolContext> = {}) =>
       callTool(shellJob(jobs), args, { outputFolder, ...context }),
   };
-}
-
-/** A process that has ended but has not been collected by its parent is not alive. */
-export function isAlive(pid: number): boolean {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== 'linux' || !/\) Z/.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }

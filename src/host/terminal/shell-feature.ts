@@ -11,7 +11,7 @@ import { runShell, type ShellSettings } from '../../core/tools/run-shell';
 import { shellJob } from '../../core/tools/shell-job';
 import { AgentTerminals } from './agent-terminals';
 
-export interface ShellFeature extends vscode.Disposable {
+export interface ShellFeature {
   /** `run_shell` and `shell_job`. */
   tools: Tool[];
   jobs: Jobs;
@@ -19,6 +19,8 @@ export interface ShellFeature extends vscode.Disposable {
   describe: () => Promise<string>;
   /** Hands a command to a normal terminal, typed but not run. `cwd` is absolute. */
   typeIntoTerminal: (command: string, cwd: string | undefined) => void;
+  /** Ends every process that a command started. */
+  dispose(): void;
 }
 
 /** Builds everything that runs commands. No process starts and no terminal opens until one is needed. */

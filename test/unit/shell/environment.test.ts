@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { commandEnvironment } from '../../../src/core/shell/environment';
 import { describeShell, findShell } from '../../../src/core/shell/find-shell';
-import { createShellTools, isAlive } from '../../support/shell';
+import { isAlive } from '../../support/processes';
+import { createShellTools } from '../../support/shell';
 import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 

@@ -2,7 +2,8 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { buildSync } from 'esbuild';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { createShellTools, isAlive } from '../../support/shell';
+import { isAlive } from '../../support/processes';
+import { createShellTools } from '../../support/shell';
 import { runPlan, toolContext } from '../../support/tool-call';
 import { until } from '../../support/until';
 
