@@ -12,11 +12,14 @@ addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
       config({ contents: message.strings });
       commands.set(message.commands);
       draft.set(message.draft);
-      return render(<App />, document.getElementById('app') ?? document.body);
+      render(<App />, document.getElementById('app') ?? document.body);
+      break;
     case 'focus':
-      return focusComposer();
+      focusComposer();
+      break;
     default:
-      return receive(message);
+      receive(message);
+      break;
   }
 });
 

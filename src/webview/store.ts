@@ -57,13 +57,17 @@ export function receive(message: Exclude<HostMessage, { type: 'init' | 'focus' }
   switch (message.type) {
     case 'state':
       panel.set(message.state);
-      return syncActivity();
+      syncActivity();
+      break;
     case 'transcript':
-      return turnPage(message);
+      turnPage(message);
+      break;
     case 'append':
-      return append(message);
+      append(message);
+      break;
     case 'suggestions':
-      return suggestions.set(message);
+      suggestions.set(message);
+      break;
     case 'draft':
       setDraft(mergeDrafts(draft.value, message.draft));
       // The message may have come back refused, and then no turn has started.

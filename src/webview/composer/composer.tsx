@@ -96,7 +96,7 @@ export function Composer({ state }: { state: PanelState | undefined }) {
         <div class="send" onClick={focusComposer}>
           {busy && sendable && <ToolButton icon="arrow-up" label={t('Queue')} onClick={submit} />}
           {busy ? (
-            <ToolButton icon="debug-stop" label={t('Stop')} onClick={() => perform('stop')} />
+            <ToolButton icon="stop-circle" label={t('Stop')} onClick={() => perform('stop')} />
           ) : (
             <ToolButton icon="arrow-up" label={t('Send')} disabled={!sendable} onClick={submit} />
           )}

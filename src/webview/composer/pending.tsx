@@ -22,7 +22,7 @@ export function Pending({ jobs, queue }: Pick<PanelState, 'jobs' | 'queue'>) {
                 <Revealed text={command} />
               </span>
               <ToolButton
-                icon="debug-stop"
+                icon="stop-circle"
                 label={t('Stop Job')}
                 onClick={() => post({ type: 'stopJob', id })}
               />

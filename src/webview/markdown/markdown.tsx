@@ -8,7 +8,7 @@ export function Markdown({ text: received }: { text: string }) {
   const text = received.includes('\r') ? received.replace(/\r\n?/g, '\n') : received;
   const last = useRef({ text: '', progress: START });
 
-  // eslint-disable-next-line @typescript-eslint/prefer-string-starts-ends-with -- far slower on long text
+  // `startsWith` is far slower on long text.
   const extended = text.slice(0, last.current.text.length) === last.current.text;
   const progress = settle(text, extended ? last.current.progress : START);
   last.current = { text, progress };

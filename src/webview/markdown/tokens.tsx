@@ -37,10 +37,10 @@ function renderToken(token: MarkedToken, inLink: boolean): ComponentChildren {
     case 'codespan':
       return link(inLink ? undefined : codeDestination(token.text), <code>{token.text}</code>);
     case 'link':
-      return link(linkDestination(token.href), renderTokens(token.tokens, true));
+      return link(linkDestination(decodeEntities(token.href)), renderTokens(token.tokens, true));
     case 'image':
       // Loading an image would tell its server whatever the model put in the address.
-      return link(inLink ? undefined : linkDestination(token.href), token.text || token.href);
+      return link(inLink ? undefined : linkDestination(decodeEntities(token.href)), token.text || token.href);
     case 'text': {
       if (token.tokens) return renderTokens(token.tokens, inLink);
       const text = decodeEntities(token.raw);

@@ -49,7 +49,7 @@ export function CallCard({ item }: { item: CallItem }) {
       )}
       {status === 'blocked' && command !== undefined && (
         <button class="follow-up" onClick={act(id, 'openBlockedSetting')}>
-          {t('Open the Blocked Programs Setting')}
+          {t('Edit Blocked Programs')}
         </button>
       )}
     </div>

@@ -1,0 +1,244 @@
+import { expect, test } from 'vitest';
+import { BUSY, call, CHANGES, EVERYTHING, reply, REVIEW, streaming, turns, user } from './webview/samples';
+import { shareBrowser } from './webview/share-browser';
+
+const open = shareBrowser();
+const PARAGRAPHS = 'A paragraph.\n\n'.repeat(40);
+
+const distanceFromEnd = ({ page }) =>
+  page
+    .getByRole('region', { name: 'Transcript' })
+    .evaluate((view) => Math.round(view.scrollHeight - view.scrollTop - view.clientHeight));
+
+test('a reply streams as Markdown, with its reasoning folded and its code highlighted', async () => {
+  const panel = await open({ items: [streaming('r')] });
+  await panel.append('r', 'Let me see.', 'reasoning');
+  expect(await panel.log.textContent()).toBe('Thinking…');
+
+  for (const chunk of ['**注意', '：**a &lt; b<br>\n``', '`ts\nconst a', ' = "<b>";\n```'])
+    await panel.append('r', chunk);
+  expect(await panel.log.locator('p').innerHTML()).toBe('<strong>注意：</strong>a &lt; b<br>');
+  expect(await panel.log.locator('.hljs-keyword').textContent()).toBe('const');
+
+  for (const name of ['Reasoning', 'Copy Code', 'Insert at Cursor']) await panel.button(name).click();
+  expect(await panel.log.textContent()).toContain('Let me see.');
+  expect(await panel.posted('code')).toMatchObject([
+    { action: 'copy', text: 'const a = "<b>";' },
+    { action: 'insert', text: 'const a = "<b>";' },
+  ]);
+});
+
+test('a huge code block is copied whole, and a chunk leaves its earlier parts alone', async () => {
+  const code = Array.from({ length: 900 }, (_, index) => `print(${index})`).join('\n');
+  const panel = await open({ items: [streaming('r', `Here:\n\n\`\`\`py\n${code}`)] });
+  const firstToken = await panel.log.locator('pre span').first().elementHandle();
+
+  await panel.append('r', '\nend()\n```\nDone.');
+  await panel.button('Copy Code').click();
+
+  expect(await panel.posted('code')).toMatchObject([{ text: `${code}\nend()` }]);
+  expect(await firstToken!.evaluate((token) => token.isConnected)).toBe(true);
+});
+
+test('a final reply that differs from what streamed replaces it', async () => {
+  const panel = await open({ items: [streaming('r', 'old text\n\n'.repeat(900))] });
+  await panel.show([reply('r', 'new')]);
+  expect(await panel.log.textContent()).toBe('new');
+});
+
+test('files open from text, inline code and relative links, and web links go to the host', async () => {
+  const text = '请看src/a.ts:3, `b c.py:4`, [it](docs/d.md#L5) and [the web](https://example.com/x)';
+  const panel = await open({ items: [reply('r', text)] });
+  for (const link of await panel.log.getByRole('link').all()) await link.press('Enter');
+
+  expect(await panel.posted('openFile', 'openLink')).toEqual([
+    { type: 'openFile', path: 'src/a.ts', line: 3 },
+    { type: 'openFile', path: 'b c.py', line: 4 },
+    { type: 'openFile', path: 'docs/d.md', line: 5 },
+    { type: 'openLink', url: 'https://example.com/x' },
+  ]);
+});
+
+test('a card is one line that opens to the command and its live output', async () => {
+  const running = call('c', 'npm test', { status: 'running', command: 'npm test -- --run' });
+  const panel = await open({ items: [running] });
+  await panel.append('c', 'first\n', 'output');
+  expect(await panel.log.textContent()).toBe('npm test');
+
+  await panel.button('Running npm test').click();
+  await panel.append('c', 'second\n', 'output');
+  expect(await panel.log.locator('pre').allTextContents()).toEqual(['npm test -- --run', 'first\nsecond\n']);
+
+  await panel.append('c', `${'line\n'.repeat(100_000)}last`, 'output');
+  const output = await panel.log.locator('pre').last().textContent();
+  expect([output!.length < 20_000, output!.slice(-4)]).toEqual([true, 'last']);
+
+  await panel.show([{ ...running, status: 'ok', output: 'the result', shortened: true }]);
+  for (const name of ['Type into Terminal', 'Show All in Editor']) await panel.button(name).click();
+  expect(await panel.posted('item')).toMatchObject([{ action: 'sendToTerminal' }, { action: 'openWhole' }]);
+});
+
+test('command cards hide nothing, and say what can be done next', async () => {
+  const panel = await open({ items: EVERYTHING });
+  expect(await panel.log.textContent()).toContain('echo safeU+202Etxt.exeU+200B &&\n  ls');
+
+  for (const name of ['Run or Deny…', 'Edit Blocked Programs', 'Say What to Do Instead']) {
+    await panel.button(name).click();
+  }
+  await panel.page.keyboard.type('use a branch');
+
+  expect(await panel.input.inputValue()).toBe('use a branch');
+  expect(await panel.posted('review', 'item')).toEqual([
+    { type: 'review', id: 'command', action: 'ask' },
+    { type: 'item', id: 'blocked', action: 'openBlockedSetting' },
+  ]);
+
+  await panel.show([call('c', 'ls', { status: 'waiting', approval: { id: 'a', stage: 'held' } })]);
+  expect(await panel.log.textContent()).toContain('when you pause typing');
+});
+
+test('a change waits as a diff, to be accepted or rejected with a reason', async () => {
+  const panel = await open({ items: [REVIEW] });
+  expect(await panel.log.getByRole('group', { name: 'Diff' }).textContent()).toContain(
+    '12−  return sum(items)',
+  );
+
+  const names = ['Open Diff', 'Accept', 'Accept All in This Conversation', 'Reject', 'Reject with a Reason…'];
+  for (const name of names) await panel.button(name).click();
+  await panel.page.keyboard.type(' keep floats \n');
+
+  expect(await panel.posted('review')).toEqual([
+    ...['diff', 'accept', 'acceptAll', 'reject'].map((action) => ({
+      type: 'review',
+      id: 'approval',
+      action,
+    })),
+    { type: 'review', id: 'approval', action: 'reject', reason: 'keep floats' },
+  ]);
+});
+
+test('a change that always asks says why, and does not offer Accept All', async () => {
+  const approval = { id: 'a', stage: 'review', caution: 'This is a secrets file.' } as const;
+  const panel = await open({ items: [{ ...REVIEW, approval }] });
+
+  expect(await panel.log.textContent()).toContain(approval.caution);
+  expect(await panel.log.getByRole('button', { name: 'Accept' }).allTextContents()).toEqual(['Accept']);
+});
+
+test('the changed files can be compared, reverted, undone and redone', async () => {
+  const panel = await open({ items: [CHANGES] });
+  expect(await panel.log.textContent()).toMatch(/^5 files changed.*\+12−3.*And 2 more.*too large/);
+  expect(await panel.button('Revert data/big.bin').isDisabled()).toBe(true);
+
+  await panel.log.getByRole('button', { name: 'Edited cart.ts' }).click();
+  for (const name of ['Revert src/cart.ts', 'Reapply 大纲 v2.md', 'Undo']) await panel.button(name).click();
+  await panel.show([
+    { ...CHANGES, files: CHANGES.files.map((file) => ({ ...file, undone: file.restorable })) },
+  ]);
+  await panel.button('Redo').click();
+
+  expect((await panel.posted('changes')).map(({ action, path }) => [action, path])).toEqual([
+    ['diff', '/p/src/cart.ts'],
+    ['undo', '/p/src/cart.ts'],
+    ['redo', '/p/大纲 v2.md'],
+    ['undo', undefined],
+    ['redo', undefined],
+  ]);
+});
+
+test('a message can be edited and resent, and a reply retried, forked or switched, between turns', async () => {
+  const panel = await open({
+    items: [user('u', 'one'), reply('r', 'ok', { versions: { index: 2, count: 2 } })],
+  });
+  const answer = panel.log.getByRole('article', { name: 'Bread Agent' });
+
+  expect(await panel.button('Next Version').isDisabled()).toBe(true);
+  for (const name of ['Retry', 'Fork', 'Previous']) await answer.getByRole('button', { name }).click();
+  await panel.button('Edit').click();
+  await panel.page.keyboard.type(' more\n');
+
+  expect(await panel.posted('item', 'send')).toEqual([
+    ...['retry', 'fork', 'previousVersion'].map((action) => ({ type: 'item', id: 'r', action })),
+    { type: 'send', draft: { text: 'one more', mentions: [] }, replaces: 'u' },
+  ]);
+  expect(await panel.button('Retry').isDisabled()).toBe(true);
+});
+
+test('a summary marks its place and opens', async () => {
+  const panel = await open({ items: EVERYTHING });
+  await panel.button('Earlier messages were summarised').click();
+  expect(await panel.log.textContent()).toContain('The user is fixing the cart.');
+});
+
+test('the view follows the stream until the user scrolls up, and offers the way back', async () => {
+  const panel = await open({ items: [streaming('r', PARAGRAPHS)], state: BUSY });
+  await panel.append('r', PARAGRAPHS);
+  expect(await distanceFromEnd(panel)).toBe(0);
+
+  await panel.page.mouse.move(200, 200);
+  await panel.page.mouse.wheel(0, -300);
+  await expect.poll(() => distanceFromEnd(panel)).toBe(300);
+  const { y } = (await panel.log.boundingBox())!;
+  await panel.append('r', PARAGRAPHS);
+  expect(await panel.log.boundingBox()).toMatchObject({ y });
+
+  await panel.button('Jump to Latest').click();
+  await panel.append('r', PARAGRAPHS);
+  expect(await distanceFromEnd(panel)).toBe(0);
+  expect(await panel.button('Jump to Latest').count()).toBe(0);
+});
+
+test('paging either way keeps what the user is reading in place', async () => {
+  const panel = await open();
+  const all = turns(0, 60);
+  const topOf = async (text) => (await panel.log.getByText(text, { exact: true }).boundingBox())!.y;
+
+  async function turnPage(button, reading, items, edges) {
+    await panel.button(button).click();
+    const before = await topOf(reading);
+    await panel.show(items, edges);
+    expect(Math.abs((await topOf(reading)) - before)).toBeLessThan(2);
+  }
+
+  await panel.show(all.slice(40), { earlier: true });
+  await turnPage('Show Earlier Messages', 'Question 20', all.slice(0, 80), { later: true });
+  await turnPage('Show Later Messages', 'Question 39', all.slice(20, 100), { earlier: true, later: true });
+  await panel.button('Jump to Latest').click();
+  await panel.show(all.slice(40), { earlier: true });
+
+  expect(await panel.posted('page')).toMatchObject([{ to: 'earlier' }, { to: 'later' }, { to: 'latest' }]);
+  expect(await distanceFromEnd(panel)).toBe(0);
+});
+
+test('text stays text: nothing runs and nothing is requested', async () => {
+  const panel = await open();
+  const requests: string[] = [];
+  panel.page.on('request', (request) => request.resourceType() !== 'font' && requests.push(request.url()));
+
+  const address = `${panel.page.url()}leak`;
+  const html = `<script>ran = 1</script><img src="${address}" onerror="ran = 1"><iframe src="${address}"></iframe>`;
+  const links = `[a](command:bread.stop) [b](javascript:ran=1) <javascript:ran=1> [c](&#106;avascript:ran=1)`;
+  const text = `${html}\n\n${links}\n\n![image](${address})\n\n&lt;b&gt;\n\n\`\`\`html ${html}\n${html}\n\`\`\``;
+
+  await panel.setState({
+    banner: { level: 'error', text, buttons: [] },
+    activeFile: { kind: 'file', path: html },
+  });
+  await panel.show([
+    user('u', text, { attachments: [html] }),
+    call('c', html, { status: 'waiting', command: text, output: text, diff: `+${html}` }),
+    { ...CHANGES, files: [{ ...CHANGES.files[0], label: html }], caveats: [text] },
+    streaming('r'),
+  ]);
+  for (const chunk of text.match(/.{1,17}/gs)!) await panel.append('r', chunk);
+  for (const link of await panel.page.getByRole('link').all()) await link.click();
+
+  expect(await panel.log.getByRole('article').last().textContent()).toContain('<script>ran = 1</script>');
+  expect(await panel.page.locator('#app :is(script, img, iframe, b, [href], [onerror])').count()).toBe(0);
+  expect(await panel.page.evaluate('window.ran')).toBeUndefined();
+  expect(requests).toEqual([]);
+
+  const opened = await panel.posted('openLink', 'openFile', 'do');
+  expect(opened).toContainEqual({ type: 'openLink', url: address });
+  expect(opened.filter(({ url }) => !url?.startsWith(address))).toEqual([]);
+});

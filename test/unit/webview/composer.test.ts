@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest';
+import { isCommand, mergeDrafts } from '../../../src/webview/composer/drafts';
+import { findTrigger } from '../../../src/webview/composer/trigger';
+
+const triggerAtEnd = (text, attached: string[] = []) => findTrigger(text, text.length, attached);
+
+test.each([
+  ['@', 0, ''],
+  ['see @src/a', 4, 'src/a'],
+  ['请看@我的 项目/大纲 v2', 2, '我的 项目/大纲 v2'],
+  ['请看＠大纲', 2, '大纲'],
+  [`${'long '.repeat(100)}@a`, 500, 'a'],
+])('a mention is being typed in case %#', (text, start, query) => {
+  expect(triggerAtEnd(text)).toEqual({ kind: 'mention', start, query });
+});
+
+test.each(['me@example.com', 'a @ b', '@a\nb', '/etc/hosts', 'a /help', '/save name'])(
+  '%j completes nothing',
+  (text) => expect(triggerAtEnd(text)).toBeUndefined(),
+);
+
+test('a mention that is attached already does not open the picker again', () => {
+  expect(triggerAtEnd('@src/a.ts is wrong', ['src/a.ts'])).toBeUndefined();
+});
+
+test('only the text before the caret is the query', () => {
+  expect(findTrigger('@ab rest', 2, [])).toMatchObject({ query: 'a' });
+});
+
+test('a message that starts with a path is not a command', () => {
+  expect(['/help', '/save 名字', '/etc/hosts is odd', '/a.txt'].map(isCommand)).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
+});
+
+test('text that comes back is added to what was typed, and no attachment is doubled', () => {
+  const whole = { kind: 'file', path: 'a.ts' } as const;
+  const part = { ...whole, lines: [1, 2] };
+
+  expect(
+    mergeDrafts({ text: 'new', mentions: [whole] }, { text: 'old', mentions: [{ ...whole }, part] }),
+  ).toEqual({
+    text: 'new\nold',
+    mentions: [whole, part],
+  });
+});
