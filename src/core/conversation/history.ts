@@ -6,7 +6,14 @@ import { FORMAT_VERSION, headerSchema, newId, type Entry, type Header } from './
 import { LogFile } from './log-file';
 import { NEWLINE, parseJson, parseLog, toLine } from './log-format';
 import { asTitle, titleOf } from './title';
-import { folderFor, logsIn, markFolder } from './workspace-folders';
+import {
+  adoptStranded,
+  findStranded,
+  folderFor,
+  logsIn,
+  markFolder,
+  type Stranded,
+} from './workspace-folders';
 
 export interface Listing {
   id: string;
@@ -79,9 +86,9 @@ export class History {
   }
 
   /** Every branch, as JSON Lines that `import` takes. */
-  async export(conversation: Conversation, target: string): Promise<void> {
+  export(conversation: Conversation): string {
     const header = this.header(this.title(conversation.id), { workspace: this.roots() });
-    await fs.promises.writeFile(target, [header, ...conversation.all].map(toLine));
+    return [header, ...conversation.all].map(toLine).join('');
   }
 
   /** Takes all of the file or none of it. Returns the new conversation's id. */
@@ -100,6 +107,17 @@ export class History {
     if (damaged) throw new Error(t('{0} was not imported: line {1} is damaged.', name, damaged));
     if (entries.length === 0) throw new Error(t('{0} was not imported: it holds no messages.', name));
     return this.create(header.title || titleOf(entries), entries);
+  }
+
+  /** The conversations of folders that are gone, the likely ones first. */
+  stranded(): Stranded[] {
+    const [root] = this.roots();
+    return root ? findStranded(this.storage, root) : [];
+  }
+
+  adopt(stranded: Stranded): void {
+    const [root] = this.roots();
+    if (root) adoptStranded(this.storage, root, stranded);
   }
 
   private async create(title: string, entries: Entry[]): Promise<string> {

@@ -15,11 +15,16 @@ const LEAD = 30;
 const MAX_LINE = 160;
 
 /** Finds the conversations that hold the text, in any letter case, with the first matching line of each. */
-export async function* searchHistory(listings: readonly Listing[], query: string): AsyncGenerator<Hit> {
+export async function* searchHistory(
+  listings: readonly Listing[],
+  query: string,
+  cancelled = () => false,
+): AsyncGenerator<Hit> {
   const inText = new RegExp(escapeRegExp(query), 'iu');
   const inBytes = bytePattern(query);
 
   for (const listing of listings) {
+    if (cancelled()) return;
     const bytes = await fs.readFile(listing.file, 'latin1').catch(() => '');
     const match = firstMatch(bytes, inBytes, inText);
     if (match || inText.test(listing.title)) yield { ...listing, match };

@@ -40,6 +40,11 @@ export function notice(level: Notice['level'], text: string, ...actions: ButtonA
   return { level, text, buttons: actions.map((action) => ({ action, label: buttonLabels()[action] })) };
 }
 
+/** For a message that never reached the log, so that there is nothing to retry. */
+export function refusalFor({ kind, message }: Extract<Ending, { status: 'failed' }>): Notice {
+  return notice('error', message, ...(REMEDIES[kind] ?? []));
+}
+
 /** An ending that is undefined was cut short by a crash. */
 export function noticeFor(ending: Ending | undefined): Notice | undefined {
   switch (ending?.status) {

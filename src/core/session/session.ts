@@ -6,14 +6,16 @@ import { runLoop } from '../agent/loop';
 import type { Model } from '../agent/model';
 import type { Turn } from '../agent/turn';
 import type { Conversation } from '../conversation/conversation';
-import { newId, type Draft, type Ending, type Entry } from '../conversation/entries';
+import { newId, type Draft, type Ending, type Entry, type EntryOf } from '../conversation/entries';
 import type { FileChange } from '../conversation/file-change';
 import { lastReplyOf, turnAt } from '../conversation/turns';
+import type { OnConflict } from '../undo/restore';
 import type { Snapshots } from '../undo/snapshots';
 import { advance, type Activity, type SessionEvent } from './activity';
 import type { Briefer } from './briefing';
 import { MessageQueue, type Queued } from './message-queue';
 import type { Services } from './services';
+import { loggedChanges } from './turn-changes';
 import { endingFor, unrecorded, type TurnResult } from './turn-result';
 import { prepareMessage } from './user-message';
 import type { WorkspaceLease } from './workspace-lease';
@@ -23,6 +25,8 @@ export interface TurnOptions {
   model?: () => Promise<Model>;
   /** Starts a new branch after this entry, or from the very beginning if null. */
   after?: string | null;
+  /** The message that this one is an edit or a retry of. Its attachments go again, as they were. */
+  original?: EntryOf<'user'>;
 }
 
 export interface Live {
@@ -31,8 +35,6 @@ export interface Live {
   /** The message that starts the turn, until it is in the log. */
   sending: { id: string; input: Input } | undefined;
 }
-
-type OnConflict = Parameters<Snapshots['restore']>[2];
 
 /** One open conversation. It does one thing at a time, and tells every face what happens. */
 export class Session {
@@ -63,7 +65,7 @@ export class Session {
   }
 
   /** Resolves when the turn ends, and never rejects. During a turn, the message joins it at its next step. */
-  send(input: Input, { model, after }: TurnOptions = {}): Promise<TurnResult> {
+  send(input: Input, { model, after, original }: TurnOptions = {}): Promise<TurnResult> {
     if (this.running) return this.queue.add(input);
 
     const sending = { id: newId(), input };
@@ -72,7 +74,7 @@ export class Session {
       const turn = await this.createTurn(signal, model);
       if (after !== undefined) this.conversation.rewind(after);
 
-      const message = await prepareMessage(turn, input).catch((error: unknown) => {
+      const message = await prepareMessage(turn, input, original).catch((error: unknown) => {
         this.conversation.rewind(head);
         throw error;
       });
@@ -81,9 +83,8 @@ export class Session {
   }
 
   /** Goes on with the last turn, after a failure, a pause, Stop or a crash. */
-  resume({ model, after }: TurnOptions = {}): Promise<TurnResult> {
+  resume({ model }: TurnOptions = {}): Promise<TurnResult> {
     return this.operate(undefined, async (signal) => {
-      if (after !== undefined) this.conversation.rewind(after);
       if (this.conversation.branch.length === 0) throw new Error(t('There is nothing to continue yet.'));
       return this.runTurn(await this.createTurn(signal, model), { type: 'resume' });
     });
@@ -198,7 +199,8 @@ export class Session {
       deliverQueued: () => this.deliverQueued(turn),
       brief: () => services.briefer.brief(turn),
       claimWorkspace: () => this.claimWorkspace(signal),
-      track: (action, change, report) => snapshots.track(action, change, report),
+      track: (action, change, report) =>
+        snapshots.track(action, change, report, loggedChanges(turnAt(conversation.branch))),
     };
     return turn;
   }

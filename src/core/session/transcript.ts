@@ -1,5 +1,6 @@
 // What the user sees of a stretch of the branch. Like the request, it is a function of the log.
 import { t } from '@vscode/l10n';
+import * as z from 'zod';
 import type { CallItem, ChangesItem, Item, Notice, Versions } from '../../protocol';
 import type { Approval } from '../agent/approval';
 import { clip, clipMiddle } from '../conversation/clip';
@@ -171,18 +172,17 @@ function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefi
     tool: call.name,
     title: result?.summary ?? t('Outcome unknown: {0}', call.name),
     status: result?.status ?? 'unknown',
-    command: commandOf(call),
+    command: shellCallOf(call)?.command,
     diff: result?.diff,
     output: clipMiddle(output, MAX_CARD_OUTPUT),
     shortened: output.length > MAX_CARD_OUTPUT,
   };
 }
 
-export function commandOf({ name, arguments: text }: ToolCall): string | undefined {
-  const args = name === 'run_shell' ? parseJson(text) : undefined;
-  return args instanceof Object && 'command' in args && typeof args.command === 'string'
-    ? args.command
-    : undefined;
+const shellCallSchema = z.object({ command: z.string(), cwd: z.string().nullish() });
+
+export function shellCallOf(call: ToolCall) {
+  return call.name === 'run_shell' ? shellCallSchema.safeParse(parseJson(call.arguments)).data : undefined;
 }
 
 function describeApproval({ id, action, phase }: Approval): CallItem['approval'] {

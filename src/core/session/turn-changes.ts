@@ -11,11 +11,15 @@ export interface TurnChanges {
   caveats: string[];
 }
 
+export function loggedChanges(turn: readonly Entry[]): FileChange[] {
+  return turn.flatMap((entry) => (entry.type === 'result' && entry.changes) || []);
+}
+
 /** Undefined when the turn changed nothing. A turn can be undone at any later point of its branch. */
 export function changesOf(branch: readonly Entry[], turn: readonly Entry[]): TurnChanges | undefined {
   const [first] = turn;
   const results = turn.filter((entry) => entry.type === 'result');
-  const changes = netChanges(results.flatMap((result) => result.changes ?? []));
+  const changes = netChanges(loggedChanges(turn));
   const caveats = [...new Set(results.flatMap((result) => result.untracked ?? []))];
   if (!first || changes.length + caveats.length === 0) return undefined;
 

@@ -14,7 +14,11 @@ const LARGEST_WINDOW = 1_000_000;
 const UNCHANGED = 'Unchanged since it was attached above.';
 
 /** Throws, with a message for the user, when the model cannot take it. */
-export async function prepareMessage(turn: Turn, { text, mentions }: Input): Promise<Draft<EntryOf<'user'>>> {
+export async function prepareMessage(
+  turn: Turn,
+  { text, mentions }: Input,
+  original?: EntryOf<'user'>,
+): Promise<Draft<EntryOf<'user'>>> {
   const { contextWindow = LARGEST_WINDOW, images } = turn.model.traits();
   if (images === false && mentions.some((mention) => mention.kind === 'image')) {
     throw new Error(
@@ -22,15 +26,15 @@ export async function prepareMessage(turn: Turn, { text, mentions }: Input): Pro
     );
   }
 
-  const attachments: Attachment[] = [];
-  const seen: SeenFile[] = [];
+  const attachments = [...(original?.attachments ?? [])];
+  const seen = [...(original?.seen ?? [])];
   for (const mention of mentions) attachments.push(await attach(turn, mention, seen));
   turn.signal.throwIfAborted();
 
   const message = {
     type: 'user' as const,
     text: text.trim(),
-    ...(mentions.length > 0 && { attachments, seen }),
+    ...(attachments.length > 0 && { attachments, seen }),
   };
   const size = estimateEntries([{ ...message, id: '', parent: null, time: 0 }]);
   const room = Math.max(0, Math.floor(budgetOf(contextWindow).request - fixedTokens(turn.tools)));

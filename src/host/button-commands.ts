@@ -1,0 +1,13 @@
+import type { PanelAction } from '../protocol';
+
+/** The buttons that are plain commands, and so work the same in the panel and in Chat. */
+export const BUTTON_COMMANDS: Partial<Record<PanelAction, [command: string, ...args: string[]]>> = {
+  setUp: ['bread.setUp'],
+  setApiKey: ['bread.setApiKey'],
+  pickModel: ['bread.pickModel'],
+  pickThinking: ['bread.pickThinking'],
+  toggleReadOnly: ['bread.toggleReadOnly'],
+  showLog: ['bread.showLog'],
+  openSettings: ['workbench.action.openSettings', '@ext:bread-agent.bread-agent'],
+  openProxySettings: ['workbench.action.openSettings', 'http.'],
+};

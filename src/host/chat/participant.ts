@@ -1,0 +1,108 @@
+// `@bread`. It finds the thread's conversation, hands the request to its session, and draws the events.
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import type { Session } from '../../core/session/session';
+import { placeOf, type Bookmark } from '../../core/session/thread';
+import type { TurnResult } from '../../core/session/turn-result';
+import type { Parts } from '../parts';
+import { mentionsIn } from './references';
+import { ChatResponse, plain } from './response';
+import { conversationOf, newThreadId, pastRequests } from './threads';
+
+const PARTICIPANT = 'bread.chat';
+
+/** An editor may lack the Chat API, and the panel must work all the same. */
+export function registerParticipant(parts: Parts, icon: vscode.Uri): vscode.Disposable {
+  const { chat } = vscode as { chat?: Partial<typeof vscode.chat> };
+  const participant = chat?.createChatParticipant?.(PARTICIPANT, (...args) => handle(parts, ...args));
+  if (!participant) return vscode.Disposable.from();
+
+  participant.iconPath = icon;
+  participant.followupProvider = {
+    provideFollowups: ({ metadata }) =>
+      metadata?.paused ? [{ prompt: '', command: 'continue', label: l10n.t('Continue') }] : [],
+  };
+  return vscode.Disposable.from(participant);
+}
+
+async function handle(
+  parts: Parts,
+  request: vscode.ChatRequest,
+  context: vscode.ChatContext,
+  stream: vscode.ChatResponseStream,
+  token: vscode.CancellationToken,
+): Promise<vscode.ChatResult> {
+  if (request.command === 'clear') {
+    stream.markdown(l10n.t('Started a new conversation. The earlier one is in the history.'));
+    return { metadata: { conversation: newThreadId(), entry: null } satisfies Bookmark };
+  }
+
+  const past = pastRequests(context, PARTICIPANT);
+  const id = conversationOf(request, past, parts.sessions.services.history);
+
+  return parts.sessions.using(id, async (session) => {
+    // After Stop, Chat takes the next message while the last turn may still be winding down.
+    await session.stop();
+    await session.refresh();
+    const place = placeOf(session.conversation, past);
+
+    const response = new ChatResponse(stream, session);
+    const unsubscribe = session.subscribe((event) => response.draw(event));
+    const cancellation = token.onCancellationRequested(() => void session.stop());
+    try {
+      const result = token.isCancellationRequested
+        ? undefined
+        : await run(parts, session, request, place, response);
+      const entry = result?.recorded ? (session.conversation.branch.at(-1)?.id ?? null) : place;
+      if (result) response.finish(result);
+      return {
+        metadata: { conversation: id, entry, paused: result?.ending.status === 'paused' },
+        errorDetails:
+          result?.ending.status === 'failed' ? { message: plain(result.ending.message) } : undefined,
+      };
+    } finally {
+      cancellation.dispose();
+      unsubscribe();
+    }
+  });
+}
+
+/** Undefined where no turn ran. */
+async function run(
+  { models, undo, dialogs, sessions }: Parts,
+  session: Session,
+  request: vscode.ChatRequest,
+  place: string | null,
+  response: ChatResponse,
+): Promise<TurnResult | undefined> {
+  const model = () => models.forChat(request.model);
+  dialogs.noteSent();
+  if (request.command && place) session.switchTo(place);
+
+  switch (request.command) {
+    case 'continue':
+      return session.resume({ model });
+    case 'compact': {
+      const result = await session.compact({ model });
+      if (result.ending.status !== 'done') return result;
+      if (!result.recorded) response.say(l10n.t('There is nothing to summarise yet.'));
+      return undefined;
+    }
+    case 'undo':
+    case 'redo':
+      response.say((await undo.restoreNext(session, request.command)).text);
+      return undefined;
+    default:
+  }
+
+  if (request.command === 'help' || !request.prompt.trim()) {
+    response.help();
+    return undefined;
+  }
+  if (!(await undo.offerBeforeRewind(session, place))) {
+    response.say(l10n.t('The message was not sent.'));
+    return undefined;
+  }
+  const mentions = await mentionsIn(request, sessions.services.workspace);
+  return session.send({ text: request.prompt, mentions }, { model, after: place });
+}

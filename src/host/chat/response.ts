@@ -1,0 +1,147 @@
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import type { Approval } from '../../core/agent/approval';
+import type { Entry } from '../../core/conversation/entries';
+import { fence } from '../../core/conversation/markdown';
+import { turnAt } from '../../core/conversation/turns';
+import { describeActivity, type SessionEvent } from '../../core/session/activity';
+import { noticeFor } from '../../core/session/notices';
+import type { Session } from '../../core/session/session';
+import { cautionFor } from '../../core/session/transcript';
+import { changesOf } from '../../core/session/turn-changes';
+import type { TurnResult } from '../../core/session/turn-result';
+import { BUTTON_COMMANDS } from '../button-commands';
+
+/** An install can change thousands of files. */
+const MAX_LISTED_FILES = 20;
+
+/** Draws a session's events into one Chat response. Only the model's own reply is taken as Markdown. */
+export class ChatResponse {
+  private progress = '';
+
+  constructor(
+    private readonly stream: vscode.ChatResponseStream,
+    private readonly session: Session,
+  ) {}
+
+  draw(event: SessionEvent): void {
+    const activity = this.session.live?.activity;
+    switch (event.type) {
+      case 'text':
+        return this.stream.markdown(event.text);
+      case 'call':
+        return this.showProgress(event.call.title);
+      case 'entry':
+        return this.drawEntry(event.entry);
+      case 'approval':
+        return this.drawReview(event.approval);
+      case 'approvalChanged':
+        if (activity?.kind === 'calling' && activity.approval?.phase === 'card') {
+          this.button(l10n.t('Ask Again'), 'bread.review', activity.approval.id, 'ask');
+        }
+        return;
+      case 'retry':
+        // What was streamed cannot be taken back, so the new attempt is set apart from it.
+        return activity && this.say(describeActivity(activity), 'sync');
+      case 'request':
+      case 'reasoning':
+      case 'compacting':
+      case 'waiting':
+        return activity && this.showProgress(describeActivity(activity));
+      case 'output':
+      case 'changed':
+    }
+  }
+
+  finish({ ending, recorded }: TurnResult): void {
+    if (recorded) this.drawChanges();
+    if (ending.status === 'paused') this.say(ending.message, 'debug-pause');
+
+    for (const { label, action } of noticeFor(ending)?.buttons ?? []) {
+      const command = BUTTON_COMMANDS[action];
+      if (command) this.button(label, ...command);
+    }
+    if (recorded)
+      this.button(l10n.t('Continue in Panel'), 'bread.continueInPanel', this.session.conversation.id);
+  }
+
+  help(): void {
+    const commands = {
+      clear: l10n.t('Start a new conversation'),
+      continue: l10n.t('Go on after a pause or a failure'),
+      compact: l10n.t('Summarise earlier messages to make room'),
+      undo: l10n.t('Put back the files that the last turn changed'),
+      redo: l10n.t('Make the undone changes again'),
+      help: l10n.t('Show these commands'),
+    };
+    this.say(
+      l10n.t('Ask about your workspace, and attach files with #. Bread asks before it runs a command.'),
+    );
+    for (const [name, description] of Object.entries(commands))
+      this.stream.markdown(`- \`/${name}\` ${description}\n`);
+  }
+
+  /** A paragraph of plain text. */
+  say(text: string, icon?: string): void {
+    const paragraph = new vscode.MarkdownString(icon ? `\n\n$(${icon}) ` : '\n\n', true);
+    this.stream.markdown(paragraph.appendMarkdown(plain(text)).appendMarkdown('\n\n'));
+  }
+
+  private drawEntry(entry: Entry) {
+    if (entry.type === 'summary') this.say(l10n.t('Earlier messages were summarised here.'), 'fold');
+    if (entry.type !== 'result') return;
+
+    this.say(
+      entry.summary,
+      { ok: 'check', failed: 'error', denied: 'close', blocked: 'circle-slash', stopped: 'debug-stop' }[
+        entry.status
+      ],
+    );
+    for (const { path } of entry.seen ?? []) this.stream.reference(vscode.Uri.file(path));
+  }
+
+  /** Commands and reads ask in a modal. A change waits on these buttons. */
+  private drawReview({ id, action }: Approval) {
+    if (action.kind !== 'change') return;
+    const caution = cautionFor(action.target);
+
+    this.say(this.progress, 'edit');
+    if (caution) this.say(caution, 'warning');
+    if (action.diff) this.stream.markdown(`${fence(action.diff, 'diff')}\n\n`);
+    this.button(l10n.t('Accept'), 'bread.review', id, 'accept');
+    this.button(l10n.t('Reject…'), 'bread.review', id, 'reject');
+    if (!caution) this.button(l10n.t('Accept All in This Conversation'), 'bread.review', id, 'acceptAll');
+    this.button(l10n.t('Open Diff'), 'bread.review', id, 'diff');
+  }
+
+  private drawChanges() {
+    const { id, branch } = this.session.conversation;
+    const { turn, changes = [], caveats = [] } = changesOf(branch, turnAt(branch)) ?? {};
+
+    if (changes.length > 0) this.say(l10n.t('Changed files: {0}', changes.length), 'diff-multiple');
+    for (const { path, label, lines } of changes.slice(0, MAX_LISTED_FILES)) {
+      this.stream.markdown('- ');
+      this.stream.anchor(vscode.Uri.file(path), label);
+      this.stream.markdown(lines ? ` +${lines.added} −${lines.removed}\n` : '\n');
+    }
+    for (const caveat of caveats) this.say(caveat, 'info');
+
+    if (changes.length === 0) return;
+    this.button(l10n.t('Show Changes'), 'bread.changes', id, turn, 'diff');
+    this.button(l10n.t('Undo'), 'bread.changes', id, turn, 'undo');
+  }
+
+  private showProgress(text: string) {
+    if (text !== this.progress) this.stream.progress(plain(text));
+    this.progress = text;
+  }
+
+  private button(title: string, command: string, ...args: unknown[]) {
+    this.stream.button({ title, command, arguments: args });
+  }
+}
+
+/** Text that stays text in Markdown. `appendText` would also turn every space into one that does not wrap. */
+export function plain(text: string): string {
+  return text.replace(/[!-/:-@[-`{-~]/g, '\\$&').replaceAll('\n', '  \n');
+}

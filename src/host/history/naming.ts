@@ -1,0 +1,24 @@
+// /save and /load.
+import { l10n } from 'vscode';
+import { asTitle } from '../../core/conversation/title';
+import { notice } from '../../core/session/notices';
+import type { Panel } from '../panel/panel';
+import { askForName } from './ask-name';
+import { showHistory } from './picker';
+
+export async function nameConversation({ current, sessions }: Panel, name: string): Promise<void> {
+  const { history } = sessions.services;
+  const { id } = current.session.conversation;
+  if (name) history.rename(id, name);
+  else if (!(await askForName(history, id))) return;
+  current.tell(notice('info', l10n.t('Saved as "{0}".', history.title(id))));
+}
+
+/** Opens the newest conversation of that name. Any other text is searched for. */
+export async function loadConversation(panel: Panel, name: string): Promise<void> {
+  const wanted = asTitle(name).toLowerCase();
+  const found =
+    wanted && panel.sessions.services.history.list().find(({ title }) => title.toLowerCase() === wanted);
+  if (found) panel.current.show(found.id);
+  else await showHistory(panel, name);
+}

@@ -1,0 +1,102 @@
+// The buttons on a message, a reply or a card.
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import type { Conversation } from '../../core/conversation/conversation';
+import { callKey, type EntryOf } from '../../core/conversation/entries';
+import { turnAt } from '../../core/conversation/turns';
+import { shellCallOf } from '../../core/session/transcript';
+import type { ItemAction } from '../../protocol';
+import { submit, type Panel } from './panel';
+
+export async function runItemAction(panel: Panel, id: string, action: ItemAction): Promise<void> {
+  const { session } = panel.current;
+  const { conversation } = session;
+  const message = messageOf(conversation, id);
+
+  switch (action) {
+    case 'retry':
+      if (message) await resend(panel, message, message.text);
+      break;
+    case 'fork':
+      await forkAt(panel, id);
+      break;
+    case 'previousVersion':
+    case 'nextVersion': {
+      if (!message) break;
+      const versions = conversation.messagesAfter(message.parent);
+      const other = versions[versions.indexOf(message) + (action === 'nextVersion' ? 1 : -1)];
+      if (other) session.switchTo(other.id);
+      break;
+    }
+    case 'sendToTerminal':
+      await sendToTerminal(panel, id);
+      break;
+    case 'openBlockedSetting':
+      await vscode.commands.executeCommand('workbench.action.openSettings', 'bread.shell.blocked');
+      break;
+    case 'openWhole':
+      await openWhole(panel, id);
+  }
+}
+
+/** Sends a message again, perhaps edited, as a new version of it. */
+export async function resend(panel: Panel, original: EntryOf<'user'>, text: string): Promise<void> {
+  const { session } = panel.current;
+  await session.stop();
+
+  const draft = { text, mentions: [] };
+  if (await panel.undo.offerBeforeRewind(session, original.parent)) {
+    await submit(panel, draft, { after: original.parent, original });
+  } else {
+    if (text !== original.text) panel.view.addToDraft(draft);
+    panel.renderer.postState();
+  }
+}
+
+/** From a message, the fork holds what came before it, and the message is ready to change. */
+export async function forkAt({ current, sessions, view }: Panel, id: string | undefined): Promise<void> {
+  const { conversation } = current.session;
+  const entry = id === undefined ? conversation.branch.at(-1) : conversation.get(id);
+  if (!entry) return;
+
+  const reword = id !== undefined && entry.type === 'user';
+  current.show(await sessions.services.history.fork(conversation, reword ? entry.parent : entry.id));
+  if (reword) view.addToDraft({ text: entry.text, mentions: [] });
+}
+
+/** The item itself if it is a message, or else the message that began its turn. */
+function messageOf({ branch }: Conversation, id: string): EntryOf<'user'> | undefined {
+  const index = branch.findIndex((entry) => entry.id === id);
+  const [entry, first] = [branch[index], turnAt(branch, index)[0]];
+  return entry && [entry, first].find((each) => each?.type === 'user');
+}
+
+async function sendToTerminal({ current, sessions, shell }: Panel, id: string) {
+  const { conversation, live } = current.session;
+  const { workspace } = sessions.services;
+  const reply = conversation.get(id.slice(0, id.lastIndexOf('.')));
+  const call =
+    reply?.type === 'assistant' ? reply.calls.find((_, index) => callKey(reply.id, index) === id) : undefined;
+  const args = call && shellCallOf(call);
+  if (!args) return;
+
+  // The user takes the command over, so it must not also run here.
+  if (live?.activity.kind === 'calling' && live.activity.call.id === id) {
+    live.activity.approval?.answer({ choice: 'deny', reason: 'I will run it myself in a terminal.' });
+  }
+  shell.typeIntoTerminal(args.command, (await workspace.resolve(args.cwd ?? '.')).path);
+}
+
+async function openWhole({ current, documents }: Panel, id: string) {
+  const entry = current.session.conversation.branch.find(
+    (each) => each.id === id || ('call' in each && each.call === id),
+  );
+  if (!entry || !('text' in entry)) return;
+
+  const text =
+    entry.type === 'assistant'
+      ? [entry.reasoning, entry.text].filter(Boolean).join('\n\n---\n\n')
+      : entry.text;
+  const name = entry.type === 'result' ? `${l10n.t('Output')}.txt` : `${l10n.t('Message')}.md`;
+  await vscode.window.showTextDocument(documents.uri(name, text));
+}

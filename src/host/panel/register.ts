@@ -1,0 +1,42 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { registerRuleCommands } from '../approvals/rule-commands';
+import type { Parts } from '../parts';
+import { registerPanelCommands } from './commands';
+import { CurrentConversation } from './current-conversation';
+import { registerEditorMenus } from './editor-menus';
+import { attempt, type Panel } from './panel';
+import { receive } from './receive';
+import { PanelRenderer } from './renderer';
+import type { PanelView } from './view';
+
+export function registerPanel(
+  context: vscode.ExtensionContext,
+  view: PanelView,
+  parts: Parts,
+): vscode.Disposable {
+  const memory = path.join((context.storageUri ?? context.globalStorageUri).fsPath, 'open-conversation');
+  const current = new CurrentConversation(parts.sessions, memory);
+  const renderer = new PanelRenderer(view, current, parts);
+  const panel: Panel = { ...parts, view, current, renderer };
+
+  // Another window may have written to a conversation meanwhile, or the disk may have room again.
+  const catchUp = () =>
+    attempt(panel, () => Promise.all(parts.sessions.all.map((session) => session.refresh())));
+
+  return vscode.Disposable.from(
+    view.onMessage((message) => attempt(panel, () => receive(panel, message))),
+    view.onMessage((message) => message.type === 'focusChanged' && message.focused && catchUp()),
+    view.onShown(catchUp),
+    vscode.window.onDidChangeWindowState(({ focused }) => focused && catchUp()),
+    registerPanelCommands(panel),
+    registerEditorMenus(panel),
+    registerRuleCommands({
+      ...parts,
+      workspace: parts.sessions.services.workspace,
+      conversationId: () => current.session.conversation.id,
+    }),
+    renderer,
+    current,
+  );
+}

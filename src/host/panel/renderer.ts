@@ -1,0 +1,116 @@
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import { fixedTokens } from '../../core/agent/budget';
+import { describeActivity, type SessionEvent } from '../../core/session/activity';
+import { Feed } from '../../core/session/feed';
+import { notice } from '../../core/session/notices';
+import { slashCommands } from '../../core/session/slash-commands';
+import { usageOf } from '../../core/session/usage';
+import type { PanelState } from '../../protocol';
+import type { ModelStatus } from '../models/models';
+import type { Parts } from '../parts';
+import { activeFile, onActiveFileChange } from './active-file';
+import type { CurrentConversation } from './current-conversation';
+import type { PanelView } from './view';
+
+/** Keeps the webview showing the current conversation and the state around it. */
+export class PanelRenderer implements vscode.Disposable {
+  private readonly subscriptions: vscode.Disposable;
+  private feed: Feed | undefined;
+  private model: ModelStatus | undefined;
+  private dismissedWarning: string | undefined;
+
+  constructor(
+    private readonly view: PanelView,
+    private readonly current: CurrentConversation,
+    private readonly parts: Parts,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      current.onEvent((event) => this.take(event)),
+      view.onShown(() => view.setBadge(undefined)),
+      parts.models.onDidChange(() => void this.refreshModel()),
+      parts.shell.jobs.onDidChange(() => this.postState()),
+      onActiveFileChange(() => this.postState()),
+    );
+  }
+
+  /** The page has loaded, and has nothing yet. */
+  async start(): Promise<void> {
+    this.view.greet({ strings: l10n.bundle ?? {}, commands: slashCommands() });
+    this.restartFeed();
+    await this.refreshModel();
+  }
+
+  page(to: 'earlier' | 'later' | 'latest'): void {
+    this.feed?.page(to);
+  }
+
+  dismissBanner(): void {
+    if (!this.current.banner) this.dismissedWarning = this.model?.warning;
+    this.current.tell(undefined);
+  }
+
+  postState(): void {
+    if (this.view.ready) this.view.post({ type: 'state', state: this.state() });
+  }
+
+  dispose(): void {
+    this.feed?.dispose();
+    this.subscriptions.dispose();
+  }
+
+  private take(event: SessionEvent) {
+    if (!this.view.ready) return;
+    if (this.feed?.session === this.current.session) this.feed.take(event);
+    else this.restartFeed();
+
+    if (this.view.visible) return;
+    if (event.type === 'approval') this.view.setBadge(l10n.t('Bread Agent is waiting for you'));
+    if (event.type === 'approvalChanged' && !this.isWaiting()) this.view.setBadge(undefined);
+    if (event.type === 'entry' && event.entry.type === 'end' && event.entry.ending.status !== 'stopped') {
+      this.view.setBadge(l10n.t('Bread Agent has finished'));
+    }
+  }
+
+  private isWaiting(): boolean {
+    const activity = this.current.session.live?.activity;
+    return activity?.kind === 'calling' && activity.approval !== undefined;
+  }
+
+  private restartFeed() {
+    this.feed?.dispose();
+    this.feed = new Feed(
+      this.current.session,
+      (message) => this.view.post(message),
+      () => this.postState(),
+    );
+  }
+
+  private async refreshModel() {
+    if (!this.view.ready) return;
+    this.model = await this.parts.models.status();
+    this.postState();
+  }
+
+  private state(): PanelState {
+    const { sessions, shell, settings } = this.parts;
+    const { history, tools, workspace } = sessions.services;
+    const { conversation, live, queue } = this.current.session;
+    const { label = '', thinking, providers, traits, warning } = this.model ?? {};
+
+    return {
+      title: history.title(conversation.id),
+      activity: live && { label: describeActivity(live.activity), elapsedMs: Date.now() - live.since },
+      queue: queue.waiting.map(({ id, draft }) => ({ id, text: draft.text })),
+      jobs: shell.jobs.list(),
+      banner:
+        this.current.banner ??
+        (warning && warning !== this.dismissedWarning ? notice('warning', warning) : undefined),
+      providers,
+      model: { label, thinking },
+      usage: usageOf(conversation, fixedTokens(tools), traits?.contextWindow),
+      readOnly: settings.readOnly,
+      activeFile: activeFile(workspace),
+    };
+  }
+}

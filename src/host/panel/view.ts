@@ -1,0 +1,111 @@
+import * as vscode from 'vscode';
+import type { Draft, HostMessage, PanelMessage } from '../../protocol';
+import { draftSchema, panelMessageSchema } from './message-schema';
+import { panelPage } from './page';
+
+const VIEW = 'bread.panel';
+const DRAFT = 'draft';
+const NO_DRAFT: Draft = { text: '', mentions: [] };
+
+/** The webview's life: its page, its handshake, its focus, and the draft that outlives it. */
+export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable {
+  private readonly received = new vscode.EventEmitter<PanelMessage>();
+  readonly onMessage = this.received.event;
+
+  private readonly shown = new vscode.EventEmitter<void>();
+  readonly onShown = this.shown.event;
+
+  private readonly registration = vscode.window.registerWebviewViewProvider(VIEW, this, {
+    webviewOptions: { retainContextWhenHidden: true },
+  });
+
+  private view: vscode.WebviewView | undefined;
+  private listening = false;
+  private focused = false;
+  private wantsFocus = false;
+  private draft: Draft;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.draft = draftSchema.catch(NO_DRAFT).parse(context.workspaceState.get(DRAFT));
+  }
+
+  get visible(): boolean {
+    return this.view?.visible ?? false;
+  }
+
+  /** False until the page has loaded. */
+  get ready(): boolean {
+    return this.listening;
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const dist = vscode.Uri.joinPath(this.context.extensionUri, 'dist');
+    this.view = view;
+    view.webview.options = { enableScripts: true, localResourceRoots: [dist] };
+    view.webview.html = panelPage(view.webview, dist);
+
+    view.webview.onDidReceiveMessage((data: unknown) => {
+      const message = panelMessageSchema.safeParse(data).data;
+      if (message) this.received.fire(message);
+    });
+    view.onDidChangeVisibility(() => view.visible && this.shown.fire());
+    view.onDidDispose(() => {
+      if (this.view === view) [this.view, this.listening, this.focused] = [undefined, false, false];
+    });
+  }
+
+  /** Answers the page's `ready`, which comes again whenever VS Code reloads it. */
+  greet(init: Omit<Extract<HostMessage, { type: 'init' }>, 'type' | 'draft'>): void {
+    this.listening = true;
+    this.post({ type: 'init', ...init, draft: this.draft });
+    if (this.wantsFocus) this.post({ type: 'focus' });
+    this.wantsFocus = false;
+  }
+
+  post(message: HostMessage): void {
+    if (this.listening) void this.view?.webview.postMessage(message);
+  }
+
+  async reveal({ focus }: { focus: boolean }): Promise<void> {
+    this.wantsFocus ||= focus && !this.listening;
+    await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: !focus });
+    if (focus) this.post({ type: 'focus' });
+  }
+
+  /** The view can be dragged to any of three places, and VS Code does not say where it is. */
+  async close(): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW}.removeView`);
+  }
+
+  setBadge(tooltip: string | undefined): void {
+    // Setting it to undefined leaves the old badge on show in some versions.
+    if (this.view && (tooltip ?? this.view.badge))
+      this.view.badge = { value: tooltip ? 1 : 0, tooltip: tooltip ?? '' };
+  }
+
+  noteFocus(focused: boolean): void {
+    this.focused = focused;
+  }
+
+  /** Call it before a modal, and what it returns after: a webview does not get its focus back by itself. */
+  rememberFocus(): () => void {
+    const { focused } = this;
+    return () => void (focused && this.visible && this.reveal({ focus: true }));
+  }
+
+  keepDraft(draft: Draft): void {
+    this.draft = draft;
+    const mentions = draft.mentions.filter(({ kind }) => kind !== 'image');
+    void this.context.workspaceState.update(DRAFT, { text: draft.text, mentions });
+  }
+
+  addToDraft(draft: Draft): void {
+    if (this.listening) return this.post({ type: 'draft', draft });
+    const text = [this.draft.text, draft.text].filter(Boolean).join('\n');
+    this.keepDraft({ text, mentions: [...this.draft.mentions, ...draft.mentions] });
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.registration, this.received, this.shown).dispose();
+  }
+}
