@@ -24,7 +24,7 @@ export class MemoryEditor implements Editor {
   async check(file: string) {
     const found = this.service(file);
     if (found) this.reported = [...this.reported.filter((problem) => problem.path !== file), ...found];
-    return found !== undefined;
+    return found;
   }
 }
 

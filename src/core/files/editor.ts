@@ -14,8 +14,8 @@ export interface Editor {
 
   /** All that is reported now. A file that has none may never have been checked. */
   problems(): Problem[];
-  /** Has a file checked, within a bounded wait. True only if a report on its present text came. */
-  check(path: string, signal: AbortSignal): Promise<boolean>;
+  /** Has a file checked, within a bounded wait. Undefined if no report on its present text came. */
+  check(path: string, signal: AbortSignal): Promise<Problem[] | undefined>;
   /** Call it just after a change. Waits briefly for a report, and not at all where none is likely. */
   awaitReport(path: string, signal: AbortSignal): Promise<void>;
 }

@@ -47,7 +47,7 @@ export async function detectEncoding(
 
   const head = bytes.subarray(0, SNIFF_BYTES);
   if (head.includes(0)) return unmarkedUtf16(head);
-  if (head.filter(isControl).length > Math.max(4, head.length / 10)) return undefined;
+  if (head.filter(isControl).length > Math.max(4, head.length / 20)) return undefined;
 
   // Plain ASCII is valid in either, and the editor will read what is added to it as the user chose.
   const legacy = preferred.startsWith('utf') ? undefined : preferred;

@@ -32,7 +32,8 @@ const CONFIDENT = 30;
 /** The likeliest encoding of text that is not valid UTF-8. */
 export async function guessEncoding(bytes: Buffer): Promise<string> {
   const sample = foreignLines(bytes);
-  if (isDamagedUtf8(sample)) return 'utf8';
+
+  const latin = sample.toString('latin1');
 
   const [{ default: iconv }, { analyse }] = await Promise.all([import('iconv-lite'), import('chardet')]);
   const opinions = analyse(sample).filter(
@@ -48,12 +49,20 @@ export async function guessEncoding(bytes: Buffer): Promise<string> {
   const merit = ({ name, score }: (typeof scores)[number]) =>
     score + (confidence(name) >= CONFIDENT ? confidence(name) / 1000 : 0);
   const best = scores.reduce((leader, other) => (merit(other) > merit(leader) ? other : leader));
-  if (best.score >= CONVINCING) return best.name;
+  if (best.score < 1 && isDamagedUtf8(sample)) return 'utf8';
 
-  const opinion = opinions.find(({ name }) => !(asWindows(name) in EVERYDAY));
-  const western = /[a-z][\x80-\xff]|[\x80-\xff][a-z]/i.test(sample.toString('latin1'));
-  if (best.score >= RARE && (!opinion || opinion.confidence < CONFIDENT || !western)) return best.name;
-  return opinion && opinion.confidence >= CONFIDENT ? asWindows(opinion.name) : 'windows1252';
+  // Readers of GBK do not know the longer codes of GB18030, so a file that has none should get none.
+  const asian = best.name === 'gb18030' && !/[\x81-\xfe]\d[\x81-\xfe]\d/.test(latin) ? 'gbk' : best.name;
+  if (best.score >= CONVINCING) return asian;
+
+  const opinion = opinions.find(
+    ({ name, confidence }) => confidence >= CONFIDENT && !(asWindows(name) in EVERYDAY),
+  );
+  const cyrillic = /[\xe0-\xff]{5}/.test(latin);
+  const accented = opinion && /[a-z][\x80-\xff]|[\x80-\xff][a-z]/i.test(latin);
+  if (best.score >= RARE && !cyrillic && !accented) return asian;
+  if (opinion) return asWindows(opinion.name);
+  return cyrillic ? 'windows1251' : 'windows1252';
 }
 
 /** The first lines that are not plain ASCII, since only they tell encodings apart. */

@@ -15,10 +15,14 @@ export interface Matches {
   loose: boolean;
   /** Makes every match into the new text, but for those that overlap an earlier one. */
   replacements: Replacement[];
+  /** How many matches that is. */
+  replaced: number;
 }
 
 /** How many spaces a model may have written for a tab, likeliest first. */
 const TAB_WIDTHS = [4, 2, 8];
+
+const NONE: Omit<Matches, 'loose'> = { lines: [], replacements: [], replaced: 0 };
 
 /** The exact matches, line ends aside, or if there are none, the loose ones. `oldText` is not empty. */
 export function findMatches(text: string, oldText: string, newText: string): Matches {
@@ -41,10 +45,10 @@ export function findMatches(text: string, oldText: string, newText: string): Mat
   });
 
   const lines = readings.flatMap((reading) => reading.lines);
-  const best = readings.find((reading) => reading.lines.length > 0) ?? { lines, replacements: [] };
+  const best = readings.find((reading) => reading.lines.length > 0) ?? NONE;
   // Two tab widths that lead to different places leave it open which was meant.
   const rivals = [...new Set(lines)].filter((line) => !best.lines.includes(line));
-  return { lines: [...best.lines, ...rivals], replacements: best.replacements, loose: true };
+  return { ...best, lines: [...best.lines, ...rivals], loose: true };
 }
 
 /** The replacements that give a whole file new content, keeping its line ends. */
@@ -84,7 +88,7 @@ function offsetsOf(needle: string, haystack: string): number[] {
 
 /** Carries the difference between `before` and `after` from offsets in `haystack` over to the real `text`. */
 function replaceAt(offsets: number[], haystack: string, text: string, before: string, after: string) {
-  if (offsets.length === 0) return { lines: [], replacements: [] };
+  if (offsets.length === 0) return NONE;
 
   const starts = lineStarts(text);
   const offsetOf = ({ line, column }: Place) => (starts[line] ?? 0) + column;
@@ -92,10 +96,14 @@ function replaceAt(offsets: number[], haystack: string, text: string, before: st
   const changes = difference(before, after);
 
   let free = 0;
-  const replacements = offsets.flatMap((offset) => {
-    if (offset < free) return [];
+  const apart = offsets.filter((offset) => {
+    if (offset < free) return false;
     free = offset + before.length;
-    return changes.map((change) => {
+    return true;
+  });
+
+  const replacements = apart.flatMap((offset) =>
+    changes.map((change) => {
       const from = placeOf(offset + change.start);
       // New lines end as this one does or, where it has no ending, as the one before.
       const next = starts[from.line + 1] ?? starts[from.line] ?? 0;
@@ -106,9 +114,9 @@ function replaceAt(offsets: number[], haystack: string, text: string, before: st
           ?.at(-1) ?? '\n';
       const end = offsetOf(placeOf(offset + change.end));
       return { start: offsetOf(from), end, text: change.text.replaceAll('\n', ending) };
-    });
-  });
-  return { lines: offsets.map((offset) => placeOf(offset).line + 1), replacements };
+    }),
+  );
+  return { lines: offsets.map((offset) => placeOf(offset).line + 1), replacements, replaced: apart.length };
 }
 
 function lineStarts(text: string): number[] {

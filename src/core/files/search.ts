@@ -1,142 +1,157 @@
-import { isUtf8 } from 'node:buffer';
-import fs from 'node:fs/promises';
+import { isAscii, isUtf8 } from 'node:buffer';
 import path from 'node:path';
-import type { Editor } from './editor';
-import { detectEncoding } from './encoding';
-import { explainOpening } from './file-errors';
-import { globToRegExp } from './glob';
+import { decodeText } from './encoding';
+import type { FileAccess } from './file-access';
 import { withLf } from './lines';
 import { within } from './paths';
-import { listFiles, runRipgrep, walkArguments } from './ripgrep';
+import { runRipgrep } from './ripgrep';
 import { widenPattern } from './search-pattern';
-import { isSecret } from './secrets';
-import type { ResolvedPath, Workspace } from './workspace';
+import { planWalk } from './search-scope';
+import { loadText, type TextFile } from './text-file';
+import type { ResolvedPath } from './workspace';
 
-export interface FileAccess {
-  workspace: Workspace;
-  editor: Editor;
-  /** The path of the program, from `findRipgrep`. */
-  ripgrep: string | undefined;
+export interface Found {
+  /** The first results in order of their paths, a line each. */
+  lines: string[];
+  total: number;
+  /** The search was ended before it had seen everything. */
+  stopped: boolean;
 }
 
-export interface FoundLine {
-  path: string;
+interface Query {
+  pattern: string;
+  include?: string;
+}
+
+interface Hit {
+  file: string;
   line: number;
-  text: string;
+  bytes: Buffer;
 }
 
-/** Far more than a result can show. ripgrep is ended here, so a broad pattern costs little. */
-export const MAX_FOUND_LINES = 2000;
-const MAX_COLUMNS = 300;
-const CUT_MARK = / \[\.\.\. [^\]]*\]$/;
-const LINE_FORMAT = ['--null', '--with-filename', '--line-number', '--crlf', '--max-columns-preview'];
+const MAX_SHOWN = 200;
+/** In each root. ripgrep is ended here, so a broad pattern costs little. */
+const MAX_FOUND = 2000;
+const LINE_FORMAT = [
+  '--null',
+  '--with-filename',
+  '--line-number',
+  '--crlf',
+  '--max-columns=300',
+  '--max-columns-preview',
+];
+const CUT_MARK = /\ufffd? \[\.\.\. [^\]]*\]$/;
 
-/** How to walk one file or folder, and which of the files on the way count. */
-interface Walk {
-  cwd: string;
-  args: string[];
-  wants: (file: string) => boolean;
+/** The labels of the files that match a glob. */
+export async function findByName(
+  access: FileAccess,
+  scopes: ResolvedPath[],
+  glob: string,
+  signal: AbortSignal,
+): Promise<Found> {
+  const search = async (scope: ResolvedPath) => {
+    const { cwd, args, wants } = await planWalk(access, scope, glob);
+    const files: string[] = [];
+    for await (const batch of runRipgrep(
+      access.ripgrep,
+      { args: ['--files', '--null', ...args], cwd, signal },
+      '\0',
+    )) {
+      const names = batch
+        .toString()
+        .split('\0')
+        .map((name) => name.slice('./'.length));
+      files.push(...names.filter(wants).map((name) => path.join(cwd, name)));
+      if (files.length >= MAX_FOUND) break;
+    }
+    return files;
+  };
+
+  const found = await Promise.all(scopes.map(search));
+  // Roots may lie inside one another.
+  const files = [...new Set(found.flat())].sort();
+  const lines = files.slice(0, MAX_SHOWN).map((file) => access.workspace.label(file));
+  return { lines, total: files.length, stopped: found.some(({ length }) => length >= MAX_FOUND) };
 }
 
-/** The files in `scope` that match a glob, in no order. */
-export async function findByName(access: FileAccess, scope: ResolvedPath, glob: string, signal: AbortSignal) {
-  const { cwd, args, wants } = await planWalk(access, scope, glob);
-  const prefix = path.join(cwd, path.sep);
-  const names = await listFiles(access.ripgrep, { args, cwd, signal });
-  // Each starts with './'. `path.resolve` on them all would take longer than ripgrep did.
-  return names.map((name) => prefix + name.slice(2).replaceAll('/', path.sep)).filter(wants);
-}
-
-/** The lines in `scope` that match, up to `MAX_FOUND_LINES`, with unsaved text in place of the disk's. */
+/** The lines that match, as `label:number:text`, with unsaved text in place of the disk's. */
 export async function findLines(
   access: FileAccess,
-  scope: ResolvedPath,
-  { pattern, include }: { pattern: string; include?: string },
+  scopes: ResolvedPath[],
+  query: Query,
   signal: AbortSignal,
-): Promise<FoundLine[]> {
+): Promise<Found> {
+  const found = await Promise.all(scopes.map((scope) => findHits(access, scope, query, signal)));
+  const hits = [...new Map(found.flat().map((hit) => [`${hit.file}:${hit.line}`, hit])).values()];
+  hits.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+
+  const literal = !/[\\^$.*+?()[{|]/.test(query.pattern);
+  const decode = lineDecoder(access);
+  const lines: string[] = [];
+  let total = hits.length;
+  for (const hit of hits) {
+    if (lines.length === MAX_SHOWN) break;
+    const text = (await decode(hit)).replace(/\r$/, '');
+    // The legacy bytes of a character can also be the halves of two others.
+    if (literal && !text.includes(query.pattern) && !CUT_MARK.test(text)) total--;
+    else lines.push(`${access.workspace.label(hit.file)}:${hit.line}:${text.replace(CUT_MARK, '…')}`);
+  }
+  return { lines, total, stopped: found.some(({ length }) => length >= MAX_FOUND) };
+}
+
+async function findHits(access: FileAccess, scope: ResolvedPath, query: Query, signal: AbortSignal) {
   const { editor, ripgrep } = access;
-  const { cwd, args, wants } = await planWalk(access, scope, include);
+  const { cwd, args, wants } = await planWalk(access, scope, query.include);
   const unsaved = editor
     .unsavedPaths()
-    .filter((file) => within(scope.path, file) !== undefined && wants(file));
+    .filter((file) => within(scope.path, file) !== undefined && wants(within(cwd, file) ?? ''));
 
   /** Searches the disk, or else one unsaved file. */
-  const search = async (regexp: string, buffer?: string) => {
-    const input = buffer === undefined ? undefined : withLf(editor.unsavedText(buffer) ?? '');
-    const options = [...LINE_FORMAT, `--max-columns=${MAX_COLUMNS}`, '--engine=auto', `--regexp=${regexp}`];
-    const run = { args: [...options, ...(buffer ? ['-'] : args)], cwd, signal, input };
-    const found: FoundLine[] = [];
-    for await (const batch of runRipgrep(ripgrep, run, '\n')) {
-      for (const [name, records] of recordsByFile(batch)) {
-        const file = buffer ?? path.resolve(cwd, name);
-        if (buffer || (wants(file) && !unsaved.includes(file)))
-          found.push(...(await decode(file, records, editor)));
+  const search = async (pattern: string, buffer?: string) => {
+    const input = buffer && withLf(editor.unsavedText(buffer) ?? '');
+    const all = [...LINE_FORMAT, '--engine=auto', `--regexp=${pattern}`, ...(buffer ? ['-'] : args)];
+    const hits: Hit[] = [];
+    for await (const batch of runRipgrep(ripgrep, { args: all, cwd, signal, input }, '\n')) {
+      for (const { name, ...hit } of parseRecords(batch)) {
+        const file = buffer ?? path.join(cwd, name);
+        if (buffer || (wants(name) && !unsaved.includes(file))) hits.push({ file, ...hit });
       }
-      if (found.length >= MAX_FOUND_LINES) break;
+      if (hits.length >= MAX_FOUND) break;
     }
-    return found;
+    return hits;
   };
 
   const legacy = ['gbk', editor.encoding(scope.path)].filter((name) => !name.startsWith('utf'));
-  const widened = await widenPattern(pattern, legacy);
-  // PCRE2, which look-around needs, has no raw bytes. And an error should quote what the model wrote.
-  const found = await search(widened).catch(() => search(pattern));
-  for (const file of unsaved) found.unshift(...(await search(pattern, file)));
-
-  // The bytes of a character can also be the halves of two others.
-  const literal = widened !== pattern && !/[\\^$.*+?()[{|]/.test(pattern);
-  return found.filter(({ text }) => !literal || text.includes(pattern) || /[…\ufffd]/.test(text));
+  // PCRE2, which look-around needs, has no raw bytes. And an error should be about what the model wrote.
+  const hits = await search(await widenPattern(query.pattern, legacy)).catch(() => search(query.pattern));
+  for (const file of unsaved) hits.push(...(await search(query.pattern, file)));
+  return hits;
 }
 
-async function planWalk({ workspace, editor }: FileAccess, scope: ResolvedPath, glob = '**'): Promise<Walk> {
-  const stats = await fs.stat(scope.path).catch((error: unknown) => explainOpening(error, scope));
-  if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${scope.label} is not a file or a folder.`);
-  // A file that is named outright is searched whatever it is: the gate has asked if it had to.
-  if (stats.isFile())
-    return {
-      cwd: path.dirname(scope.path),
-      args: ['--', `./${path.basename(scope.path)}`],
-      wants: () => true,
-    };
+/** Latin-1 carries the bytes through the regular expression unchanged. */
+function parseRecords(batch: Buffer) {
+  const records = batch.toString('latin1').matchAll(/^(?:\.\/)?([^\0\n]+)\0(\d+):([^\n]*)/gm);
+  return Array.from(records, ([, name = '', line = '', text = '']) => ({
+    name: Buffer.from(name, 'latin1').toString(),
+    line: Number(line),
+    bytes: Buffer.from(text, 'latin1'),
+  }));
+}
 
-  const root = workspace.rootOf(scope.path);
-  const cwd = root?.path ?? scope.path;
-  const negated = glob.startsWith('!');
-  const pattern = glob.replace(/^!?(\.?\/)?/, '').replace(/\/$/, '/**');
-  const matcher = globToRegExp(...pattern.split(/,\s*(?![^{]*\})/));
+/** One line says too little of its encoding, so a line in doubt is read as its whole file would be. */
+function lineDecoder({ workspace, editor }: FileAccess) {
+  let last: { path: string; file: TextFile | undefined } | undefined;
+  return async ({ file: path, bytes }: Hit): Promise<string> => {
+    if (isAscii(bytes) || (isUtf8(bytes) && /[\u3000-\ud7ff]/.test(bytes.toString())))
+      return bytes.toString();
 
-  // A glob may be written from the folder searched or, as results show paths, from the workspace.
-  const top = workspace.roots.length > 1 && root ? `${root.name}/` : '';
-  const wants = (file: string) => {
-    const slashed = path.sep === '/' ? file : file.replaceAll(path.sep, '/');
-    const from = (folder: string) => slashed.slice(folder.length + (folder.endsWith(path.sep) ? 0 : 1));
-    const spellings = new Set([from(scope.path), from(cwd), top + from(cwd)]);
-    return [...spellings].some((spelling) => matcher.test(spelling)) !== negated && !isSecret(file);
+    if (last?.path !== path) {
+      last = { path, file: await loadText(workspace.describe(path), editor).catch(() => undefined) };
+    }
+    if (last.file?.kind === 'huge') return (await decodeText(bytes, editor.encoding(path)))?.text ?? '';
+    // ripgrep has already turned UTF-16 into UTF-8.
+    if (last.file?.kind === 'saved' && !last.file.encoding.name.startsWith('utf'))
+      return last.file.encoding.decode(bytes);
+    return bytes.toString();
   };
-
-  // `--glob` would override ignore files. A file type does not, and still spares reading the other files.
-  const name = /(?:^|\/)([^/:,[\]{}]+(?:\{[^/:{}]+\})?)$/.exec(pattern)?.[1] ?? '**';
-  const typed = !negated && !name.includes('**') && !/,(?![^{]*\})/.test(pattern);
-  const type = typed ? [`--type-add=wanted:${name}`, '--type=wanted'] : [];
-  const excludes = root ? editor.excludes(root.path) : [];
-  return { cwd, args: [...walkArguments(excludes), ...type, '--', `./${root?.relative ?? ''}`], wants };
-}
-
-/** Splits ripgrep's `path NUL line:text` records. The text stays as bytes, held in Latin-1. */
-function recordsByFile(batch: Buffer): Map<string, string[]> {
-  const files = new Map<string, string[]>();
-  for (const [, raw = '', record = ''] of batch.toString('latin1').matchAll(/([^\0\n]+)\0(\d+:[^\n]*)/g)) {
-    const name = Buffer.from(raw, 'latin1').toString();
-    if (!files.get(name)?.push(record)) files.set(name, [record]);
-  }
-  return files;
-}
-
-async function decode(file: string, records: string[], editor: Editor): Promise<FoundLine[]> {
-  const bytes = Buffer.from(records.join('\n'), 'latin1');
-  const encoding = isUtf8(bytes) ? undefined : await detectEncoding(bytes, editor.encoding(file));
-  return (encoding?.decode(bytes) ?? bytes.toString()).split('\n').map((record) => {
-    const text = record.slice(record.indexOf(':') + 1).replace(/\r$/, '');
-    return { path: file, line: parseInt(record), text: text.replace(CUT_MARK, '…') };
-  });
 }

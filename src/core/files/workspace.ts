@@ -50,19 +50,15 @@ export class Workspace {
   /** The file need not exist. With several roots, '.' is the first. */
   async resolve(input: string): Promise<ResolvedPath> {
     const named = this.locate(input);
-    // Merely looking at a network share sends it the user's Windows credentials.
-    const foreignShare = named.startsWith('\\\\') && this.describe(named).outside;
-    return this.describe(named, foreignShare ? named : await followLinks(named));
+    return this.describe(named, await this.follow(named));
   }
 
   /** Like `resolve`, but a link stands for itself and not for what it leads to. */
   async resolveEntry(input: string): Promise<ResolvedPath> {
     const named = this.locate(input);
-    const target = await this.resolve(named);
-    if (target.path === named || !fs.lstatSync(named, { throwIfNoEntry: false })?.isSymbolicLink()) {
-      return target;
-    }
-    return this.describe(named, path.join(await followLinks(path.dirname(named)), path.basename(named)));
+    const entry = path.join(await this.follow(path.dirname(named)), path.basename(named));
+    const link = !this.isForeignShare(entry) && (await readLink(entry)) !== undefined;
+    return this.describe(named, link ? entry : await this.follow(entry));
   }
 
   /** The path given, or every root where none is. */
@@ -129,6 +125,15 @@ export class Workspace {
     };
   }
 
+  private async follow(file: string): Promise<string> {
+    return this.isForeignShare(file) ? file : followLinks(file);
+  }
+
+  /** Merely looking at a network share sends it the user's Windows credentials, so the gate asks first. */
+  private isForeignShare(file: string): boolean {
+    return file.startsWith('\\\\') && !this.rootOf(file);
+  }
+
   private realRoot(folder: string): string {
     try {
       const real = this.realPaths.get(folder) ?? fs.realpathSync.native(folder);
@@ -148,6 +153,10 @@ export async function followLinks(file: string, followed = 0): Promise<string> {
 
   const folder = await followLinks(path.dirname(file), followed);
   const entry = path.join(folder, path.basename(file));
-  const link = await fs.promises.readlink(entry).catch(() => undefined);
+  const link = await readLink(entry);
   return link === undefined ? entry : followLinks(path.resolve(folder, link), followed + 1);
+}
+
+function readLink(file: string): Promise<string | undefined> {
+  return fs.promises.readlink(file).catch(() => undefined);
 }

@@ -28,10 +28,10 @@ export function diagnostics({ workspace, editor }: { workspace: Workspace; edito
         action: { kind: 'read', target },
         async run() {
           const stats = await fs.stat(target.path).catch((error: unknown) => explainOpening(error, target));
-          const checked = stats.isFile() && (await editor.check(target.path, signal));
+          const checked = stats.isFile() ? await editor.check(target.path, signal) : undefined;
           signal.throwIfAborted();
 
-          const problems = (stats.isFile() ? editor.problems() : openProblems(editor, workspace))
+          const problems = (checked ?? openProblems(editor, workspace))
             .filter((problem) => scopes.some((scope) => within(scope.path, problem.path) !== undefined))
             .sort(
               (a, b) =>

@@ -57,10 +57,11 @@ function describeChange(
   context: ToolContext,
 ): Omit<Change, 'linesSeen'> {
   const { label } = target;
-  const { lines, loose, replacements } = findMatches(file.text, edit.old_string, edit.new_string);
+  const { lines, loose, replacements, replaced } = findMatches(file.text, edit.old_string, edit.new_string);
   const refuse = (reason: string, excerpt: string[]) =>
     new Error(linesThatFit([`Nothing was changed: ${reason}`, ...excerpt], context.maxCharacters).join('\n'));
 
+  if (file.text === '') throw refuse(`${label} is empty. Use write_file to fill it.`, []);
   if (lines.length === 0) {
     const nearest = nearestLines(file.text, edit.old_string);
     throw refuse(
@@ -80,7 +81,7 @@ function describeChange(
     throw refuse(`${label} would be the same with new_string. Line ends are always kept as they are.`, []);
   }
 
-  const where = lines.length === 1 ? `at line ${lines.join()}` : `in ${lines.length} places`;
+  const where = replaced === 1 ? `at line ${lines[0] ?? 1}` : `in ${replaced} places`;
   const how = loose ? ' old_string differed in spacing or punctuation; the file kept its own.' : '';
   return { target, file, replacements, report: `Edited ${label} ${where}.${how}` };
 }

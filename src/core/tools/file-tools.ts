@@ -1,5 +1,5 @@
 import type { Tool } from '../agent/tool';
-import type { FileAccess } from '../files/search';
+import type { FileAccess } from '../files/file-access';
 import { deleteFile } from './delete-file';
 import { diagnostics } from './diagnostics';
 import { editFile } from './edit-file';

@@ -2,12 +2,11 @@ import { t } from '@vscode/l10n';
 import path from 'node:path';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
+import type { FileAccess } from '../files/file-access';
 import { clip } from '../files/lines';
 import { respell } from '../files/paths';
-import { findByName, type FileAccess } from '../files/search';
-import { listing } from './listing';
-
-const MAX_SHOWN = 300;
+import { findByName } from '../files/search';
+import { countOf, searchListing } from './listing';
 
 export function glob(access: FileAccess) {
   const { workspace } = access;
@@ -24,18 +23,12 @@ export function glob(access: FileAccess) {
         title: t('Find files named {0}', shownPattern),
         action: { kind: 'read', target: scopes[0] },
         async run() {
-          const found = await Promise.all(scopes.map((scope) => findByName(access, scope, pattern, signal)));
-          // Roots may lie inside one another.
-          const files = found
-            .flat()
-            .sort()
-            .filter((file, index, all) => file !== all[index - 1]);
-          const labels = files.slice(0, MAX_SHOWN).map((file) => workspace.label(file));
+          const found = await findByName(access, scopes, pattern, signal);
           return {
             text:
-              listing(labels, maxCharacters, 'Narrow the pattern or path.', files.length) ||
+              searchListing(found, maxCharacters) ||
               'No files match. Ignored and secrets files were skipped.',
-            summary: t('Looked for {0}, files: {1}', shownPattern, files.length),
+            summary: t('Looked for {0}, files: {1}', shownPattern, countOf(found)),
           };
         },
       };

@@ -1,11 +1,12 @@
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
+import type { FileAccess } from '../files/file-access';
 import { clip } from '../files/lines';
-import { findLines, MAX_FOUND_LINES, type FileAccess, type FoundLine } from '../files/search';
-import { listing } from './listing';
+import { findLines } from '../files/search';
+import { countOf, searchListing } from './listing';
 
-const MAX_SHOWN = 200;
+/** A pattern is an argument to ripgrep, and Windows limits a command line. */
 const MAX_PATTERN_LENGTH = 2000;
 
 export function grep(access: FileAccess) {
@@ -30,33 +31,17 @@ export function grep(access: FileAccess) {
         title: t('Search for {0}', pattern),
         action: { kind: 'read', target: scopes[0] },
         async run() {
-          const searches = scopes.map((scope) =>
-            findLines(access, scope, query, signal).catch(explainPattern),
-          );
-          const found = await Promise.all(searches);
-          // Roots may lie inside one another.
-          const lines = [
-            ...new Map(found.flat().map((each) => [`${each.path}:${each.line}`, each])).values(),
-          ];
-          const stopped = found.some(({ length }) => length >= MAX_FOUND_LINES);
-
-          const shown = lines.sort(byPlace).slice(0, MAX_SHOWN);
-          const items = shown.map(({ path, line, text }) => `${workspace.label(path)}:${line}:${text}`);
-          const advice = `${stopped ? 'The search stopped early, so there are more. ' : ''}Narrow the pattern, path or include.`;
+          const found = await findLines(access, scopes, query, signal).catch(explainPattern);
           return {
             text:
-              listing(items, maxCharacters, advice, lines.length) ||
+              searchListing(found, maxCharacters) ||
               'No matches. Ignored, binary and secrets files were skipped.',
-            summary: t('Searched for {0}, matches: {1}', pattern, `${lines.length}${stopped ? '+' : ''}`),
+            summary: t('Searched for {0}, matches: {1}', pattern, countOf(found)),
           };
         },
       };
     },
   });
-}
-
-function byPlace(a: FoundLine, b: FoundLine): number {
-  return a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1;
 }
 
 function explainPattern(error: unknown): never {

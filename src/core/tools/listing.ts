@@ -1,4 +1,5 @@
 import { linesThatFit } from '../files/lines';
+import type { Found } from '../files/search';
 
 /** Kept free in a result for the sentences around its lines. */
 export const NOTE_CHARACTERS = 200;
@@ -13,4 +14,13 @@ export function listing(
   const shown = linesThatFit(items, maxCharacters - NOTE_CHARACTERS);
   const note = shown.length < total ? [`[Showing ${shown.length} of ${total}. ${advice}]`] : [];
   return [...shown, ...note].join('\n');
+}
+
+export function searchListing({ lines, total, stopped }: Found, maxCharacters: number): string {
+  const advice = `${stopped ? 'The search stopped early, so there may be more. ' : ''}Narrow the pattern or the path.`;
+  return listing(lines, maxCharacters, advice, total);
+}
+
+export function countOf({ total, stopped }: Found): string {
+  return stopped ? `${total}+` : String(total);
 }

@@ -56,6 +56,9 @@ async function read(
 
   const notes = [
     empty && '[The file is empty.]',
+    file.kind === 'saved' &&
+      !file.encoding.name.startsWith('utf') &&
+      `[Read as ${file.encoding.name}. Edits keep that.]`,
     file.kind === 'unsaved' && '[This is unsaved text from the editor.]',
     page.next && `[The file has ${size()}. ${howToGoOn(page.next)}]`,
   ];

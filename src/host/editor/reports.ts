@@ -1,0 +1,95 @@
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as vscode from 'vscode';
+import { languageOf, openDocument, tabsOf } from './documents';
+
+// A language service never says that it has finished, and TypeScript says nothing at all of a clean file.
+/** The editor takes about 150 ms to reload a file, and a running service 350 ms more. */
+const AFTER_EDIT_MS = 1500;
+const CHECK_MS = 4000;
+/** TypeScript takes about 12 s to start. */
+const FIRST_CHECK_MS = 15_000;
+/** Syntax errors and type errors come as separate reports. */
+const QUIET_MS = 300;
+const POLL_MS = 25;
+
+/** Extensions start for these to offer previews and completion, and by default report nothing. */
+const PROSE = ['plaintext', 'markdown'];
+
+/** Knows which files a language service has reported on since they last changed. */
+export class Reports implements vscode.Disposable {
+  /** When, by URI. */
+  private readonly reported = new Map<string, number>();
+  private readonly subscriptions = vscode.Disposable.from(
+    vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+      // Closing a tab withdraws its problems, which is no verdict on the file.
+      for (const uri of uris) {
+        if (tabsOf(uri).length > 0) this.reported.set(uri.toString(), Date.now());
+        else this.forget(uri);
+      }
+    }),
+    vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
+      if (contentChanges.length > 0) this.forget(document.uri);
+    }),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => this.forget(uri)),
+  );
+
+  async awaitReport(uri: vscode.Uri, signal: AbortSignal): Promise<void> {
+    this.forget(uri);
+    if (tabsOf(uri).length > 0 && mayBeChecked(uri)) await this.wait(uri, AFTER_EDIT_MS, signal);
+  }
+
+  /** Most services only check files that have a tab, so one is opened behind the others for the while. */
+  async check(uri: vscode.Uri, signal: AbortSignal) {
+    const borrowed = tabsOf(uri).length === 0;
+    if (borrowed) this.forget(uri);
+    const known = this.reported.has(uri.toString()) || vscode.languages.getDiagnostics(uri).length > 0;
+    const starting = servicesOf(uri).some((service) => !service.isActive);
+
+    const worthWaiting = mayBeChecked(uri) && (borrowed || !known);
+    if (worthWaiting && borrowed) {
+      await vscode.workspace.openTextDocument(uri);
+      await vscode.commands.executeCommand('vscode.open', uri, {
+        background: true,
+        preserveFocus: true,
+        preview: false,
+      });
+    }
+    if (worthWaiting) await this.wait(uri, starting ? FIRST_CHECK_MS : CHECK_MS, signal);
+
+    const result = {
+      checked: this.reported.has(uri.toString()),
+      diagnostics: vscode.languages.getDiagnostics(uri),
+    };
+    if (borrowed && !openDocument(uri)?.isDirty) await vscode.window.tabGroups.close(tabsOf(uri), true);
+    return result;
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private forget(uri: vscode.Uri): void {
+    this.reported.delete(uri.toString());
+  }
+
+  private async wait(uri: vscode.Uri, milliseconds: number, signal: AbortSignal): Promise<void> {
+    const deadline = Date.now() + milliseconds;
+    const settled = () => (this.reported.get(uri.toString()) ?? Infinity) + QUIET_MS;
+    while (!signal.aborted && Date.now() < Math.min(deadline, settled())) await sleep(POLL_MS);
+  }
+}
+
+function mayBeChecked(uri: vscode.Uri): boolean {
+  const sameKind = ([other]: [vscode.Uri, unknown]) => path.extname(other.path) === path.extname(uri.path);
+  return servicesOf(uri).length > 0 || vscode.languages.getDiagnostics().some(sameKind);
+}
+
+/** The extensions that start for a file's language. */
+function servicesOf(uri: vscode.Uri): vscode.Extension<unknown>[] {
+  const language = languageOf(uri);
+  if (PROSE.includes(language)) return [];
+  return vscode.extensions.all.filter(({ packageJSON }) =>
+    (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${language}`),
+  );
+}

@@ -1,0 +1,89 @@
+import * as vscode from 'vscode';
+import { narrowest } from '../../core/files/difference';
+import type { Editor, Problem } from '../../core/files/editor';
+import { LINE_END } from '../../core/files/lines';
+import { languageOf, openDocument, realPath, uriOf } from './documents';
+import { Reports } from './reports';
+
+/** What VS Code knows about files. Nothing here moves the focus or saves a document. */
+export class VsCodeEditor implements Editor, vscode.Disposable {
+  private readonly reports = new Reports();
+
+  unsavedPaths(): string[] {
+    return dirtyDocuments().map(({ uri }) => realPath(uri));
+  }
+
+  unsavedText(path: string): string | undefined {
+    return dirtyDocument(path)?.getText();
+  }
+
+  async editUnsaved(path: string, text: string): Promise<void> {
+    const document = dirtyDocument(path);
+    if (!document) throw new Error('it has been saved or closed meanwhile');
+
+    // The smallest range leaves the user's cursor and folds where they are.
+    const ending = document.eol === vscode.EndOfLine.CRLF ? '\r\n' : '\n';
+    const change = narrowest(0, document.getText(), text.replace(LINE_END, ending));
+    const range = new vscode.Range(document.positionAt(change.start), document.positionAt(change.end));
+    const edit = new vscode.WorkspaceEdit();
+    edit.replace(document.uri, range, change.text);
+    if (!(await vscode.workspace.applyEdit(edit))) throw new Error('the user was typing in it');
+  }
+
+  encoding(path: string): string {
+    const uri = uriOf(path);
+    // "Reopen with Encoding" is the user's word on this one file.
+    const reopened = openDocument(uri)?.encoding;
+    if (reopened && !reopened.startsWith('utf')) return reopened;
+    return vscode.workspace
+      .getConfiguration('files', { uri, languageId: languageOf(uri) })
+      .get('encoding', 'utf8');
+  }
+
+  excludes(root: string): string[] {
+    const settings = vscode.workspace.getConfiguration(undefined, uriOf(root));
+    const globs = { ...settings.get<object>('files.exclude'), ...settings.get<object>('search.exclude') };
+    return Object.entries(globs).flatMap(([glob, excluded]) => (excluded === true ? [glob] : []));
+  }
+
+  problems(): Problem[] {
+    return vscode.languages
+      .getDiagnostics()
+      .flatMap(([uri, diagnostics]) =>
+        uri.scheme === 'file' && diagnostics.length > 0 ? toProblems(realPath(uri), diagnostics) : [],
+      );
+  }
+
+  async check(path: string, signal: AbortSignal): Promise<Problem[] | undefined> {
+    const { checked, diagnostics } = await this.reports.check(uriOf(path), signal);
+    const problems = toProblems(path, diagnostics);
+    return checked || problems.length > 0 ? problems : undefined;
+  }
+
+  awaitReport(path: string, signal: AbortSignal): Promise<void> {
+    return this.reports.awaitReport(uriOf(path), signal);
+  }
+
+  dispose(): void {
+    this.reports.dispose();
+  }
+}
+
+function dirtyDocuments(): vscode.TextDocument[] {
+  return vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file');
+}
+
+function dirtyDocument(path: string): vscode.TextDocument | undefined {
+  return dirtyDocuments().find(({ uri }) => realPath(uri) === path);
+}
+
+function toProblems(path: string, diagnostics: readonly vscode.Diagnostic[]): Problem[] {
+  return diagnostics
+    .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
+    .map(({ range, severity, message }) => ({
+      path,
+      line: range.start.line + 1,
+      severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
+      message,
+    }));
+}

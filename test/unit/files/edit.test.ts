@@ -1,0 +1,251 @@
+import fs from 'node:fs';
+import iconv from 'iconv-lite';
+import { describe, expect, test } from 'vitest';
+import { runPlan } from '../../support/tool-call';
+import { posix, project } from './project';
+
+describe('edit_file', () => {
+  test('a GBK file stays GBK, and new Chinese text joins it', async () => {
+    const { call, edit, read } = project({ 'a.cpp': iconv.encode('// 计算总和\r\nint a = 1;\r\n', 'gbk') });
+    expect(await call('read_file', { file_path: 'a.cpp' })).toContain('计算总和');
+    expect(await edit('a.cpp', 'a = 1;', 'a = 2; // 初始值')).toBe('Edited a.cpp at line 2.');
+    expect(read('a.cpp')).toEqual(iconv.encode('// 计算总和\r\nint a = 2; // 初始值\r\n', 'gbk'));
+  });
+
+  test('text that the encoding cannot hold is refused', async () => {
+    const { edit } = project({ a: Buffer.from('café = 1', 'latin1') });
+    await expect(edit('a', '1', '"中"')).rejects.toThrow('windows1252, cannot hold "中"');
+  });
+
+  test('files.encoding decides for a file that is all ASCII', async () => {
+    const { edit, read, editor } = project({ a: 'x' });
+    editor.filesEncoding = 'gbk';
+    await edit('a', 'x', '中');
+    expect(read('a')).toEqual(iconv.encode('中', 'gbk'));
+  });
+
+  test('LF in the call matches CRLF in the file, in the preview too', async () => {
+    const { prepare, text } = project({ a: 'one\r\ntwo\r\nend' });
+    const plan = await prepare('edit_file', {
+      file_path: 'a',
+      old_string: 'one\ntwo',
+      new_string: 'one\nnew\ntwo',
+    });
+    expect(plan.action).toMatchObject({ change: 'edit', diff: expect.stringContaining(' one\n+new\n two') });
+    expect(text('a')).toBe('one\r\ntwo\r\nend');
+    await runPlan(plan);
+    expect(text('a')).toBe('one\r\nnew\r\ntwo\r\nend');
+  });
+
+  test.each([
+    ['each line keeps its own ending', 'a\r\nb\nc\r\n', 'a\nb\nc', 'A\nB\nC', 'A\r\nB\nC\r\n'],
+    ['a line after an unended one takes the ending before', 'a\r\nb', 'b', 'b\nc', 'a\r\nb\r\nc'],
+    ['$& stays literal', 'x', 'x', "$& $1 $$ $'", "$& $1 $$ $'"],
+    [
+      'tabs stay where the call has spaces',
+      'f {\n\tif a {\n\t\tb()\n\t}\n}',
+      '    if a {\n        b()',
+      '    if a {\n        b()\n        c()',
+      'f {\n\tif a {\n\t\tb()\n\t\tc()\n\t}\n}',
+    ],
+    ['spaces stay where the call has tabs', 'a:\n  b\n', 'a:\n\tb', 'a:\n\tb\n\tc', 'a:\n  b\n  c\n'],
+    ['trailing spaces stay', 'a  \nb\n', 'a\nb', 'a\nc', 'a  \nc\n'],
+    ['trailing spaces that the file lacks do no harm', 'a\nb\n', 'a \nb', 'a x\nb', 'a x\nb\n'],
+    [
+      'full-width punctuation survives a loose match',
+      '你好，世界（一）\nsay(“好，”, 1)（二）\n',
+      'say("好,", 1)',
+      'say("好,", 2)',
+      '你好，世界（一）\nsay(“好，”, 2)（二）\n',
+    ],
+    ['an exact match beats a loose one', '“a”\n"a"\n', '"a"', '"b"', '“a”\n"b"\n'],
+    ['one emoji becomes its neighbour', '😀', '😀', '😁', '😁'],
+  ])('%s', async (_, before, oldString, newString, after) => {
+    const { edit, text } = project({ a: before });
+    await edit('a', oldString, newString);
+    expect(text('a')).toBe(after);
+  });
+
+  test('no match writes nothing and shows the nearest lines', async () => {
+    const { edit, at } = project({
+      a: `${'other();\n'.repeat(40)}const total = sum(items);\n${'more();\n'.repeat(40)}`,
+    });
+    const { mtimeMs } = fs.statSync(at('a'));
+    await expect(edit('a', 'let total = sum(item);', 'x')).rejects.toThrow('41\tconst total = sum(items);');
+    await expect(edit('a', '41\tconst total', 'x')).rejects.toThrow('Leave out the line numbers');
+    expect(fs.statSync(at('a')).mtimeMs).toBe(mtimeMs);
+  });
+
+  test('an empty file is named as the cause', async () => {
+    await expect(project({ a: '' }).edit('a', 'x', 'y')).rejects.toThrow('a is empty');
+  });
+
+  test('several matches change nothing, unless all are asked for', async () => {
+    const { edit, text } = project({ a: 'x = 1\ny\nx = 1\n', b: 'aaa' });
+    await expect(edit('a', 'x = 1', 'z')).rejects.toThrow(/2 times[^]*3\tx = 1/);
+    await expect(edit('b', 'aa', 'z')).rejects.toThrow('2 times');
+    expect(await edit('a', 'x = 1', 'z', true)).toBe('Edited a in 2 places.');
+    expect(text('a')).toBe('z\ny\nz\n');
+  });
+
+  test('an edit that would overwrite an undecodable byte with its placeholder is refused', async () => {
+    const { edit } = project({
+      a: Buffer.concat([Buffer.from('你好 a'), Buffer.of(0xff), Buffer.from('b')]),
+    });
+    await expect(edit('a', 'a\ufffdb', 'A\ufffdB')).rejects.toThrow('cannot be decoded');
+  });
+
+  test('a file with unsaved changes is edited in its buffer, and the model is told', async () => {
+    const { edit, text, editor, at } = project({ a: 'one\n' });
+    editor.unsaved.set(at('a'), 'one\ntyped\n');
+    expect(await edit('a', 'one', 'two')).toContain('still unsaved');
+    expect([editor.unsavedText(at('a')), text('a')]).toEqual(['two\ntyped\n', 'one\n']);
+  });
+
+  test.each(['.env', '../outside'])(
+    'a failed edit tells nothing of %s until it has been read',
+    async (name) => {
+      const { edit, call } = project({ [name]: 'KEY=hunter2\nKEY=other\n' });
+      const failure = (oldString: string, newString = 'x') =>
+        edit(name, oldString, newString).catch((error) => error.message);
+      const messages = new Set([
+        await failure('KEY=z'),
+        await failure('KEY='),
+        await failure('hunter', 'hunter'),
+      ]);
+      expect([...messages]).toEqual([expect.not.stringContaining('hunter')]);
+      await call('read_file', { file_path: name });
+      expect(await failure('KEY=z')).toContain('hunter2');
+    },
+  );
+
+  test('the second root is edited, and not the first', async () => {
+    const { edit, text } = project({ 'web/src/index.ts': 'a', 'api/src/index.ts': 'a' }, ['web', 'api']);
+    await edit('api/src/index.ts', 'a', 'b');
+    expect([text('web/src/index.ts'), text('api/src/index.ts')]).toEqual(['a', 'b']);
+  });
+
+  test.runIf(posix)('mode, symbolic links and hard links stay, and no draft is left', async () => {
+    const { edit, text, at, root } = project({ script: 'one', linked: 'one two' });
+    fs.chmodSync(at('script'), 0o775);
+    fs.symlinkSync('script', at('soft'));
+    fs.linkSync(at('linked'), at('hard'));
+    await edit('soft', 'one', 'two');
+    await edit('linked', 'one ', '');
+    expect([text('script'), fs.readlinkSync(at('soft')), text('hard')]).toEqual(['two', 'script', 'two']);
+    expect(fs.statSync(at('script')).mode & 0o777).toBe(0o775);
+    expect(fs.readdirSync(root)).toHaveLength(4);
+  });
+
+  test('a read-only file is refused', async () => {
+    const { edit, at } = project({ a: 'x' });
+    fs.chmodSync(at('a'), 0o444);
+    await expect(edit('a', 'x', 'y')).rejects.toThrow('read-only');
+  });
+});
+
+describe('write_file', () => {
+  test('a new file gets its folders and files.encoding', async () => {
+    const { call, read, editor } = project();
+    editor.filesEncoding = 'utf8bom';
+    await call('write_file', { file_path: '新 建/a.txt', content: '中\r\n' });
+    expect(read('新 建/a.txt')).toEqual(Buffer.from('\ufeff中\r\n'));
+  });
+
+  test('a replaced file keeps its encoding, BOM and line ends', async () => {
+    const { call, read } = project({ a: iconv.encode('\ufeff一\r\n二\r\n', 'utf16le') });
+    await call('read_file', { file_path: 'a' });
+    await call('write_file', { file_path: 'a', content: '零\n一\n三\n' });
+    expect(read('a')).toEqual(iconv.encode('\ufeff零\r\n一\r\n三\r\n', 'utf16le'));
+  });
+
+  test('only a file that was read in full, and has not changed since, is replaced', async () => {
+    const { call, edit, write, text } = project({ a: '1\n2\n3\n' });
+    const replace = (content = 'new') => call('write_file', { file_path: 'a', content });
+    await expect(replace()).rejects.toThrow('you have not read it');
+    await edit('a', '3', '4');
+    await expect(replace()).rejects.toThrow('lines that you have not read');
+    await call('read_file', { file_path: 'a', limit: 2 });
+    await expect(replace()).rejects.toThrow('lines that you have not read');
+    await call('read_file', { file_path: 'a', offset: 3 });
+    await replace();
+    await replace('newer');
+    expect(await replace('newer')).toContain('already has');
+    write('a', 'by the user');
+    await expect(replace()).rejects.toThrow('changed since you read it');
+    expect(text('a')).toBe('by the user');
+  });
+
+  test('the diff of a large rewrite is bounded', async () => {
+    const lines = (word: string) => Array.from({ length: 5000 }, (_, n) => `${word} ${n}\n`).join('');
+    const { call, prepare, text } = project({ a: lines('old') });
+    await call('read_file', { file_path: 'a', limit: 5000 }, { maxCharacters: 1e6 });
+    const plan = await prepare('write_file', { file_path: 'a', content: lines('new') });
+    expect(plan.action).toMatchObject({
+      diff: expect.stringMatching(/^@@ -1,5000 \+1,5000 @@[^]{0,20000}…$/),
+    });
+    await runPlan(plan);
+    expect(text('a')).toBe(lines('new'));
+  });
+});
+
+describe('delete_file', () => {
+  test('a folder shows what is in it, and needs the approval that its contents would', async () => {
+    const { prepare, at } = project({ 'old/a': '', 'old/.env': '', 'old/.git/HEAD': '' });
+    const plan = await prepare('delete_file', { file_path: 'old' });
+    expect(plan.action).toMatchObject({
+      target: { secret: true, configures: true },
+      diff: expect.stringContaining('-old/a'),
+    });
+    await runPlan(plan);
+    expect(fs.existsSync(at('old'))).toBe(false);
+  });
+
+  test.runIf(posix)('a link is removed, and not what it leads to', async () => {
+    const { call, at, root, text } = project({ '../other/a': 'kept' });
+    fs.symlinkSync('../other', at('link'));
+    fs.symlinkSync('loop', at('loop'));
+    await call('delete_file', { file_path: 'link/' });
+    await call('delete_file', { file_path: 'loop' });
+    expect([fs.readdirSync(root), text('../other/a')]).toEqual([[], 'kept']);
+  });
+
+  test('the workspace, a missing file and unsaved work are refused', async () => {
+    const { prepare, editor, at } = project({ 'src/a': '' });
+    editor.unsaved.set(at('src/a'), 'typed');
+    await expect(prepare('delete_file', { file_path: '' })).rejects.toThrow('workspace folder');
+    await expect(prepare('delete_file', { file_path: 'b' })).rejects.toThrow('does not exist');
+    await expect(prepare('delete_file', { file_path: 'src' })).rejects.toThrow('src/a has unsaved changes');
+  });
+});
+
+describe.each([
+  ['edit_file', { file_path: 'a', old_string: 'one', new_string: 'two' }],
+  ['write_file', { file_path: 'new', content: 'two' }],
+  ['delete_file', { file_path: 'a' }],
+])('while %s waits for approval', (tool, args) => {
+  test('a change on disk is not clobbered', async () => {
+    const { prepare, write, text } = project({ a: 'one' });
+    const plan = await prepare(tool, args);
+    write(args.file_path, 'one, by the user');
+    await expect(runPlan(plan)).rejects.toThrow('changed while');
+    expect(text(args.file_path)).toBe('one, by the user');
+  });
+
+  test('typing in the file is not clobbered', async () => {
+    const { prepare, editor, at } = project({ a: 'one' });
+    const plan = await prepare(tool, args);
+    editor.unsaved.set(at(args.file_path), 'one, typed');
+    await expect(runPlan(plan)).rejects.toThrow(/changed while|unsaved/);
+  });
+
+  test('Stop leaves the files alone, and so does a run that Undo does not let through', async () => {
+    const { prepare, root, text } = project({ a: 'one' });
+    const stop = new AbortController();
+    const plan = await prepare(tool, args, { signal: stop.signal });
+    await expect(runPlan(plan, { track: () => Promise.reject(new Error('busy')) })).rejects.toThrow('busy');
+    stop.abort();
+    await expect(runPlan(plan)).rejects.toThrow('aborted');
+    expect([fs.readdirSync(root), text('a')]).toEqual([['a'], 'one']);
+  });
+});

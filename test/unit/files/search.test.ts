@@ -1,0 +1,156 @@
+import path from 'node:path';
+import iconv from 'iconv-lite';
+import { describe, expect, test } from 'vitest';
+import { FileFinder } from '../../../src/core/files/file-finder';
+import { findRipgrep, listFiles } from '../../../src/core/files/ripgrep';
+import { project } from './project';
+
+const TREE = {
+  '.gitignore': 'dist/\n*.gen.ts\n',
+  '.env': 'needle',
+  '.env.example': 'needle',
+  '.git/config': 'needle',
+  'config/server.key': 'needle',
+  'dist/a.ts': 'needle',
+  'src/a.ts': 'one\r\nneedle\r\n',
+  'src/b.gen.ts': 'needle',
+  'src/[id]/c.tsx': 'needle',
+  'vendor/d.ts': 'needle',
+};
+
+function tree() {
+  const made = project(TREE);
+  made.editor.excluded = ['vendor'];
+  return made;
+}
+
+describe('grep', () => {
+  test('leaves out ignored, excluded and secrets files', async () => {
+    expect(await tree().call('grep', { pattern: 'needle$' })).toBe(
+      '.env.example:1:needle\nsrc/[id]/c.tsx:1:needle\nsrc/a.ts:2:needle',
+    );
+  });
+
+  test.each(['*.ts', '**/*.ts', 'src/*.ts', './src/**/*.{ts,js}', '*.js, *.ts', '{src,dist}/*.ts'])(
+    'include %s overrides none of that',
+    async (include) => {
+      expect(await tree().call('grep', { pattern: 'needle', include })).toBe('src/a.ts:2:needle');
+    },
+  );
+
+  test.each([
+    { include: '.env' },
+    { include: '*.key' },
+    { path: 'config' },
+    { path: 'config', include: '*' },
+  ])('%j reaches no secrets file', async (args) => {
+    expect(await tree().call('grep', { pattern: 'needle', ...args })).toMatch(/^No matches/);
+  });
+
+  test('a secrets file that is named goes to the gate, and an ignored folder that is named is searched', async () => {
+    const { prepare, call } = tree();
+    expect((await prepare('grep', { pattern: 'e', path: '.env' })).action).toMatchObject({
+      target: { secret: true },
+    });
+    expect(await call('grep', { pattern: 'e', path: '.env' })).toBe('.env:1:needle');
+    expect(await call('grep', { pattern: 'e', path: 'dist' })).toBe('dist/a.ts:1:needle');
+  });
+
+  test.each(['计算总和', '计算.*和', '(?i)SUM|总和$', '总+和'])(
+    '%s finds Chinese in UTF-8, GBK and UTF-16',
+    async (pattern) => {
+      const text = '// 计算总和\r\n';
+      const { call } = project({ a: text, b: iconv.encode(text, 'gbk'), 文: iconv.encode(text, 'utf16') });
+      expect(await call('grep', { pattern })).toBe('a:1:// 计算总和\nb:1:// 计算总和\n文:1:// 计算总和');
+    },
+  );
+
+  test('a GBK line that happens to be valid UTF-8 is read as its file is', async () => {
+    const { call } = project({ a: iconv.encode('应为\n计算总和\n', 'gbk') });
+    expect(await call('grep', { pattern: '应为' })).toBe('a:1:应为');
+  });
+
+  test('the halves of two GBK characters are not a third', async () => {
+    const bytes = iconv.encode('计算总和', 'gbk');
+    const pattern = iconv.decode(bytes.subarray(1, 3), 'gbk');
+    expect(await project({ a: bytes }).call('grep', { pattern })).toMatch(/^No matches/);
+  });
+
+  test('sees unsaved text in place of the disk, but not that of a secrets file', async () => {
+    const { call, editor, at } = project({ a: 'needle on disk', '.env': '' });
+    editor.unsaved.set(at('a'), '\ntyped needle').set(at('.env'), 'needle');
+    expect(await call('grep', { pattern: 'needle' })).toBe('a:2:typed needle');
+  });
+
+  test('a bad pattern is explained, while look-around and a leading dash just work', async () => {
+    const { call } = project({ a: 'f(--files) 中文' });
+    await expect(call('grep', { pattern: 'f(' })).rejects.toThrow(
+      /not a valid regex: unclosed group.*backslash/,
+    );
+    for (const pattern of ['--files', '中(?=文)'])
+      expect(await call('grep', { pattern })).toBe('a:1:f(--files) 中文');
+  });
+
+  test('results are bounded and say what was cut', async () => {
+    const { call } = project({ a: `${'x'.repeat(1e6)}\n${'x\n'.repeat(100_000)}` });
+    const text = await call('grep', { pattern: 'x' }, { maxCharacters: 1000 });
+    expect(text.length).toBeLessThanOrEqual(1000);
+    expect(text).toMatch(/^a:1:x{300}…\n[^]*there may be more\. Narrow/);
+  });
+
+  test('Stop ends it', async () => {
+    await expect(tree().call('grep', { pattern: 'x' }, { signal: AbortSignal.abort() })).rejects.toThrow(
+      'aborted',
+    );
+  });
+});
+
+describe('glob', () => {
+  test.each([
+    [{ pattern: '*' }, '.env.example\n.gitignore\nsrc/[id]/c.tsx\nsrc/a.ts'],
+    [{ pattern: '*.ts' }, 'src/a.ts'],
+    [{ pattern: 'src\\**\\*.ts' }, 'src/a.ts'],
+    [{ pattern: 'src/[id]/*' }, 'src/[id]/c.tsx'],
+    [{ pattern: '*/*', path: 'src' }, 'src/[id]/c.tsx\nsrc/a.ts'],
+  ])('%j finds its files', async (args, expected) => {
+    expect(await tree().call('glob', args)).toBe(expected);
+  });
+
+  test('an absolute pattern shows its folder to the gate', async () => {
+    const { prepare, call, at } = project({ '../other/a.ts': '' });
+    const args = { pattern: at('../other/*.ts') };
+    expect((await prepare('glob', args)).action).toMatchObject({ target: { outside: true } });
+    expect(await call('glob', args)).toBe(at('../other/a.ts'));
+  });
+});
+
+test('searches cover every root, and say which they mean', async () => {
+  const { call } = project({ 'web/src/index.ts': 'x', 'api/src/index.ts': 'x' }, ['web', 'api']);
+  expect(await call('grep', { pattern: 'x' })).toBe('api/src/index.ts:1:x\nweb/src/index.ts:1:x');
+  expect(await call('glob', { pattern: 'src/*.ts' })).toBe('api/src/index.ts\nweb/src/index.ts');
+  expect(await call('glob', { pattern: 'api/**' })).toBe('api/src/index.ts');
+});
+
+test('the picker finds files and folders by a few letters, best first, in every root', async () => {
+  const files = { 'a/我的 项目/大纲 v2.md': '', 'a/domain/x.ts': '', 'b/src/Main.ts': '' };
+  const finder = new FileFinder(project(files, ['a', 'b']));
+  expect(await finder.findFiles('项目 大纲V2', 5)).toEqual([
+    { path: 'a/我的 项目/大纲 v2.md', folder: false },
+  ]);
+  expect(await finder.findFiles('main', 2)).toEqual([
+    { path: 'b/src/Main.ts', folder: false },
+    { path: 'a/domain', folder: true },
+  ]);
+});
+
+test('ripgrep is found where newer editors keep it, and its absence is explained', async () => {
+  const program = process.platform === 'win32' ? 'rg.exe' : 'rg';
+  const place = path.join(
+    'node_modules.asar.unpacked/@vscode/ripgrep-universal/bin',
+    `${process.platform}-${process.arch}`,
+    program,
+  );
+  const { root, at } = project({ [place]: '' });
+  expect(findRipgrep(root)).toBe(at(place));
+  await expect(listFiles(undefined, { args: [], cwd: root })).rejects.toThrow('ripgrep was not found');
+});
