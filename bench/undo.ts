@@ -13,8 +13,8 @@ import { temporaryFolder } from '../test/support/temporary';
 const SMALL = 1000;
 const LARGE = Number(process.env.BENCH_FILES ?? 100_000);
 const GOAL_MILLISECONDS = 50;
-/** "Near two manifests". The first command also reads git's index. */
-const GOAL_MANIFESTS = { first: 5, later: 3 };
+/** One before the command and one after, and less than a third for all the rest. */
+const GOAL_MANIFESTS = 3;
 
 export async function measure() {
   const small = await timeRepository(SMALL, 9);
@@ -30,8 +30,8 @@ export async function measure() {
     {
       name: `Undo, ${which} command, ${LARGE} files`,
       result: `${(large[which] / large.manifest).toFixed(1)} manifests (${large[which].toFixed(0)} ms)`,
-      goal: `under ${GOAL_MANIFESTS[which]} manifests`,
-      met: large[which] / large.manifest < GOAL_MANIFESTS[which],
+      goal: `under ${GOAL_MANIFESTS} manifests`,
+      met: large[which] / large.manifest < GOAL_MANIFESTS,
     },
   ]);
 }

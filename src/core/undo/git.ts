@@ -4,6 +4,7 @@ import { execFile } from 'node:child_process';
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Entry } from './manifest';
+import { forEachPaced } from './pace';
 
 /** A slower git is treated as none. */
 const TIMEOUT_MILLISECONDS = 20_000;
@@ -35,13 +36,13 @@ export async function findBlobs(
     const indexed = (await stat(join(gitFolder, 'index'))).mtimeMs;
     const index = await git(['-C', repository, 'ls-files', '--stage', '--debug', '-z', '--', UNFILTERED]);
 
-    for (const [, id = '', name = '', ...numbers] of String(index).matchAll(INDEX_RECORD)) {
+    await forEachPaced(String(index).matchAll(INDEX_RECORD), ([, id = '', name = '', ...numbers]) => {
       const path = join(repository, name);
       const entry = files.get(path);
       if (entry && entry.changed < indexed && matchesIndex(entry, numbers.map(Number))) {
         blobs.set(path, { gitFolder, id, size: entry.size });
       }
-    }
+    });
   } catch {
     // With no git, or a repository that it refuses, the files are copied instead.
   }

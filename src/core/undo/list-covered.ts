@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { parentsOf } from '../conversation/file-change';
 import { listFiles } from '../files/ripgrep';
 
@@ -33,5 +33,8 @@ export async function listCovered(ripgrep: string | undefined, root: string): Pr
     signal: AbortSignal.timeout(TIMEOUT_MILLISECONDS),
   });
   if (names.length > MAX_FILES) throw new Error(t('there are more than {0} files', MAX_FILES));
-  return names.map((name) => join(root, name));
+
+  // Several times faster than joining each name.
+  const prefix = join(root, sep);
+  return names.map((name) => prefix + (sep === '/' ? name : name.replaceAll('/', sep)));
 }

@@ -43,24 +43,23 @@ export class Manifest {
   /** The folders that were read, with what they hold. */
   private readonly opened = new Map<string, string[]>();
   private readonly coveredFolders = new Set<string>();
+  private readonly nonFiles: string[] = [];
 
-  constructor(readonly roots: readonly string[]) {}
+  constructor(private readonly roots: readonly string[]) {}
 
   /** Covers these files, and notes everything that stands beside them or their parents. */
   async cover(files: readonly string[]): Promise<void> {
-    for (const folder of new Set([...this.roots, ...files.map((file) => dirname(file))])) {
-      await this.coverFolder(folder);
-    }
+    const folders = new Set(this.roots);
+    for (const file of files) folders.add(dirname(file));
+    await this.read(folders);
     for (const file of files) this.markCovered(file);
   }
 
-  /** ripgrep lists only regular files. This finds the links and empty folders, and glances at the rest. */
-  async finish(): Promise<void> {
-    for (const path of [...this.coveredFolders].flatMap((folder) => this.opened.get(folder) ?? [])) {
-      const kind = this.entries.get(path)?.kind;
-      if (kind === 'link') this.markCovered(path);
-      else if (kind === 'folder' && !this.coveredFolders.has(path)) await this.glance(path);
-    }
+  /** A later manifest of the same folders, so that a new ignore rule hides nothing from it. */
+  async retake(): Promise<Manifest> {
+    const later = new Manifest(this.roots);
+    await later.read(this.coveredFolders);
+    return later;
   }
 
   /** Whether the path is known not to have existed, rather than just not seen. */
@@ -72,12 +71,6 @@ export class Manifest {
     return above ? above.kind !== 'folder' : this.lacks(parent);
   }
 
-  coveredPaths(): string[] {
-    const paths: string[] = [];
-    for (const [path, { covered }] of this.entries) if (covered) paths.push(path);
-    return paths;
-  }
-
   sawInside(folder: string): boolean {
     return this.opened.has(folder);
   }
@@ -87,6 +80,16 @@ export class Manifest {
     const tick =
       modified % 1000 === 0 && changed % 10 === 0 ? COARSE_TICK_MILLISECONDS : FINE_TICK_MILLISECONDS;
     return changed >= this.time - tick;
+  }
+
+  private async read(folders: ReadonlySet<string>): Promise<void> {
+    for (const folder of folders) await this.coverFolder(folder);
+
+    // ripgrep lists only regular files, so links and empty folders are found here.
+    for (const path of this.nonFiles.filter((path) => this.coveredFolders.has(dirname(path)))) {
+      if (this.entries.get(path)?.kind !== 'folder') this.markCovered(path);
+      else if (!this.coveredFolders.has(path)) await this.glance(path);
+    }
   }
 
   private async coverFolder(folder: string): Promise<void> {
@@ -101,6 +104,7 @@ export class Manifest {
     this.markCovered(folder);
   }
 
+  /** A folder with no file in it at all is covered: it cannot be told from one that is ignored. */
   private async glance(folder: string): Promise<void> {
     const found = [folder];
     let bare = true;
@@ -114,6 +118,9 @@ export class Manifest {
   }
 
   private async open(folder: string, limit: number): Promise<string[] | undefined> {
+    const known = this.opened.get(folder);
+    if (known) return known.length > limit ? undefined : known;
+
     const names = namesIn(folder);
     if (!names || names.length > limit) {
       this.partial = true;
@@ -131,6 +138,7 @@ export class Manifest {
       if (!entry) return;
       this.entries.set(path, entry);
       paths.push(path);
+      if (entry.kind !== 'file') this.nonFiles.push(path);
     });
     this.opened.set(folder, paths);
     return paths;

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { parentsOf } from '../conversation/file-change';
 import { findBlobs, readBlobs, type GitBlob } from './git';
 import { sameEntry, type Entry, type Manifest } from './manifest';
@@ -90,10 +91,10 @@ export class Originals {
     repositories: ReadonlySet<string>,
   ): Promise<void> {
     const owners = new Set<string>();
-    await forEachPaced(repositories.size > 0 ? files.keys() : [], (path) => {
-      const owner = parentsOf(path).find((parent) => repositories.has(parent));
+    for (const folder of new Set(Array.from(files.keys(), (path) => dirname(path)))) {
+      const owner = [folder, ...parentsOf(folder)].find((parent) => repositories.has(parent));
       if (owner) owners.add(owner);
-    });
+    }
     for (const repository of owners) {
       for (const [path, blob] of await findBlobs(repository, files)) this.blobs.set(path, blob);
     }

@@ -32,7 +32,8 @@ export class CommandTracker {
     recording: Recording,
   ): Promise<() => Promise<void>> {
     const roots = this.workspace.roots.map(({ path }) => path);
-    const before = await this.takeManifest(roots);
+    const before = new Manifest(roots);
+    await before.cover(await this.list(roots));
     const repositories = new Set([
       ...before.repositories,
       ...roots.flatMap((root) => repositoryOf(root) ?? []),
@@ -42,10 +43,17 @@ export class CommandTracker {
     this.holdForNext(originals);
 
     return async () => {
-      const after = await this.takeManifest(roots, before);
-      const { changed, ignored } = compare(originals, after);
+      const after = await before.retake();
+      let { changed, ignored } = compare(originals, after);
+      if (ignored.length > 0) {
+        // A new file looks ignored until it has been listed. Most commands make none.
+        await after.cover(await this.list(roots).catch(() => []));
+        ({ changed, ignored } = compare(originals, after));
+      }
+
+      const savedIn = new Set([...saved].flatMap(parentsOf));
       const byCommand = (path: string) =>
-        saved.size === 0 || ![path, ...parentsOf(path)].some((one) => saved.has(one));
+        !savedIn.has(path) && ![path, ...parentsOf(path)].some((one) => saved.has(one));
       await record(changed.filter(byCommand), originals, after, recording);
 
       this.noteIgnored(ignored.filter(byCommand), recording);
@@ -55,16 +63,8 @@ export class CommandTracker {
     };
   }
 
-  /** Whatever `earlier` covered stays covered, even if the command has since had it ignored. */
-  private async takeManifest(roots: string[], earlier?: Manifest): Promise<Manifest> {
-    const manifest = new Manifest(roots);
-    const [lists] = await Promise.all([
-      Promise.all(roots.map((root) => listCovered(this.ripgrep, root))),
-      manifest.cover(earlier?.coveredPaths() ?? []),
-    ]);
-    await manifest.cover(lists.flat());
-    await manifest.finish();
-    return manifest;
+  private async list(roots: string[]): Promise<string[]> {
+    return (await Promise.all(roots.map((root) => listCovered(this.ripgrep, root)))).flat();
   }
 
   private holdForNext(originals: Originals): void {

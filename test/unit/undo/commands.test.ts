@@ -37,6 +37,14 @@ test('a command that only reads stores nothing, and one that rewrites the same b
   expect(p.turn).toMatchObject({ changes: [], untracked: [] });
 });
 
+test('a root inside a folder that another root ignores is covered', async () => {
+  const files = { '.gitignore': 'vendor', 'vendor/lib/a.txt': 'a' };
+  const p = await createProject(files, { roots: ['.', 'vendor/lib'] });
+  await p.command(() => p.write('vendor/lib/a.txt', 'A'));
+  await p.undo();
+  expect(p.text('vendor/lib/a.txt')).toBe('a');
+});
+
 test('an edit that keeps the size and sets the time back is seen', async () => {
   const p = await createProject({ 'a.txt': 'aaa' });
   const backdate = () => fs.utimesSync(p.at('a.txt'), 1000.5, 1000.5);
@@ -107,6 +115,7 @@ test('files that a command starts ignoring are not taken for deleted, and their 
 test("a file saved in the editor during a command is the user's", async () => {
   const p = await createProject({ 'a.txt': 'a', 'mine.txt': 'old' });
   await p.command(() => (p.write('a.txt', 'A'), p.save('mine.txt', 'mine'), p.save('new/note.txt', 'note')));
+  expect(p.labels()).toEqual(['a.txt']);
   await p.undo();
   expect(['a.txt', 'mine.txt', 'new/note.txt'].map(p.text)).toEqual(['a', 'mine', 'note']);
 });
