@@ -74,12 +74,12 @@ export class ApprovalDialogs implements vscode.Disposable {
       const button = await this.show(action);
 
       // Code cannot dismiss a modal, so the turn may have been stopped behind it.
-      if (!isOpen(approval)) return giveFocusBack();
-      if (button.choice === 'view') return this.view(approval, button.command);
-
-      if (button.choice !== 'always') approval.answer({ choice: button.choice });
-      else if (await this.addRule(approval, button.rule, conversationId))
-        approval.answer({ choice: 'allow' });
+      if (isOpen(approval)) {
+        if (button.choice === 'view') return this.view(approval, button.command);
+        if (button.choice !== 'always') approval.answer({ choice: button.choice });
+        else if (await this.addRule(approval, button.rule, conversationId))
+          approval.answer({ choice: 'allow' });
+      }
       giveFocusBack();
     }
   }

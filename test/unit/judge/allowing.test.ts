@@ -242,3 +242,8 @@ test('plain words are one program with plain arguments', async () => {
   // It is judged as a string, so it must not be run as a program.
   expect(await judge.plainWords("'reboot'", 'powershell')).toBeUndefined();
 });
+
+test('a path cannot slip through behind a great many words, or inside a very long one', async () => {
+  const commands = [`cat ${'a '.repeat(5000)}.env`, `cat ${'./'.repeat(3000)}../x`];
+  expect(await createJudge().except('ask', 'bash', commands, { allowed })).toEqual([]);
+});

@@ -23,6 +23,8 @@ const TAKES_PATTERNS = /^(?:sed|g?awk|[ef]?grep|rg|tr|cut|perl|select-string)$/;
 const MAX_PATH_CHARS = 4096;
 /** Each `cd` may fail or be skipped, which doubles the folders that a later path could start from. */
 const MAX_FOLDERS = 8;
+/** Each costs a look at the disk. A command with more is simply asked about. */
+const MAX_CANDIDATES = 1000;
 
 export async function reachOf(
   reading: Reading,
@@ -32,11 +34,17 @@ export async function reachOf(
 ): Promise<Reach> {
   let folders = [cwd];
   let doubtful = false;
+  let tried = 0;
   if (cwd !== undefined && !workspace.rootOf(cwd)) return 'outside';
 
   for (const command of reading.commands) {
     const name = programName(command.words[0]?.text ?? '', dialect);
     for (const candidate of candidatesOf(command, name, dialect)) {
+      if (++tried > MAX_CANDIDATES) return 'doubtful';
+      if (candidate.text.length > MAX_PATH_CHARS) {
+        doubtful = true;
+        continue;
+      }
       for (const folder of folders) {
         const reach = await reachFrom(folder, candidate, workspace, reading.plain && !doubtful);
         if (reach === 'outside' && folder === folders.at(-1) && isBelievable(candidate)) return 'outside';
@@ -44,7 +52,8 @@ export async function reachOf(
       }
     }
 
-    if (name === 'popd' || name === 'pop-location' || folders.length > MAX_FOLDERS) doubtful = true;
+    if (folders.length > MAX_FOLDERS) return 'doubtful';
+    if (name === 'popd' || name === 'pop-location') doubtful = true;
     if (!CHANGES_FOLDER.test(name)) continue;
     const target = command.words.slice(1).findLast((word) => !/^-./.test(word.text))?.text;
     if (target === undefined) return 'outside';
@@ -52,7 +61,7 @@ export async function reachOf(
     const entered = folders.map(
       (folder) => folder && realFolder(path.resolve(folder, slashed(target, dialect))),
     );
-    folders = [...new Set([...folders.slice(-MAX_FOLDERS), ...entered].reverse())].reverse();
+    folders = [...new Set([...folders, ...entered].reverse())].reverse();
   }
   return doubtful ? 'doubtful' : 'inside';
 }
@@ -69,18 +78,17 @@ interface Candidate {
 
 function candidatesOf({ words, redirects, runs }: Command, name: string, dialect: Dialect): Candidate[] {
   const named = [...words.slice(runs ? 1 : 0), ...redirects.map(({ target }) => target)];
-  return named.flatMap((word) => {
+  return named.flatMap((word, index) => {
     const whole = slashed(word.text, dialect);
-    if (whole.length > MAX_PATH_CHARS || isStream(whole) || /^https?:\/\/(?!.*\.\.)/i.test(whole)) return [];
+    if (isStream(whole) || /^https?:\/\/(?!.*\.\.)/i.test(whole)) return [];
 
     // As in --file=../x, -Path:../x, HEAD:.env, @.env, a,b and -rf../x.
     const value = whole.replace(/^-[\w-]+[=:]|^\w+=/, '');
     const parts = value.split(path.isAbsolute(value) ? /[=:,@]+/ : /[=:,@\s]+/);
-    const attached = [...(/^-(?!\w{3,}:)([a-zA-Z]{1,8})/.exec(whole)?.[1] ?? '')].map((_, index) =>
-      whole.slice(index + 2),
-    );
+    const letters = /^-(?!\w{3,}:)([a-zA-Z]{1,8})/.exec(whole)?.[1] ?? '';
+    const attached = Array.from(letters, (_, index) => whole.slice(index + 2));
     const windows = dialect === 'powershell' || process.platform === 'win32';
-    const pattern = TAKES_PATTERNS.test(name) && words.includes(word);
+    const pattern = TAKES_PATTERNS.test(name) && index < words.length - 1;
 
     return [...new Set([whole, value, ...value.split(','), ...parts, ...attached])]
       .filter(Boolean)

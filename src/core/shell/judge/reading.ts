@@ -17,6 +17,7 @@ export interface Reading {
 
 /** Bounds the work that wrappers inside wrappers can multiply. */
 const MAX_INVOCATIONS = 20_000;
+const MAX_SCRIPTS = 500;
 
 /** These add arguments of their own finding, or run the program in another place. */
 const ADDS_ARGUMENTS = /^(?:xargs|parallel|find|fd|cmd|wsl|chroot|env|cross-env|start-process)$/;
@@ -28,6 +29,7 @@ export async function readCommand(
   grammarOf: (dialect: Dialect) => Promise<Grammar>,
 ): Promise<Reading> {
   const reading: Reading = { commands: [], invocations: [], effects: new Set(), plain: true };
+  let scripts = 0;
   const add = (effects: Effect[]) => effects.forEach((effect) => reading.effects.add(effect));
   const doubt = (...effects: Effect[]) => {
     reading.plain = false;
@@ -35,6 +37,7 @@ export async function readCommand(
   };
 
   async function readScript(source: string, dialect: Dialect, depth: number): Promise<void> {
+    if (++scripts > MAX_SCRIPTS) throw new TooComplexError();
     const script = (await grammarOf(dialect)).read(source);
     if (script.broken) doubt('opaque');
     if (!script.plain || depth > 0) doubt(...(dialect === 'powershell' ? dotNetEffects(source) : []));

@@ -16,6 +16,9 @@ const WRITES_DISKS = /^(?:mkfs(?:\..*)?|mke2fs|mkswap|wipefs|blkdiscard|shred|te
 /** With any other test, `find` picks among the files and no longer takes them all. */
 const FINDS_ALL = /^(?:[^-].*|-type|-xdev|-mount|-depth|-m..depth|-print|-[HLP])$/;
 
+/** A long run of `cd` is not followed further than this. */
+const MAX_FOLDER_CHARS = 300;
+
 const NO_DETOUR = 'Do not try another way to the same end.';
 
 export function refuse(
@@ -68,7 +71,8 @@ function wipesVitalFolder(invocations: Invocation[], cwd: string | undefined): b
   const home = spell(os.homedir());
   const locate = (folder: string | undefined, written: string) => {
     const file = spell(spell(written).replace(HOME, () => home));
-    return file.startsWith('/') || folder ? path.posix.resolve(folder ?? '/', file) : undefined;
+    if (file.startsWith('/')) return path.posix.resolve(file);
+    return folder && folder.length < MAX_FOLDER_CHARS ? path.posix.resolve(folder, file) : undefined;
   };
   const isVital = (file: string | undefined) => {
     const whole = file?.replace(/(?:\/(?:\*{1,2}|\.\*|\*\.\*)){1,4}$/, '').toLowerCase();

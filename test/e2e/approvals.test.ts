@@ -1,0 +1,136 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import titles from '../../package.nls.json';
+import { shareEditor } from '../support/editor/share-editor';
+import { gate } from '../support/model-server';
+import { until } from '../support/until';
+
+const editor = shareEditor({ files: { 'notes.txt': '', '.env': 'KEY=made-up' } });
+const exists = (name: string) => fs.existsSync(path.join(editor.workspace, name));
+const panel = () => editor.webviewFrame('textarea');
+const toolResult = () => until('the result', () => editor.model.requests[1]?.messages.at(-1)?.content);
+const shell = (command: string) => ({ calls: [{ name: 'run_shell', args: { command } }] });
+
+/** Sends a message, to which the model answers with a call. */
+async function send(step, { afresh = true } = {}) {
+  editor.model.reset();
+  editor.model.script(step, 'Done.');
+  if (afresh) await editor.runCommand('Bread Agent: New Conversation');
+  const input = (await panel()).locator('textarea');
+  await input.fill('Go on.');
+  await input.press('Enter');
+}
+
+const idle = async () => (await panel()).getByText('Done.').last().waitFor();
+
+test('the modal explains the command, Enter denies it, and the focus goes back to the panel', async () => {
+  await send(shell('echo  "a\u202e" > denied.txt'));
+  expect(await editor.modal()).toMatchObject({
+    detail: expect.stringMatching(/│ echo␣␣"a⟨U\+202E⟩" > denied.txt\s+Folder: .*workspace\s+⚠ Writes/),
+    focused: 'Deny',
+  });
+  await editor.page.keyboard.press('Enter');
+  expect(await toolResult()).toMatch(/denied|declined/i);
+  expect(exists('denied.txt')).toBe(false);
+
+  const frame = await panel();
+  await expect
+    .poll(() => frame.evaluate(() => document.hasFocus() && document.activeElement?.tagName))
+    .toBe('TEXTAREA');
+});
+
+test('Escape stops the turn', async () => {
+  await send(shell('touch escaped'));
+  await editor.modal();
+  await editor.page.keyboard.press('Escape');
+  await (
+    await panel()
+  )
+    .getByText(/Stopped/)
+    .first()
+    .waitFor();
+  expect([editor.model.requests.length, exists('escaped')]).toEqual([1, false]);
+});
+
+test('Always Allow adds a rule for this conversation alone, and backing out asks again', async () => {
+  await send(shell('echo one'));
+  await editor.clickModal('Always Allow…');
+  await editor.quickInput.press('Escape');
+  await editor.clickModal('Always Allow…');
+  await editor.pick('In this conversation');
+  expect(await toolResult()).toContain('one');
+  await idle();
+
+  await send(shell('echo two'), { afresh: false });
+  expect(await toolResult()).toContain('two');
+
+  await send(shell('echo three'));
+  await editor.clickModal('Deny');
+  await idle();
+});
+
+test('a rule for the workspace holds in other conversations, outside its files, until it is removed', async () => {
+  await send(shell('pwd'));
+  await editor.clickModal('Always Allow…');
+  await editor.pick('In this workspace');
+  await idle();
+  await send(shell('pwd -P'));
+  expect(await toolResult()).toContain('workspace');
+  expect(exists('.vscode')).toBe(false);
+
+  await editor.runCommand(`Bread Agent: ${titles['command.manageRules']}`);
+  await editor.pick('pwd');
+  await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+  await send(shell('pwd'));
+  await editor.clickModal('Deny');
+  await idle();
+});
+
+test('a long command fits in the modal, can be read whole, and is asked about again from its card', async () => {
+  await send(shell(`${`: ${'filler '.repeat(20)}\n`.repeat(40)}touch viewed`));
+  expect((await editor.modal()).detail).toMatch(/lines: 41[^]*touch viewed/);
+  await editor.screenshot('long command');
+  const scrolls = (box) =>
+    [box, ...box.querySelectorAll('.dialog-message-container')].some(
+      (each) => each.scrollHeight > each.clientHeight + 1,
+    );
+  expect(await editor.dialog.evaluate(scrolls)).toBe(false);
+
+  await editor.clickModal('View…');
+  await editor.page.locator('.editor-instance .view-line', { hasText: 'filler' }).first().waitFor();
+  await (await panel()).getByRole('button', { name: 'Run or Deny…' }).click();
+  await editor.clickModal('Run');
+  await toolResult();
+  expect(exists('viewed')).toBe(true);
+});
+
+test('a secrets file is read only after a question of its own', async () => {
+  await send({ calls: [{ name: 'read_file', args: { file_path: '.env' } }] });
+  expect(await editor.modal()).toMatchObject({
+    detail: expect.stringContaining('keys or passwords'),
+    focused: 'Deny',
+  });
+  await editor.clickModal('Read');
+  expect(await toolResult()).toContain('made-up');
+});
+
+test('the modal waits while the user types in an editor, and names the unsaved file', async () => {
+  const { opened, open } = gate();
+  await send({ ...shell('touch typed'), hold: opened });
+  await editor.runCommand('View: Show Explorer');
+  await editor.page.getByRole('treeitem', { name: 'notes.txt' }).dblclick();
+  await editor.page.locator('.editor-instance .monaco-editor.focused[data-uri$="notes.txt"]').waitFor();
+
+  await editor.page.keyboard.type('a b ', { delay: 100 });
+  open();
+  await editor.page.keyboard.type('c d '.repeat(10), { delay: 100 });
+
+  expect((await editor.modal()).detail).toContain('unsaved changes in notes.txt');
+  await editor.clickModal('Deny');
+  await editor.page.keyboard.type('end');
+  const line = editor.page.locator('.editor-instance .view-line').first();
+  await expect
+    .poll(async () => (await line.innerText()).replace(/\s/g, ' '))
+    .toBe(`a b ${'c d '.repeat(10)}end`);
+});

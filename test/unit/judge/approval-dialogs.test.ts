@@ -1,0 +1,101 @@
+// The races that a real modal cannot be made to show. The modal itself is tested end to end.
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { ApprovalDialogs } from '../../../src/host/approvals/approval-dialogs';
+
+const editor = vi.hoisted(() => ({ modals: [], changed: undefined, document: undefined }));
+
+vi.mock('vscode', () => ({
+  l10n: { t: (text) => text },
+  Disposable: { from: () => ({ dispose() {} }) },
+  workspace: { onDidChangeTextDocument: (listener) => (editor.changed = listener) },
+  window: {
+    get activeTextEditor() {
+      return { document: editor.document };
+    },
+    onDidChangeTextEditorSelection() {},
+    showWarningMessage: (_, { detail }, ...buttons) =>
+      new Promise((resolve) => {
+        editor.modals.push({
+          detail,
+          click: (title) => resolve(buttons.find((each) => each.title === title)),
+        });
+      }),
+  },
+}));
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+const pass = (ms = 0) => vi.advanceTimersByTimeAsync(ms);
+
+function setUp() {
+  editor.modals = [];
+  const rules = { add: vi.fn() };
+  const dialogs = new ApprovalDialogs({ rules, unsaved: () => [], restoreFocus: () => () => {} });
+
+  function ask(command) {
+    const closing = new AbortController();
+    const judgement = { verdict: 'ask', rule: command, effects: [] };
+    const approval = {
+      action: { kind: 'command', command, folder: { label: 'src' }, judgement },
+      closed: closing.signal,
+      stop: () => closing.abort(),
+      setPhase: (phase) => (approval.phase = phase),
+      answer: vi.fn(() => closing.abort()),
+    };
+    dialogs.ask(approval, 'conversation');
+    return approval;
+  }
+  return { dialogs, rules, ask };
+}
+
+test('the modal is held until typing has paused, or the message is sent', async () => {
+  const { dialogs, ask } = setUp();
+  dialogs.noteTyping();
+  const approval = ask('a');
+  await pass(1400);
+  dialogs.noteTyping();
+  await pass(1400);
+  expect([approval.phase, editor.modals.length]).toEqual(['held', 0]);
+
+  dialogs.noteSent();
+  await pass();
+  expect([approval.phase, editor.modals.length]).toEqual(['dialog', 1]);
+});
+
+test('modals go one at a time, once each, and not for a question that is closed', async () => {
+  const { dialogs, ask } = setUp();
+  const [first, second] = [ask('first'), ask('second'), ask('third')];
+  dialogs.ask(first, 'conversation');
+  await pass();
+  expect(editor.modals).toHaveLength(1);
+
+  second.stop();
+  editor.modals[0].click('Run');
+  await pass();
+  expect(first.answer.mock.calls).toEqual([[{ choice: 'allow' }]]);
+  expect(editor.modals.map(({ detail }) => detail.split('\n')[0])).toEqual(['│ first', '│ third']);
+});
+
+test.each(['Run', 'Always Allow…'])('%s after Stop runs nothing and adds no rule', async (button) => {
+  const { rules, ask } = setUp();
+  const approval = ask('a');
+  await pass();
+  approval.stop();
+  editor.modals[0].click(button);
+  await pass();
+  expect([approval.answer.mock.calls, rules.add.mock.calls]).toEqual([[], []]);
+});
+
+test.each([
+  ['a backspace', 'file', true, { text: '', rangeLength: 1 }, 'held'],
+  ['the agent’s edit of an unsaved file', 'file', true, { text: 'new', rangeLength: 3 }, 'dialog'],
+  ['a file that reloads', 'file', false, { text: 'a', rangeLength: 0 }, 'dialog'],
+  ['an output channel', 'output', false, { text: '.', rangeLength: 0 }, 'dialog'],
+])('only a keystroke counts as typing: %s', async (_, scheme, isDirty, change, phase) => {
+  const { ask } = setUp();
+  editor.document = { uri: { scheme }, isDirty };
+  editor.changed({ document: editor.document, contentChanges: [change] });
+  const approval = ask('a');
+  await pass();
+  expect(approval.phase).toBe(phase);
+});
