@@ -7,11 +7,11 @@ import { until } from '../../support/until';
 import { createProject, windows } from './project';
 
 /** With a file large enough that clean files are left to git rather than copied. */
-async function createRepository(files, configure = (_) => undefined) {
+async function createRepository(files, configure?) {
   const p = await createProject({ ...files, 'ballast.bin': '' });
   fs.truncateSync(p.at('ballast.bin'), 17 * 2 ** 20);
   p.git('init', '-b', 'main');
-  await configure(p);
+  await configure?.(p);
   const last = readEntry(p.at('ballast.bin'));
   await until('the files to be old enough to trust', () => !new Manifest([]).isRecent(last));
   p.git('add', '--', '.', ':!ballast.bin');
