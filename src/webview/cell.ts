@@ -11,6 +11,7 @@ export class Cell<T> {
   }
 
   set(value: T): void {
+    if (value === this.current) return;
     this.current = value;
     for (const watcher of this.watchers) watcher();
   }

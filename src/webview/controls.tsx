@@ -15,9 +15,13 @@ interface ButtonProps {
   onClick: () => void;
 }
 
-export function Button({ label, onClick, primary }: ButtonProps & { primary?: boolean }) {
+/** The second click of a double click is ignored, since the next approval may have slid under the pointer. */
+export function Button({ label, onClick, look }: ButtonProps & { look?: 'primary' | 'link' }) {
   return (
-    <button class={primary ? 'button primary' : 'button'} onClick={onClick}>
+    <button
+      class={look === 'link' ? 'link' : `button ${look ?? ''}`}
+      onClick={({ detail }) => detail < 2 && onClick()}
+    >
       {label}
     </button>
   );

@@ -34,7 +34,7 @@ export function InlineForm({ label, initial = '', submitLabel, onSubmit, onCance
         />
       </div>
       <div class="buttons">
-        <Button primary label={submitLabel} onClick={submit} />
+        <Button look="primary" label={submitLabel} onClick={submit} />
         <Button label={t('Cancel')} onClick={onCancel} />
       </div>
     </div>

@@ -4,7 +4,7 @@ import type { HostMessage } from '../protocol';
 import { App } from './app';
 import { focusComposer } from './composer/focus';
 import { perform, post } from './host';
-import { activity, commands, draft, receive } from './store';
+import { busy, commands, draft, receive } from './store';
 
 addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
   switch (message.type) {
@@ -25,10 +25,14 @@ addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
 
 // An input keeps to itself the Escape that closes its list, its form or a composition.
 document.addEventListener('keydown', (event) => {
-  if (event.key === 'Escape' && !event.repeat && activity.value) perform('stop');
+  if (event.key === 'Escape' && !event.repeat && busy.value) perform('stop');
 });
 
-addEventListener('focus', () => post({ type: 'focusChanged', focused: true }));
+addEventListener('focus', () => {
+  post({ type: 'focusChanged', focused: true });
+  // The user has come to the view, from its icon or by keyboard, and keys need somewhere to go.
+  if (document.activeElement === document.body) focusComposer();
+});
 addEventListener('blur', () => post({ type: 'focusChanged', focused: false }));
 
 post({ type: 'ready' });

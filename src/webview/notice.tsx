@@ -11,7 +11,12 @@ export function NoticeBox({ notice, dismissible }: { notice: Notice; dismissible
         <p>{notice.text}</p>
         <div class="buttons">
           {notice.buttons.map(({ label, action }, index) => (
-            <Button key={action} primary={index === 0} label={label} onClick={() => perform(action)} />
+            <Button
+              key={action}
+              look={index === 0 ? 'primary' : undefined}
+              label={label}
+              onClick={() => perform(action)}
+            />
           ))}
         </div>
       </div>

@@ -2,7 +2,7 @@
 import type { Draft, HostMessage, Item, Mention, PanelState, SlashCommand } from '../protocol';
 import { announce } from './announcements';
 import { Cell } from './cell';
-import { EMPTY_DRAFT, isCommand, mergeDrafts } from './composer/drafts';
+import { EMPTY_DRAFT, isCommand, mentionKey, mergeDrafts } from './composer/drafts';
 import { post } from './host';
 
 /** A running command shows the end of its output. The host sends the result when it finishes. */
@@ -28,6 +28,10 @@ export const announcement = new Cell({ text: '' });
 /** The running turn, on this page's clock. It starts on sending, before the host has answered. */
 export const activity = new Cell<{ label?: string; since: number } | undefined>(undefined);
 
+/** Whether a turn runs, for the many buttons that need not render again when its label changes. */
+export const busy = new Cell(false);
+activity.watch(() => busy.set(activity.value !== undefined));
+
 /** Whether the view keeps to the end of the conversation. */
 export const following = new Cell(true);
 
@@ -43,7 +47,7 @@ export function setDraft(next: Draft): void {
 }
 
 export function send(message: Draft, replaces?: string): void {
-  if (!activity.value && !isCommand(message.text)) activity.set({ since: performance.now() });
+  if (!busy.value && !isCommand(message.text, commands.value)) activity.set({ since: performance.now() });
   showLatest();
   post({ type: 'send', draft: message, replaces });
 }
@@ -69,10 +73,18 @@ export function receive(message: Exclude<HostMessage, { type: 'init' | 'focus' }
       suggestions.set(message);
       break;
     case 'draft':
-      setDraft(mergeDrafts(draft.value, message.draft));
-      // The message may have come back refused, and then no turn has started.
-      if (!panel.value?.activity) activity.set(undefined);
+      addToDraft(message.draft);
   }
+}
+
+function addToDraft({ text, mentions }: Draft): void {
+  // A message that comes back carries the active file, which has a chip of its own.
+  const activeFile = text && panel.value?.activeFile;
+  const chosen = mentions.filter((each) => !activeFile || mentionKey(each) !== mentionKey(activeFile));
+  setDraft(mergeDrafts(draft.value, { text, mentions: chosen }));
+
+  // If it was refused, no turn has started.
+  if (!panel.value?.activity) activity.set(undefined);
 }
 
 function syncActivity(): void {

@@ -95,7 +95,9 @@ test('the panel takes focus only when the host says so, and reports it', async (
   await panel.tell({ type: 'focus' });
   expect(await panel.page.locator(':focus').getAttribute('aria-label')).toBe('Message');
 
+  await panel.input.blur();
   await panel.page.evaluate(() => ['blur', 'focus'].map((type) => dispatchEvent(new Event(type))));
+  expect(await panel.page.locator(':focus').getAttribute('aria-label')).toBe('Message');
   expect((await panel.posted('focusChanged')).slice(-2)).toMatchObject([
     { focused: false },
     { focused: true },

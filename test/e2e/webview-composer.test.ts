@@ -38,11 +38,11 @@ test('progress shows from the moment of sending, counts seconds, and ends with t
 });
 
 test('a refused message comes back to the input and ends the progress', async () => {
-  const panel = await open();
+  const panel = await open({ state: { activeFile: OUTLINE } });
   await panel.input.pressSequentially('huge\nnext');
-  await panel.tell({ type: 'draft', draft: { text: 'huge', mentions: [] } });
+  await panel.tell({ type: 'draft', draft: (await sent(panel))[0] });
 
-  expect(await panel.input.inputValue()).toBe('next\nhuge');
+  expect((await panel.posted('draft')).at(-1)).toMatchObject({ draft: { text: 'next\nhuge', mentions: [] } });
   expect(await panel.page.getByRole('timer').count()).toBe(0);
 });
 

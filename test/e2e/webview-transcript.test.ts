@@ -117,6 +117,17 @@ test('a change waits as a diff, to be accepted or rejected with a reason', async
   ]);
 });
 
+test('a double click accepts one change, not the next one too', async () => {
+  const panel = await open({ items: [REVIEW] });
+  await panel.button('Accept').dblclick();
+  expect(await panel.posted('review')).toHaveLength(1);
+});
+
+test('a huge diff is cut, and says so', async () => {
+  const panel = await open({ items: [{ ...REVIEW, diff: `@@ -0,0 +1,600 @@\n${'+line\n'.repeat(600)}` }] });
+  expect(await panel.log.textContent()).toMatch(/500\+lineLines not shown here: 100/);
+});
+
 test('a change that always asks says why, and does not offer Accept All', async () => {
   const approval = { id: 'a', stage: 'review', caution: 'This is a secrets file.' } as const;
   const panel = await open({ items: [{ ...REVIEW, approval }] });

@@ -4,7 +4,7 @@ import { MAX_MENTIONS, type Mention, type PanelState } from '../../protocol';
 import { useCell } from '../cell';
 import { Icon, Revealed, ToolButton } from '../controls';
 import { perform } from '../host';
-import { activity, draft, send, setDraft } from '../store';
+import { busy, commands, draft, send, setDraft } from '../store';
 import { TextInput } from '../text-input';
 import { describeMention, EMPTY_DRAFT, isCommand, mentionKey, mergeDrafts } from './drafts';
 import { composerField, focusComposer } from './focus';
@@ -14,7 +14,7 @@ import { useRecall } from './use-recall';
 
 export function Composer({ state }: { state: PanelState | undefined }) {
   const current = useCell(draft);
-  const busy = useCell(activity) !== undefined;
+  const running = useCell(busy);
   const completion = useCompletion(current);
   const recall = useRecall();
   const [problem, setProblem] = useState<string>();
@@ -30,7 +30,7 @@ export function Composer({ state }: { state: PanelState | undefined }) {
     const text = draft.value.text.trim();
     if (!text) return;
 
-    if (isCommand(text)) {
+    if (isCommand(text, commands.value)) {
       send({ text, mentions: [] });
       setDraft({ text: '', mentions });
     } else if (mentions.length > MAX_MENTIONS) {
@@ -75,7 +75,7 @@ export function Composer({ state }: { state: PanelState | undefined }) {
       </div>
       <TextInput
         label={t('Message')}
-        placeholder={busy ? t('Queue a message') : t('Ask, or describe a task')}
+        placeholder={running ? t('Queue a message') : t('Ask, or describe a task')}
         value={current.text}
         field={composerField}
         popup={completion.popup}
@@ -94,8 +94,8 @@ export function Composer({ state }: { state: PanelState | undefined }) {
       <div class="toolbar">
         {state && <Options state={state} />}
         <div class="send" onClick={focusComposer}>
-          {busy && sendable && <ToolButton icon="arrow-up" label={t('Queue')} onClick={submit} />}
-          {busy ? (
+          {running && sendable && <ToolButton icon="arrow-up" label={t('Queue')} onClick={submit} />}
+          {running ? (
             <ToolButton icon="stop-circle" label={t('Stop')} onClick={() => perform('stop')} />
           ) : (
             <ToolButton icon="arrow-up" label={t('Send')} disabled={!sendable} onClick={submit} />

@@ -1,12 +1,13 @@
 import { t } from '@vscode/l10n';
-import type { Draft, Mention } from '../../protocol';
+import type { Draft, Mention, SlashCommand } from '../../protocol';
 import { splitPath } from '../format';
 
 export const EMPTY_DRAFT: Draft = { text: '', mentions: [] };
 
-/** A path such as `/etc/hosts` is a message. */
-export function isCommand(text: string): boolean {
-  return /^\/[a-z]+(\s|$)/i.test(text);
+/** Anything else goes as a message: only the host can tell an unknown command from a path. */
+export function isCommand(text: string, commands: SlashCommand[]): boolean {
+  const word = /^\/(\S+)/.exec(text)?.[1]?.toLowerCase();
+  return commands.some(({ name }) => name === word);
 }
 
 export function mergeDrafts(first: Draft, second: Draft): Draft {

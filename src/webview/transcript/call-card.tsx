@@ -43,14 +43,10 @@ export function CallCard({ item }: { item: CallItem }) {
       )}
       {approval && <Decision key={approval.id} approval={approval} hasDiff={diff !== undefined} />}
       {status === 'denied' && command !== undefined && (
-        <button class="follow-up" onClick={focusComposer}>
-          {t('Say What to Do Instead')}
-        </button>
+        <Button look="link" label={t('Say What to Do Instead')} onClick={focusComposer} />
       )}
       {status === 'blocked' && command !== undefined && (
-        <button class="follow-up" onClick={act(id, 'openBlockedSetting')}>
-          {t('Edit Blocked Programs')}
-        </button>
+        <Button look="link" label={t('Edit Blocked Programs')} onClick={act(id, 'openBlockedSetting')} />
       )}
     </div>
   );
@@ -111,7 +107,7 @@ function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean 
     case 'ask':
       return (
         <div class="buttons">
-          <Button primary label={t('Run or Deny…')} onClick={() => review('ask')} />
+          <Button look="primary" label={t('Run or Deny…')} onClick={() => review('ask')} />
         </div>
       );
     case 'review':
@@ -124,14 +120,16 @@ function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean 
         />
       ) : (
         <div class="buttons">
-          <Button primary label={t('Accept')} onClick={() => decide('accept')} />
+          <Button look="primary" label={t('Accept')} onClick={() => decide('accept')} />
           <Button label={t('Reject')} onClick={() => decide('reject')} />
           <ToolButton icon="comment" label={t('Reject with a Reason…')} onClick={() => setExplaining(true)} />
           {hasDiff && <ToolButton icon="diff-single" label={t('Open Diff')} onClick={() => review('diff')} />}
           {!approval.caution && (
-            <button class="follow-up" onClick={() => decide('acceptAll')}>
-              {t('Accept All in This Conversation')}
-            </button>
+            <Button
+              look="link"
+              label={t('Accept All in This Conversation')}
+              onClick={() => decide('acceptAll')}
+            />
           )}
         </div>
       );

@@ -7,7 +7,7 @@ import { Button, CopyButton, Fold, Icon, Revealed, ToolButton } from '../control
 import { post } from '../host';
 import { InlineForm } from '../inline-form';
 import { Markdown } from '../markdown/markdown';
-import { activity, send } from '../store';
+import { busy, send } from '../store';
 
 export function UserMessage({ item }: { item: UserItem }) {
   const [editing, setEditing] = useState(false);
@@ -131,5 +131,5 @@ function Branches({ item: { id, versions } }: { item: UserItem | ReplyItem }) {
 
 /** A button that would pull the conversation from under a running turn, and so waits for its end. */
 function IdleButton(props: Parameters<typeof ToolButton>[0]) {
-  return <ToolButton {...props} disabled={useCell(activity) ? true : props.disabled} />;
+  return <ToolButton {...props} disabled={useCell(busy) || props.disabled} />;
 }

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { activity, following, page, type Page } from '../store';
+import { busy, following, page, type Page } from '../store';
 
 /** Zoomed windows scroll by fractions of a pixel, and never quite reach the end. */
 const END_SLACK_PX = 4;
@@ -26,7 +26,7 @@ function follow(scroller: HTMLElement): () => void {
 
   function update() {
     if (atEnd() && !page.value?.later) {
-      if (!following.value) following.set(true);
+      following.set(true);
     } else if (following.value && page.value?.items.size) {
       scroller.scrollTop = scroller.scrollHeight;
     }
@@ -34,7 +34,7 @@ function follow(scroller: HTMLElement): () => void {
   }
 
   scroller.addEventListener('scroll', () => {
-    if (following.value && scroller.scrollTop < lastTop && !atEnd()) following.set(false);
+    if (scroller.scrollTop < lastTop && !atEnd()) following.set(false);
     update();
   });
 
@@ -42,7 +42,7 @@ function follow(scroller: HTMLElement): () => void {
   scroller.addEventListener(
     'click',
     ({ target }) => {
-      if (activity.value || !(target instanceof Element)) return;
+      if (busy.value || !(target instanceof Element)) return;
       if (target.closest('[aria-expanded=false]')) following.set(false);
     },
     { capture: true },

@@ -4,14 +4,14 @@ import { focusComposer } from '../composer/focus';
 import { mergeDrafts } from '../composer/drafts';
 import { Button, Icon } from '../controls';
 import { post } from '../host';
-import { activity, draft, panel, setDraft } from '../store';
+import { busy, draft, panel, setDraft } from '../store';
 import type { Mention, PanelState } from '../../protocol';
 
 /** What an empty conversation shows: the way to a model, or else a few things to ask. */
 export function Welcome({ empty }: { empty: boolean }) {
   const state = useCell(panel);
-  const turn = useCell(activity);
-  if (!state || !empty || turn) return null;
+  const running = useCell(busy);
+  if (!state || !empty || running) return null;
 
   return (
     <div class="welcome">
@@ -33,7 +33,7 @@ function FirstRun({ providers }: { providers: NonNullable<PanelState['providers'
         {providers.map(({ id, name }, index) => (
           <Button
             key={id}
-            primary={index === 0}
+            look={index === 0 ? 'primary' : undefined}
             label={name}
             onClick={() => post({ type: 'setUp', provider: id })}
           />

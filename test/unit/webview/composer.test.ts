@@ -28,12 +28,10 @@ test('only the text before the caret is the query', () => {
 });
 
 test('a message that starts with a path is not a command', () => {
-  expect(['/help', '/save 名字', '/etc/hosts is odd', '/a.txt'].map(isCommand)).toEqual([
-    true,
-    true,
-    false,
-    false,
-  ]);
+  const commands = ['help', 'save'].map((name) => ({ name, description: '' }));
+  expect(
+    ['/help', '/save 名字', '/etc/hosts is odd', '/tmp is full'].map((text) => isCommand(text, commands)),
+  ).toEqual([true, true, false, false]);
 });
 
 test('text that comes back is added to what was typed, and no attachment is doubled', () => {
