@@ -8,6 +8,8 @@ export interface ServerEvent {
 export class EventStream {
   /** The lines that belong to no event: the whole body, when it is not a stream. */
   stray = '';
+  /** Some line has shown that this is a stream. */
+  begun = false;
 
   private readonly decoder = new TextDecoder();
   private line = '';
@@ -39,6 +41,7 @@ export class EventStream {
 
   private readLine(line: string): ServerEvent[] {
     if (line === '') {
+      this.begun ||= this.data !== '';
       const event = { name: this.name, data: this.data.trim() };
       this.name = this.data = '';
       return event.data ? [event] : [];
@@ -46,6 +49,8 @@ export class EventStream {
 
     if (line.startsWith('data:')) this.data += `${line.slice('data:'.length)}\n`;
     else if (line.startsWith('event:')) this.name = line.slice('event:'.length).trim();
+    // Older llama.cpp gives an error a field of its own, and then says [DONE] as if all were well.
+    else if (line.startsWith('error:')) return [{ name: 'error', data: line.slice('error:'.length) }];
     else if (!/^(id|retry|):/.test(line)) this.stray += `${line}\n`;
     return [];
   }

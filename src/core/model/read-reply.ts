@@ -77,10 +77,17 @@ async function* readEvents(response: Response, attempt: Attempt): AsyncGenerator
   const json = parseJson(stream.stray);
   const { error, message, base_resp: status } = asFields(asList(json)[0] ?? json);
   if (error ?? message ?? status) throw refusal(attempt, 200, stream.stray);
+  if (stream.begun) return;
   if (json !== undefined) throw failure('endpoint', attempt, t('It sent JSON, not a stream.'));
   // A few stray letters are the start of a line that was cut.
   if (stream.stray.trim().length > 'event'.length)
     throw failure('endpoint', attempt, t('It sent a page, not a stream.'));
+  if (attempt.local)
+    throw failure(
+      'stream',
+      attempt,
+      t('It sent nothing, as some servers do when their context is too small.'),
+    );
 }
 
 function readChunk({ name, data }: ServerEvent, attempt: Attempt) {

@@ -46,7 +46,7 @@ export function registerChatProvider(models: Models): Disposable {
   );
 }
 
-class ChatProvider implements LanguageModelChatProvider {
+export class ChatProvider implements LanguageModelChatProvider {
   private readonly repliesByCall = new Map<string, Reply>();
 
   constructor(
@@ -84,6 +84,7 @@ class ChatProvider implements LanguageModelChatProvider {
     const model = await this.models.endpoint();
     const stop = new AbortController();
     const cancel = () => stop.abort(new CancellationError());
+    // VS Code passes a cancellation on only from 1.127. Before that the request runs to its end.
     const subscription = token.onCancellationRequested(cancel);
     if (token.isCancellationRequested) cancel();
 

@@ -66,6 +66,17 @@ test('a port that does not speak HTTP is not a chat endpoint', async () => {
   expect((await errorOf(new EndpointModel({ baseUrl: host, model: 'm' }))).kind).toBe('endpoint');
 });
 
+test('steps share connections, so that each does not pay for a handshake', async () => {
+  const ports = new Set();
+  const server = http.createServer((request, response) => {
+    if (request.method === 'POST') ports.add(request.socket.remotePort);
+    response.write(sse(chunk({ content: 'Hi' }, 'stop'), '[DONE]'), () => response.end());
+  });
+  const model = new EndpointModel({ baseUrl: await listen(server), model: 'm' });
+  for (let step = 0; step < 20; step++) await ask(model);
+  expect(ports.size).toBeLessThan(10);
+});
+
 describe('retries', () => {
   test('a passing fault is retried visibly, and what it streamed is dropped', async () => {
     const { server, model } = await connect();

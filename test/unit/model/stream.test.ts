@@ -169,6 +169,7 @@ test.each(['', '{"command": "echo'])(
 
 test.each([
   ['a finish reason alone', { raw: sse(chunk({ content: 'Hi' }, 'stop')) }],
+  ['a gateway’s stray line', { raw: `still waiting\n\n${sse(chunk({ content: 'Hi' }, 'stop'))}` }],
   ['[DONE] alone', { raw: sse(chunk({ content: 'Hi' }), '[DONE]') }],
   ['[DONE] on a socket left open', { raw: sse(chunk({ content: 'Hi' }), '[DONE]', 'junk'), open: true }],
   ['a last event with no blank line', { raw: sse(chunk({ content: 'Hi' }, 'stop')).trim() }],
@@ -187,6 +188,10 @@ describe('what is never taken for an answer', () => {
     ['a clean close', { text: 'Hal', calls: [{ name: 'a' }], cut: 'close' }],
     ['a reset', { text: 'Hal', cut: 'reset' }],
     ['no bytes', { raw: '' }],
+    [
+      'an error line',
+      { raw: `${sse(chunk({ content: 'a' }))}error: {"message":"Busy"}\n\n${sse('[DONE]')}` },
+    ],
     ['an unreadable chunk', { raw: sse(chunk({ content: 'a' }), '{"cho', chunk({}, 'stop')) }],
     ['an interruption by the server', { text: 'Hal', finish: 'insufficient_system_resource' }],
     [

@@ -1,0 +1,196 @@
+// Which model answers, and VS Code's models as a second kind of Model.
+import assert from 'node:assert/strict';
+import * as vscode from 'vscode';
+import type { Model, ModelRequest } from '../../src/core/agent/model';
+import { parseAddress } from '../../src/core/model/address';
+import { ChatProvider } from '../../src/host/models/chat-provider';
+import { Models } from '../../src/host/models/models';
+import { useModel, useSetting } from '../support/host/fixtures';
+import { onTestFinished, test } from '../support/host/runner';
+import { until } from '../support/until';
+
+const HI: ModelRequest = { messages: [{ role: 'user', text: 'Hi', images: [] }], tools: [] };
+
+const ask = (model: Model, request = HI, signal = new AbortController().signal) =>
+  model.reply(request, () => {}, signal);
+
+/** The suite cannot reach the product's storage, so these models have their own. */
+function useModels() {
+  const stored = new Map();
+  const storage = {
+    store: async (name, value) => void stored.set(name, value),
+    delete: async (name) => void stored.delete(name),
+    onDidChange: new vscode.EventEmitter().event,
+  };
+  const models = new Models({
+    secrets: { ...storage, get: async (name) => stored.get(name) },
+    globalState: { get: (name) => stored.get(name), update: storage.store },
+  });
+  onTestFinished(() => models.dispose());
+  return models;
+}
+
+async function useOtherVendor(answer: vscode.LanguageModelChatProvider['provideLanguageModelChatResponse']) {
+  const information = {
+    id: 'other',
+    name: 'Other',
+    family: 'other',
+    version: '1',
+    capabilities: { toolCalling: true },
+  };
+  const registration = vscode.lm.registerLanguageModelChatProvider('host-suite', {
+    provideLanguageModelChatInformation: () => [
+      { ...information, maxInputTokens: 9000, maxOutputTokens: 1000 },
+    ],
+    provideLanguageModelChatResponse: answer,
+    provideTokenCount: async () => 1,
+  });
+  onTestFinished(() => registration.dispose());
+  return until('the model', async () => (await vscode.lm.selectChatModels({ vendor: 'host-suite' }))[0]);
+}
+
+test('a loopback endpoint needs no key, and keeps what it has told until a setting changes', async () => {
+  const server = await useModel({ contextWindow: 9000 });
+  await useSetting('bread.prices', { 'deepseek-flash': { input: 2, output: 0 }, broken: 'free' });
+  const models = useModels();
+  const model = await models.current();
+  await until('the window', async () => (await models.status()).traits.contextWindow === 9000);
+  assert.equal(await models.current(), model);
+  assert.equal((await models.status()).providers, undefined);
+
+  await useSetting('bread.thinking', 'off');
+  server.script({ text: 'Hello', usage: { input: 1_000_000, output: 1 } });
+  assert.deepEqual((await ask(await models.current())).usage.cost, { amount: 2, currency: 'USD' });
+  assert.deepEqual(server.requests[0].thinking, { type: 'disabled' });
+  assert.equal((await models.status()).thinking, 'Off');
+});
+
+test('a stored key goes only to the origin that it was given for', async () => {
+  const first = await useModel({ key: 'sk-first' });
+  const models = useModels();
+  await models.keys.store(parseAddress(`${first.url}/another/path`), 'sk-first');
+  first.script('Hello');
+  assert.equal((await ask(await models.current())).text, 'Hello');
+
+  const second = await useModel();
+  second.script('Hello');
+  await ask(await models.current());
+  assert.doesNotMatch(JSON.stringify(second.received), /sk-first/);
+});
+
+test('a provider’s variable serves its own origin alone, and a missing key says what to do', async () => {
+  const { keys } = useModels();
+  const deepSeek = parseAddress('https://api.deepseek.com');
+  await assert.rejects(keys.require(deepSeek), { kind: 'key', message: /Set API Key.*DEEPSEEK_API_KEY/ });
+
+  process.env.DEEPSEEK_API_KEY = ' sk-variable\n';
+  onTestFinished(() => delete process.env.DEEPSEEK_API_KEY);
+  assert.equal(await keys.require(deepSeek), 'sk-variable');
+  for (const other of ['https://api.openai.com', 'http://api.deepseek.com', 'localhost:8080']) {
+    assert.equal(await keys.find(parseAddress(other)), undefined);
+  }
+  await keys.store(deepSeek, 'sk-stored');
+  assert.equal(await keys.require(deepSeek), 'sk-stored');
+});
+
+test('settings that name no model ask for set-up, with DeepSeek first', async () => {
+  await useModel();
+  await useSetting('bread.model', '');
+  const { providers, warning } = await useModels().status();
+  assert.deepEqual(
+    [providers[0].id, ...providers.slice(-2).map(({ id }) => id)],
+    ['deepseek', 'vscode', 'custom'],
+  );
+  assert.match(warning, /No model is set/);
+});
+
+test('another vendor’s model gets the tools and their results, and its calls come back', async () => {
+  let seen;
+  const other = await useOtherVendor(async (_model, messages, { tools }, progress) => {
+    seen = { messages, tools };
+    progress.report(new vscode.LanguageModelTextPart('Reading.'));
+    progress.report(new vscode.LanguageModelToolCallPart('two', 'read_file', { file_path: 'b' }));
+  });
+  const calls = [{ id: 'one', name: 'read_file', arguments: '{"file_path":"a"}' }];
+  const reply = await ask(await useModels().forChat(other), {
+    messages: [
+      ...HI.messages,
+      { role: 'assistant', text: '', reasoning: 'Private', calls },
+      { role: 'tool', callId: 'one', text: 'A' },
+    ],
+    tools: [{ name: 'read_file', description: 'Reads.', parameters: { type: 'object' } }],
+  });
+
+  assert.equal(reply.text, 'Reading.');
+  assert.deepEqual(reply.calls, [{ id: 'two', name: 'read_file', arguments: '{"file_path":"b"}' }]);
+  assert.equal(seen.tools[0].name, 'read_file');
+  assert.deepEqual(
+    seen.messages[1].content.map(({ input }) => input),
+    [{ file_path: 'a' }],
+  );
+  assert.equal(seen.messages[2].content[0].content[0].value, 'A');
+});
+
+test('the panel uses a chosen VS Code model until the endpoint’s settings change', async () => {
+  await useModel();
+  const models = useModels();
+  await models.choose(await useOtherVendor(async () => {}));
+  assert.equal((await models.current()).origin.model, 'other');
+  assert.deepEqual(await models.status(), {
+    label: 'Other',
+    traits: { contextWindow: 9000, images: undefined },
+  });
+
+  await useSetting('bread.model', 'deepseek-v4-pro');
+  assert.equal((await models.current()).origin.model, 'deepseek-v4-pro');
+});
+
+test('refused consent, a spent quota and an empty reply are clear messages', async () => {
+  let error: Error | undefined;
+  const model = await useModels().forChat(await useOtherVendor(async () => error && Promise.reject(error)));
+  await assert.rejects(ask(model), { kind: 'stream', message: /Other sent an empty reply/ });
+  error = vscode.LanguageModelError.NoPermissions();
+  await assert.rejects(ask(model), { message: /not allowed to use Other/ });
+  error = Object.assign(new Error('You have reached your monthly limit.'), { name: 'ChatQuotaExceeded' });
+  await assert.rejects(ask(model), { kind: 'balance', message: /quota for Other is spent/ });
+  error = new Error('Message exceeds token limit.');
+  await assert.rejects(ask(model), { kind: 'context' });
+});
+
+// VS Code before 1.127 drops a cancellation between two extensions, so these two look at Bread's own end.
+test('Stop ends the wait for a VS Code model that never answers, and cancels its request', async () => {
+  let token: vscode.CancellationToken | undefined;
+  const other = await useOtherVendor(() => new Promise(() => {}));
+  const sendRequest = (messages, options, given) => other.sendRequest(messages, options, (token = given));
+  const stop = new AbortController();
+  const reply = ask(await useModels().forChat({ ...other, sendRequest }), HI, stop.signal);
+  await until('the request', () => token);
+  stop.abort(new Error('stopped'));
+  await assert.rejects(reply, /stopped/);
+  assert.ok(token.isCancellationRequested);
+});
+
+test('a caller that cancels makes the provider hang up on the endpoint', async () => {
+  const server = await useModel();
+  server.script({ text: 'Hal', hold: true });
+  const models = useModels();
+  const provider = new ChatProvider(models, models.onDidChange);
+  const [information] = await provider.provideLanguageModelChatInformation();
+  const cancellation = new vscode.CancellationTokenSource();
+  const messages = [vscode.LanguageModelChatMessage.User('Hi')];
+  const progress = { report: () => cancellation.cancel() };
+
+  await assert.rejects(
+    provider.provideLanguageModelChatResponse(information, messages, {}, progress, cancellation.token),
+    vscode.CancellationError,
+  );
+  await until('the hang-up', () => server.active === 0);
+});
+
+test('Bread’s own entry in Chat is called directly, with its reasoning', async () => {
+  const server = await useModel();
+  const [own] = await vscode.lm.selectChatModels({ vendor: 'bread' });
+  server.script({ reasoning: 'Hm.', text: 'Hello' });
+  const reply = await ask(await useModels().forChat(own));
+  assert.deepEqual([reply.reasoning, reply.origin.endpoint], ['Hm.', `${server.url}/v1`]);
+});
