@@ -15,7 +15,7 @@ export class AgentTerminals implements Terminals {
     const key = run.job ?? SHARED;
     let terminal = this.terminals.get(key);
     if (!terminal) {
-      const name = run.job ? l10n.t('Bread Agent: {0}', shortCommand(run.command)) : 'Bread Agent';
+      const name = run.job ? l10n.t('Bread Agent: {0}', plainName(run.command)) : 'Bread Agent';
       terminal = new OutputTerminal(name, () => this.terminals.delete(key));
       this.terminals.set(key, terminal);
     }
@@ -34,4 +34,9 @@ export class AgentTerminals implements Terminals {
       this.terminals.delete(key);
     }
   }
+}
+
+/** VS Code draws `$(icon)` in a tab's title, and may render the title as Markdown in its tooltip. */
+function plainName(command: string): string {
+  return shortCommand(command.replace(/[^\p{L}\p{N}./-]+/gu, ' '));
 }

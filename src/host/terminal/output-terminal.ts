@@ -48,7 +48,8 @@ export class OutputTerminal {
   begin(run: TerminalRun): TerminalView {
     this.runs.add(run);
     this.terminal.show(true);
-    this.writeLine(`${dim(`${visibleText(run.folder)} $`)} ${bold(visibleText(run.command))}`);
+    const prompt = run.folder === '.' ? '$' : `${visibleText(run.folder)} $`;
+    this.writeLine(`${dim(prompt)} ${bold(visibleText(run.command))}`);
     return {
       write: (output) => this.write(coloursOnly(output)),
       end: (result) => {

@@ -1,0 +1,81 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { shareEditor } from '../support/editor/share-editor';
+import { isAlive } from '../support/processes';
+import { until } from '../support/until';
+
+const editor = shareEditor({ env: { DEEPSEEK_API_KEY: 'sk-hidden' } });
+const file = (name: string) => path.join(editor.workspace, name);
+const panel = () => editor.webviewFrame('textarea');
+const toolResult = () => until('the result', () => editor.model.requests[1]?.messages.at(-1)?.content);
+
+/** Has the model ask for a command, and approves it. */
+async function run(command: string, args = {}) {
+  editor.model.script({ calls: [{ name: 'run_shell', args: { command, ...args } }] }, 'Done.');
+  await editor.runCommand('Bread Agent: New Conversation');
+  const input = (await panel()).locator('textarea');
+  await input.fill('Run it.');
+  await input.press('Enter');
+  await editor.clickModal('Run');
+}
+
+async function runSleeper(args = {}) {
+  fs.rmSync(file('pid'), { force: true });
+  await run('echo $$ >pid; echo asleep-$$; sleep 600', args);
+  const pid = await until('the command', () => Number(fs.readFileSync(file('pid'), 'utf8')));
+  await expect.poll(editor.terminalText).toContain(`asleep-${pid}`);
+  return pid;
+}
+
+test('a command shows in the terminal, which takes no focus, obeys no escape and sees no key', async () => {
+  await run(String.raw`printf 'one\n\e[2J\e[H\e[6n\e[32m报告\e[0m[%s]\n' "$DEEPSEEK_API_KEY"`);
+  expect(await toolResult()).toBe('one\n报告[]\nExit code 0.');
+  await expect.poll(editor.terminalText).toMatch(/printf[^]*\none\s+报告\[\]\s+\[exit 0/);
+  expect(await editor.page.locator('.xterm.focus').count()).toBe(0);
+});
+
+test('Ctrl+C in the terminal ends the command', async () => {
+  const pid = await runSleeper();
+  await editor.page.locator('.terminal-wrapper.active .xterm').click();
+  await editor.page.keyboard.press('Control+C');
+  expect(await toolResult()).toContain('The user stopped');
+  expect(isAlive(pid)).toBe(false);
+});
+
+test('closing the terminal ends the command', async () => {
+  const pid = await runSleeper();
+  await editor.runCommand('Terminal: Kill the Active Terminal Instance');
+  expect(await toolResult()).toContain('The user stopped');
+  expect(isAlive(pid)).toBe(false);
+});
+
+test('a job has a terminal of its own and a Stop button', async () => {
+  const pid = await runSleeper({ background: true });
+  expect(await toolResult()).toContain('Running as job');
+  await editor.page.getByText('Bread Agent: echo pid').first().waitFor();
+  await (await panel()).getByRole('button', { name: 'Stop Job' }).click();
+  await expect.poll(editor.terminalText).toContain('[stopped');
+  expect(isAlive(pid)).toBe(false);
+});
+
+test('a command of two lines is typed into a normal terminal, and runs only on Enter', async () => {
+  await run('[ -t 0 ] && echo once >>typed\n[ -t 0 ] && echo twice >>typed');
+  await toolResult();
+  const card = (await panel()).locator('.call').last();
+  const button = (await panel()).getByRole('button', { name: 'Type into Terminal' });
+  if (!(await button.isVisible())) await card.click();
+  await button.click();
+
+  await expect.poll(editor.terminalText).toMatch(/[$#] bash -c \$'/);
+  expect(fs.existsSync(file('typed'))).toBe(false);
+  await editor.page.keyboard.press('Enter');
+  await expect.poll(() => fs.readFileSync(file('typed'), 'utf8')).toBe('once\ntwice\n');
+});
+
+test('a job does not outlive a reload of the window', async () => {
+  const pid = await runSleeper({ background: true });
+  await toolResult();
+  await editor.reload();
+  await until('the job to end', () => !isAlive(pid));
+});
