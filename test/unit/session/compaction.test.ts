@@ -1,0 +1,111 @@
+import { encode } from 'gpt-tokenizer';
+import { expect, test } from 'vitest';
+import { estimateTokens } from '../../../src/core/conversation/tokens';
+import { call, read, startConversation } from '../../support/conversation';
+import { until } from '../../support/until';
+
+const SMALL = { contextWindow: 8192, knownWindow: 8192 };
+const page = (n) =>
+  Array.from({ length: 60 }, (_, line) => `第${n}章 line ${line} of a long text`).join('\n');
+const FILES = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`${n}.txt`, page(n)]));
+const isSummary = (request) => !request.tools;
+
+/** Answers summaries with `summary`, and everything else with the steps in order. */
+function play(server, steps, summary = () => 'Notes so far.') {
+  server.respond((request) => (isSummary(request) ? summary() : steps.shift()));
+}
+
+test('one long turn fits an 8K window, and keeps the request, the rules and the files word for word', async () => {
+  const { server, say, sent, items } = await startConversation({ ...FILES, 'AGENTS.md': 'Use tabs.' }, SMALL);
+  const request = 'Task B: read them all.\n  不要改动 0.txt！';
+  play(server, [
+    call('write_file', { file_path: 'made.txt', content: '' }),
+    'A is done',
+    ...Object.keys(FILES).map(read),
+    'B is done',
+  ]);
+
+  await say(`Task A. ${'Some detail. '.repeat(300)}Never use semicolons.`);
+  expect((await say(request)).reply).toBe('B is done');
+
+  const text = sent().join('\n');
+  expect(server.rejected).toEqual([]);
+  expect(server.requests.filter(isSummary).length).toBeGreaterThan(2);
+  expect(text).toContain(`current request, which you are working on:\n- ${request}`);
+  expect(text).toMatch(/dealt with.*Never use semicolons\./s);
+  expect(text).toMatch(/Files read:.*- 1\.txt.*Files changed:\n- made\.txt/s);
+  expect(text).toContain('Use tabs.');
+  expect(items().filter(({ kind }) => kind === 'call')).toHaveLength(31);
+  expect(items().some(({ kind }) => kind === 'summary')).toBe(true);
+});
+
+test('/compact summarises on request, and says when there is nothing to summarise', async () => {
+  const { server, say, session, sent, openWindow, id } = await startConversation(FILES);
+  play(server, [read('0.txt'), read('1.txt'), 'Read', 'ok']);
+  expect(await session.compact()).toMatchObject({ ending: { status: 'done' }, recorded: false });
+
+  await say('Read two');
+  expect((await session.compact()).recorded).toBe(true);
+  await openWindow(id).say('And now?');
+  expect(sent()[0]).toContain('Notes so far.');
+  expect(sent().join()).not.toContain('第0章');
+  expect(sent().at(-1)).toMatch(/And now\?$/);
+});
+
+test('an overflow compacts and retries, once', async () => {
+  const { server, say } = await startConversation(FILES);
+  const overflow = {
+    status: 400,
+    error: "This model's maximum context length is 10 tokens. However, you requested 20 tokens",
+  };
+  play(server, [read('0.txt'), overflow, 'Fits', read('1.txt'), overflow, overflow]);
+
+  expect((await say('Go')).reply).toBe('Fits');
+  expect(JSON.stringify(server.requests[3]).length).toBeLessThan(JSON.stringify(server.requests[1]).length);
+  expect((await say('Again')).ending).toMatchObject({ status: 'failed', kind: 'context' });
+  expect(server.requests.filter(isSummary)).toHaveLength(2);
+});
+
+test('an overflow on a mention of a 5 MB line shrinks the request too', async () => {
+  const { server, say, sent } = await startConversation(
+    { 'big.json': JSON.stringify(Array(1e6).fill('ab')) },
+    { contextWindow: 9000, pages: { '/models': 404 } },
+  );
+  play(server, ['Seen']);
+  expect((await say('What is this?', [{ kind: 'file', path: 'big.json' }])).reply).toBe('Seen');
+  expect(server.rejected).toHaveLength(1);
+  expect(sent().join()).toContain('What is this?');
+});
+
+test.each([
+  ['fails', { status: 402, error: 'Insufficient Balance' }, 'failed'],
+  ['is only reasoning', { reasoning: 'Hm', finish: 'length' }, 'failed'],
+  ['is stopped', { text: 'Not', hold: true }, 'stopped'],
+])('a summary that %s loses nothing', async (_name, summary, status) => {
+  const { server, say, session, conversation } = await startConversation(FILES);
+  play(server, [read('0.txt'), 'Read', 'ok'], () => summary);
+  await say('Read');
+  const before = [...conversation.branch];
+
+  const compacted = session.compact();
+  if (summary.hold) await until('the request', () => server.active).then(() => session.stop());
+  expect((await compacted).ending.status).toBe(status);
+  expect(conversation.branch).toEqual(before);
+});
+
+test('a message too large for the window is refused before it is sent or saved', async () => {
+  const { server, say, history } = await startConversation({}, SMALL);
+  expect(await say('很长'.repeat(5000))).toMatchObject({
+    recorded: false,
+    ending: { message: expect.stringMatching(/about 1\d{4} tokens/) },
+  });
+  expect([server.requests, history.list()]).toEqual([[], []]);
+});
+
+test.each([
+  '请把第一个文件的前三行告诉我，然后解释一下这个函数为什么会在多线程环境下出现竞态条件。',
+  '這個專案的編譯腳本在視窗系統上無法執行，請幫我檢查編碼與換行符號是否正確。',
+  '// 初始化数据库连接池\nconst pool = createPool({ 最大连接数: 10 }); // 默认值',
+])('the estimate does not undercount %s', (text) => {
+  expect(estimateTokens(text)).toBeGreaterThanOrEqual(encode(text).length);
+});
