@@ -3,8 +3,9 @@ import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-/** Imports run one way. Each folder of the core is listed with the folders that it may import. */
+/** Imports run one way. Each folder of the core is listed with those that it may import, besides `text`. */
 const CORE_LAYERS = {
+  text: [],
   conversation: [],
   files: [],
   agent: ['conversation'],
@@ -26,7 +27,7 @@ const forbid = (files, ...patterns) => ({
 });
 
 const coreRules = Object.entries(CORE_LAYERS).map(([layer, allowed]) => {
-  const others = Object.keys(CORE_LAYERS).filter((other) => other !== layer && !allowed.includes(other));
+  const others = Object.keys(CORE_LAYERS).filter((other) => ![layer, 'text', ...allowed].includes(other));
   return forbid(`src/core/${layer}/**`, '^vscode$', `^(\\.\\./)+(host|webview|${others.join('|')})/`);
 });
 

@@ -23,10 +23,10 @@ import { Models } from './host/models/models';
 import { registerPanel } from './host/panel/register';
 import { PanelView } from './host/panel/view';
 import { ReadOnlyDocuments } from './host/read-only-documents';
-import { Review } from './host/review';
+import { Review } from './host/changes/review';
 import { Settings } from './host/settings';
 import { createShell } from './host/terminal/shell-feature';
-import { Undo } from './host/undo';
+import { Undo } from './host/changes/undo';
 
 let stopAllTurns: (() => Promise<void>) | undefined;
 

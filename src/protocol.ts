@@ -47,7 +47,7 @@ export const PANEL_ACTIONS = [
   'stop',
   'retry',
   'continue',
-  'compact',
+
   'fork',
   'newConversation',
   'toggleReadOnly',
@@ -55,7 +55,7 @@ export const PANEL_ACTIONS = [
   'setApiKey',
   'pickModel',
   'pickThinking',
-  'openSettings',
+
   'openProxySettings',
   'showLog',
   'bringHistory',
@@ -105,7 +105,6 @@ export interface SlashCommand {
 }
 
 export interface PanelState {
-  title: string;
   /** Present while a turn runs. `elapsedMs` is as of this message, since the two clocks may differ. */
   activity?: { label: string; elapsedMs: number };
   queue: { id: string; text: string }[];
@@ -166,7 +165,6 @@ export interface ReplyItem {
   /** It ends its turn, so it offers Copy, Retry and Fork. */
   final: boolean;
   shortened: boolean;
-  versions?: Versions;
 }
 
 export interface CallItem {

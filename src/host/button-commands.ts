@@ -8,6 +8,6 @@ export const BUTTON_COMMANDS: Partial<Record<PanelAction, [command: string, ...a
   pickThinking: ['bread.pickThinking'],
   toggleReadOnly: ['bread.toggleReadOnly'],
   showLog: ['bread.showLog'],
-  openSettings: ['workbench.action.openSettings', '@ext:bread-agent.bread-agent'],
+
   openProxySettings: ['workbench.action.openSettings', 'http.'],
 };

@@ -6,10 +6,10 @@ import type { CommandRules } from './approvals/command-rules';
 import type { Log } from './log';
 import type { Models } from './models/models';
 import type { ReadOnlyDocuments } from './read-only-documents';
-import type { Review } from './review';
+import type { Review } from './changes/review';
 import type { Settings } from './settings';
 import type { ShellFeature } from './terminal/shell-feature';
-import type { Undo } from './undo';
+import type { Undo } from './changes/undo';
 
 /** What the two faces, the panel and Chat, are built on. */
 export interface Parts {

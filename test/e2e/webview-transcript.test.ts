@@ -159,7 +159,7 @@ test('the changed files can be compared, reverted, undone and redone', async () 
 
 test('a message can be edited and resent, and a reply retried, forked or switched, between turns', async () => {
   const panel = await open({
-    items: [user('u', 'one'), reply('r', 'ok', { versions: { index: 2, count: 2 } })],
+    items: [user('u', 'one', { versions: { index: 2, count: 2 } }), reply('r', 'ok')],
   });
   const answer = panel.log.getByRole('article', { name: 'Bread Agent' });
 

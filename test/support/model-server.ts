@@ -62,8 +62,6 @@ export interface ModelServerOptions {
   port?: number;
 }
 
-export type ModelServer = Awaited<ReturnType<typeof startModelServer>>;
-
 /** For a step's `hold`: `{ text: 'Hel', hold: opened, rest: 'lo' }` goes on at `open()`. */
 export function gate() {
   let open!: () => void;

@@ -12,7 +12,7 @@ import { createWorkspace } from './workspace';
 const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm/wasm';
 
 /** Keeps what each command would show in its terminal. */
-export class MemoryTerminals implements Terminals {
+class MemoryTerminals implements Terminals {
   runs: (TerminalRun & { output: string; result?: string })[] = [];
 
   open(run: TerminalRun) {

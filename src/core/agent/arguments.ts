@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { parseJson } from '../conversation/log-format';
+import { isFields, parseJson } from '../text/json';
 
 /** Names that models use for an argument in place of ours. */
 const ALIASES: Partial<Record<string, string[]>> = {
@@ -24,9 +24,7 @@ export function readArguments<Schema extends z.ZodObject>(
   parameters: Schema,
   { properties = {}, required = [] }: z.core.JSONSchema.BaseSchema,
 ): z.output<Schema> {
-  if (typeof args !== 'object' || args === null || Array.isArray(args)) {
-    throw new Error('The arguments must be a JSON object.');
-  }
+  if (!isFields(args)) throw new Error('The arguments must be a JSON object.');
 
   const given = new Map(Object.entries(args));
   const mended = Object.entries(properties).flatMap(([name, property]) => {

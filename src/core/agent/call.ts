@@ -1,7 +1,7 @@
 // One tool call, from its arguments to its result. Whatever happens, there is a result for the model.
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import { clip } from '../conversation/clip';
+import { clip } from '../text/clip';
 import type { Draft, EntryOf, ToolCall } from '../conversation/entries';
 import { unlessAborted } from './abort';
 import type { Action } from './action';

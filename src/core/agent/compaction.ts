@@ -1,6 +1,6 @@
 // Makes room in the context by summarising its older part. The log keeps everything.
 import { t } from '@vscode/l10n';
-import { clipMiddle } from '../conversation/clip';
+import { clipMiddle } from '../text/clip';
 import { contextOf } from '../conversation/context';
 import type { Entry, Usage } from '../conversation/entries';
 import { textOf } from '../conversation/request';

@@ -4,7 +4,8 @@ import { t } from '@vscode/l10n';
 import { Conversation } from './conversation';
 import { FORMAT_VERSION, headerSchema, newId, type Entry, type Header } from './entries';
 import { LogFile } from './log-file';
-import { NEWLINE, parseJson, parseLog, toLine } from './log-format';
+import { NEWLINE, parseLog, toLine } from './log-format';
+import { parseJson } from '../text/json';
 import { asTitle, titleOf } from './title';
 import {
   adoptStranded,

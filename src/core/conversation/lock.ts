@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import * as z from 'zod';
-import { parseJson } from './log-format';
+import { parseJson } from '../text/json';
 
 const HEARTBEAT_MS = 5_000;
 

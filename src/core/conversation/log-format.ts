@@ -1,5 +1,6 @@
 // The bytes of a log: one JSON value a line, the header first.
 import { t } from '@vscode/l10n';
+import { parseJson } from '../text/json';
 import { entrySchema, FORMAT_VERSION, headerSchema, type Entry, type Header } from './entries';
 
 export interface Log {
@@ -37,14 +38,6 @@ export function parseLog(bytes: Buffer): Log {
     log.entries.push(entry);
   }
   return log;
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function* numberedLines(bytes: Buffer): Generator<[number, string]> {

@@ -15,3 +15,6 @@ export interface AssistantMessage extends Pick<Reply, 'text' | 'reasoning' | 'ca
   /** Absent when no model wrote the message. */
   origin?: Reply['origin'];
 }
+
+/** A model may have garbled a name, and providers check the names in the history too. */
+export const validToolName = (name: string) => name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';

@@ -2,8 +2,8 @@
 // a message never depends on what came after its reply, so each request extends the last answered one.
 import type { Context } from './context';
 import { callKey, type Entry, type EntryOf, type ToolCall } from './entries';
-import { parseJson } from './log-format';
-import type { Message } from './message';
+import { isFields, parseJson } from '../text/json';
+import { validToolName, type Message } from './message';
 
 const NO_REPLY = '(This turn ended before I replied.)';
 const CONTINUE = 'Go on from exactly where you left off, without repeating yourself.';
@@ -125,12 +125,10 @@ function validCall(call: ToolCall, usedIds: Set<string>): ToolCall {
   for (let n = usedIds.size; !VALID_CALL_ID.test(id) || usedIds.has(id); n++) id = `call_${n}`;
   usedIds.add(id);
 
-  const args = parseJson(call.arguments);
-  const isObject = typeof args === 'object' && args !== null && !Array.isArray(args);
   return {
     id,
-    name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
-    arguments: isObject ? call.arguments.toWellFormed() : '{}',
+    name: validToolName(call.name),
+    arguments: isFields(parseJson(call.arguments)) ? call.arguments.toWellFormed() : '{}',
     opaque: call.opaque,
   };
 }

@@ -1,4 +1,4 @@
-import { clip } from './clip';
+import { clip } from '../text/clip';
 import type { Entry } from './entries';
 
 const MAX_TITLE = 80;

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { parseJson } from './log-format';
+import { parseJson } from '../text/json';
 
 const MARKER = 'workspace.json';
 const markerSchema = z.object({ root: z.string(), identity: z.string() });

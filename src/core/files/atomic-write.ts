@@ -3,7 +3,7 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { errorCode } from './file-errors';
-import { followLinks } from './workspace';
+import { followLinks } from './links';
 
 /** The file cannot be swapped for another: a closed folder, another owner, a mount, a Windows lock. */
 const CANNOT_REPLACE = new Set(['EACCES', 'EPERM', 'EBUSY', 'EXDEV']);

@@ -1,4 +1,5 @@
-import { clip, LINE_END } from './lines';
+import { clip } from '../text/clip';
+import { LINE_END } from '../text/lines';
 import { loosen } from './match';
 
 const MAX_LINES = 20;

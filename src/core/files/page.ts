@@ -1,4 +1,5 @@
-import { head, linesThatFit, withLf } from './lines';
+import { head } from '../text/clip';
+import { linesThatFit, withLf } from '../text/lines';
 
 /** Both count from 1. */
 export interface Position {

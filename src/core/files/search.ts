@@ -2,7 +2,7 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import path from 'node:path';
 import { decodeText } from './encoding';
 import type { FileAccess } from './file-access';
-import { withLf } from './lines';
+import { withLf } from '../text/lines';
 import { within } from './paths';
 import { runRipgrep } from './ripgrep';
 import { widenPattern } from './search-pattern';

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { globToRegExp } from './glob';
+import { followLinks, readLink } from './links';
 import { comparable, respell, within } from './paths';
 import { isSecret } from './secrets';
 
@@ -26,9 +27,6 @@ const CONFIGURING = globToRegExp(
   '{agents.md,*.code-workspace,.devcontainer.json,.gitconfig,.gitmodules,.envrc}',
   '{.pre-commit-config.yaml,.gitlab-ci.yml,.bashrc,.bash_profile,.zshrc,.zshenv,.profile}',
 );
-
-/** Linux gives up at the same number. */
-const MAX_LINKS = 40;
 
 /** The open folders, and the one place where a path from the model becomes a file. */
 export class Workspace {
@@ -143,20 +141,4 @@ export class Workspace {
       return folder;
     }
   }
-}
-
-/** Where a write to `file` would land, even if it or the end of a link does not exist yet. */
-export async function followLinks(file: string, followed = 0): Promise<string> {
-  const real = await fs.promises.realpath(file).catch(() => undefined);
-  if (real !== undefined || path.dirname(file) === file) return real ?? file;
-  if (followed > MAX_LINKS) throw new Error(`${file} is a loop of links.`);
-
-  const folder = await followLinks(path.dirname(file), followed);
-  const entry = path.join(folder, path.basename(file));
-  const link = await readLink(entry);
-  return link === undefined ? entry : followLinks(path.resolve(folder, link), followed + 1);
-}
-
-function readLink(file: string): Promise<string | undefined> {
-  return fs.promises.readlink(file).catch(() => undefined);
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { ToolCall, Usage } from '../conversation/entries';
-import { asCount, asFields, asList, asText, isFields, parseJson, type Fields } from './json';
+import { asCount, asFields, asList, asText, isFields, parseJson, type Fields } from '../text/json';
 import { ThinkTags, type Piece } from './think-tags';
 
 /** A reply's `opaque`: how its reasoning came, when not in `reasoning_content`. It is stored in the history. */

@@ -2,7 +2,7 @@
 import { t } from '@vscode/l10n';
 import type { ModelTraits } from '../agent/model';
 import { Failure } from './failure';
-import { asCount, asFields, asList, asText, type Fields } from './json';
+import { asCount, asFields, asList, asText, type Fields } from '../text/json';
 import type { Provider } from './providers';
 import type { Transport } from './transport';
 

@@ -1,4 +1,4 @@
-import type { Fields } from './json';
+import type { Fields } from '../text/json';
 import { thinkingControl, type Provider, type Thinking } from './providers';
 
 /** What an endpoint wants in a request: its provider's row, corrected by what it has refused. */

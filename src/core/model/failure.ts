@@ -1,7 +1,8 @@
 // Sorts what went wrong by kind, and words it for the user: the cause, the URL tried and the next step.
 import { t } from '@vscode/l10n';
 import { ModelError, type ModelErrorKind } from '../agent/model';
-import { asCount, asFields, asList, asText, parseJson } from './json';
+import { clip } from '../text/clip';
+import { asCount, asFields, asList, asText, parseJson } from '../text/json';
 
 export class Failure extends ModelError {
   constructor(
@@ -174,8 +175,8 @@ export function withDetail(message: string, detail: string, attempt: Attempt): s
   const line = redact(detail, attempt)
     .replace(/[\s\p{C}]+/gu, ' ')
     .trim();
-  const short = line.length > MAX_QUOTED_CHARACTERS ? `${line.slice(0, MAX_QUOTED_CHARACTERS)}…` : line;
-  return short ? `${message} (${short.toWellFormed()})` : message;
+
+  return line ? `${message} (${clip(line, MAX_QUOTED_CHARACTERS)})` : message;
 }
 
 function redact(text: string, { key }: Attempt): string {

@@ -1,5 +1,5 @@
 // Everything that differs between providers. docs/providers.md describes the table.
-import type { Fields } from './json';
+import type { Fields } from '../text/json';
 import { deepSeekPrice, type Price } from './prices';
 
 export const THINKING_LEVELS = ['default', 'off', 'low', 'high', 'max'] as const;

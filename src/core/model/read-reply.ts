@@ -4,7 +4,7 @@ import type { ToolCall } from '../conversation/entries';
 import type { Assembly } from './assembly';
 import { EventStream, type ServerEvent } from './event-stream';
 import { Failure, failure, refusal, type Attempt } from './failure';
-import { asFields, asList, isFields, parseJson } from './json';
+import { asFields, asList, isFields, parseJson } from '../text/json';
 import type { ChatRequest, Transport } from './transport';
 
 /** Far more than the largest call that a model can write in one event. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
+import { unlessAborted } from '../agent/abort';
 import type { ModelEvent } from '../agent/model';
 import { Failure } from './failure';
 
@@ -16,7 +17,9 @@ export async function withRetries<T>(
 ): Promise<T> {
   for (let retries = 0; ; retries++) {
     try {
-      return await unlessAborted(attempt, signal);
+      signal.throwIfAborted();
+      // A proxy look-up or another extension's model may be slow to notice the signal.
+      return await unlessAborted(attempt(), signal);
     } catch (error) {
       signal.throwIfAborted();
       const backOffMs = BACK_OFF_MS[retries];
@@ -32,19 +35,7 @@ export async function withRetries<T>(
         );
       }
       onEvent({ type: 'retry', reason: error.message, attempt: retries + 1, waitMs });
-      await unlessAborted(() => sleep(waitMs, undefined, { signal }), signal);
+      await unlessAborted(sleep(waitMs, undefined, { signal }), signal);
     }
   }
-}
-
-/** For work that may be slow to notice a signal, such as a proxy look-up or another extension's model. */
-export async function unlessAborted<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason as Error);
-    signal.addEventListener('abort', abort);
-    void work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', abort));
-  });
 }

@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions';
 import type { Address } from './address';
 import { Failure, failure, refusal, unreachable, withDetail, type Attempt } from './failure';
-import { parseJson } from './json';
+import { parseJson } from '../text/json';
 
 export type ChatRequest = ChatCompletionCreateParamsStreaming;
 

@@ -4,9 +4,9 @@ import { createHash } from 'node:crypto';
 import type { ChatCompletionMessageParam as WireMessage } from 'openai/resources/chat/completions';
 import type { ModelRequest } from '../agent/model';
 import type { Reply } from '../conversation/entries';
-import type { AssistantMessage, Message } from '../conversation/message';
+import { validToolName, type AssistantMessage, type Message } from '../conversation/message';
 import type { Dialect } from './dialect';
-import { asFields, type Fields } from './json';
+import { asFields, type Fields } from '../text/json';
 import type { Provider } from './providers';
 import type { ChatRequest } from './transport';
 
@@ -74,13 +74,11 @@ function assistantMessage(
     const id = fits ? call.id : createHash('sha256').update(call.id).digest('hex').slice(0, 9);
     callIds.set(call.id, id);
 
-    // A model may have garbled the name, and providers check the names in the history too.
-    const name = call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
     const signature = (own ? call.opaque : undefined) ?? (index === 0 ? to.provider.noSignature : undefined);
     return {
       id,
       type: 'function' as const,
-      function: { name, arguments: call.arguments },
+      function: { name: validToolName(call.name), arguments: call.arguments },
       extra_content: signature,
     };
   });

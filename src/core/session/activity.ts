@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import type { Approval } from '../agent/approval';
 import type { PlannedCall, TurnEvent } from '../agent/turn';
-import { clipMiddle } from '../conversation/clip';
+import { clipMiddle } from '../text/clip';
 import type { Entry } from '../conversation/entries';
 
 export type SessionEvent =

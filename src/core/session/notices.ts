@@ -12,7 +12,7 @@ const buttonLabels = () =>
     setApiKey: t('Set API Key'),
     setUp: t('Change Provider'),
     pickModel: t('Choose Model'),
-    openSettings: t('Open Settings'),
+
     openProxySettings: t('Proxy Settings'),
     showLog: t('Show Log'),
     bringHistory: t('Bring Them Here'),
@@ -39,6 +39,8 @@ const REMEDIES: Partial<Record<string, ButtonAction[]>> = {
 export function notice(level: Notice['level'], text: string, ...actions: ButtonAction[]): Notice {
   return { level, text, buttons: actions.map((action) => ({ action, label: buttonLabels()[action] })) };
 }
+
+export const remediesFor = (kind: string) => notice('error', '', ...(REMEDIES[kind] ?? [])).buttons;
 
 /** For a message that never reached the log, so that there is nothing to retry. */
 export function refusalFor({ kind, message }: Extract<Ending, { status: 'failed' }>): Notice {

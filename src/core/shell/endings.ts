@@ -1,6 +1,7 @@
 // How a command ended, in words for the model and for the user.
 import { t } from '@vscode/l10n';
 import type { Outcome } from '../agent/tool';
+import { clip } from '../text/clip';
 import type { Ending } from './execution';
 
 /** A card's title is one line. */
@@ -45,6 +46,5 @@ export function summarise(command: string, result: string): string {
 }
 
 export function shortCommand(command: string): string {
-  const line = command.trim().replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ');
-  return line.length > MAX_TITLE_CHARACTERS ? `${line.slice(0, MAX_TITLE_CHARACTERS).toWellFormed()}…` : line;
+  return clip(command.trim().replace(/[\s\p{Cc}\p{Cf}]+/gu, ' '), MAX_TITLE_CHARACTERS);
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { lineAt } from '../text/lines';
 
 /** Errors and totals come last, so the end gets more room than the start. */
 const START_SHARE = 0.3;
@@ -28,12 +29,6 @@ export async function excerpt(output: string, maxCharacters: number, folder: str
 
   const lines = note(lineAt(output, start.length), lineAt(output, output.length - end.length - 1));
   return (start.replace(/\n$/, '') + lines + end).toWellFormed();
-}
-
-function lineAt(text: string, index: number): number {
-  let line = 1;
-  for (let at = text.indexOf('\n'); at >= 0 && at < index; at = text.indexOf('\n', at + 1)) line++;
-  return line;
 }
 
 async function save(output: string, folder: string): Promise<string> {

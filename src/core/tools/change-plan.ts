@@ -12,7 +12,8 @@ import { splice } from '../files/splice';
 import { stampOf } from '../files/stamp';
 import { loadText, MAX_TEXT_MB, type LoadedFile } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
-import { followLinks, type Workspace } from '../files/workspace';
+import { followLinks } from '../files/links';
+import type { Workspace } from '../files/workspace';
 import { withNewErrors } from './problems';
 
 export interface Change {

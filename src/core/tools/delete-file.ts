@@ -10,7 +10,8 @@ import { causeOf, explainOpening } from '../files/file-errors';
 import { within } from '../files/paths';
 import { loadText } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
-import { followLinks, type Workspace } from '../files/workspace';
+import { followLinks } from '../files/links';
+import type { Workspace } from '../files/workspace';
 
 /** More than anyone can review, or Undo should hold. */
 const MAX_ENTRIES = 5000;

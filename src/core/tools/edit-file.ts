@@ -3,7 +3,7 @@ import type { Target } from '../agent/action';
 import { defineTool, type ToolContext } from '../agent/tool';
 import { applyReplacements } from '../files/difference';
 import type { Editor } from '../files/editor';
-import { LINE_END, linesThatFit } from '../files/lines';
+import { LINE_END, linesThatFit } from '../text/lines';
 import { findMatches } from '../files/match';
 import { nearestLines, numberedLines } from '../files/nearest-lines';
 import { ALL_LINES, linesSeen } from '../files/stamp';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
-import { clip } from '../files/lines';
+import { clip } from '../text/clip';
 import { respell } from '../files/paths';
 import { findByName } from '../files/search';
 import { countOf, searchListing } from './listing';

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
-import { clip } from '../files/lines';
+import { clip } from '../text/clip';
 import { findLines } from '../files/search';
 import { countOf, searchListing } from './listing';
 

@@ -1,4 +1,4 @@
-import { linesThatFit } from '../files/lines';
+import { linesThatFit } from '../text/lines';
 import type { Found } from '../files/search';
 
 /** Kept free in a result for the sentences around its lines. */

@@ -1,6 +1,6 @@
 import type { ToolContext } from '../agent/tool';
 import type { Editor, Problem } from '../files/editor';
-import { clip } from '../files/lines';
+import { clip } from '../text/clip';
 import { isSecret } from '../files/secrets';
 import type { Workspace } from '../files/workspace';
 import { listing } from './listing';

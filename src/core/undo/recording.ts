@@ -1,3 +1,4 @@
+import type { Tracked } from '../agent/turn';
 import { t } from '@vscode/l10n';
 import { readFile } from 'node:fs/promises';
 import {
@@ -11,12 +12,6 @@ import type { Workspace } from '../files/workspace';
 import { countLines } from './count-lines';
 import type { Entry } from './manifest';
 import { MAX_CHANGES, MAX_FILE_BYTES, MEGABYTE, type Store } from './store';
-
-export interface Tracked {
-  changes: FileChange[];
-  /** What cannot be put back, a sentence each, in the user's language. */
-  untracked: string[];
-}
 
 /** Collects what one tool call changed, keeping the contents as it goes. */
 export class Recording {

@@ -1,11 +1,12 @@
 import { t } from '@vscode/l10n';
 import { join } from 'node:path';
 import type { ChangeAction, CommandAction } from '../agent/action';
+import type { Tracked } from '../agent/turn';
 import type { FileChange, FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import type { Workspace } from '../files/workspace';
 import { Displaced, type Direction } from './displaced';
-import { Recording, type Tracked } from './recording';
+import { Recording } from './recording';
 import { Restore, type OnConflict, type Restored } from './restore';
 import { Store } from './store';
 import { textOf } from './texts';

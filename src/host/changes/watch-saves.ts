@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import { realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { realPath } from '../../core/files/links';
 
 /** Tells of each path that the user writes through the editor, with links followed. */
 export function watchSaves(listener: (path: string) => void): vscode.Disposable {
   const tell = (...uris: vscode.Uri[]) => {
-    for (const uri of uris) if (uri.scheme === 'file') listener(realPathOf(uri.fsPath));
+    for (const uri of uris) if (uri.scheme === 'file') listener(realPath(uri.fsPath));
   };
   const { workspace } = vscode;
 
@@ -20,13 +19,4 @@ export function watchSaves(listener: (path: string) => void): vscode.Disposable 
       tell(...files.flatMap(({ oldUri, newUri }) => [oldUri, newUri])),
     ),
   );
-}
-
-/** The file may be gone, and its folder too. */
-function realPathOf(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
-  }
 }

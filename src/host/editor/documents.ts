@@ -1,25 +1,18 @@
 // The core names files by their real paths; the editor names them as the user opened them.
-import fs from 'node:fs';
+
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { realPath } from '../../core/files/links';
 import { within } from '../../core/files/paths';
 
 interface Manifest {
   contributes?: { languages?: { id: string; extensions?: string[] }[] };
 }
 
-export function realPath(uri: vscode.Uri): string {
-  try {
-    return fs.realpathSync.native(uri.fsPath);
-  } catch {
-    return uri.fsPath;
-  }
-}
-
 /** Settings and language services only know a file under its workspace folder's own spelling. */
 export function uriOf(file: string): vscode.Uri {
   for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
-    const relative = within(uri.fsPath, file) ?? within(realPath(uri), file);
+    const relative = within(uri.fsPath, file) ?? within(realPath(uri.fsPath), file);
     if (relative !== undefined) return vscode.Uri.joinPath(uri, relative);
   }
   return vscode.Uri.file(file);

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { narrowest } from '../../core/files/difference';
 import type { Editor, Problem } from '../../core/files/editor';
-import { LINE_END } from '../../core/files/lines';
-import { languageOf, openDocument, realPath, uriOf } from './documents';
+import { realPath } from '../../core/files/links';
+import { LINE_END } from '../../core/text/lines';
+import { languageOf, openDocument, uriOf } from './documents';
 import { Reports } from './reports';
 
 /** What VS Code knows about files. Nothing here moves the focus or saves a document. */
@@ -10,7 +11,7 @@ export class VsCodeEditor implements Editor, vscode.Disposable {
   private readonly reports = new Reports();
 
   unsavedPaths(): string[] {
-    return dirtyDocuments().map(({ uri }) => realPath(uri));
+    return dirtyDocuments().map(({ uri }) => realPath(uri.fsPath));
   }
 
   unsavedText(path: string): string | undefined {
@@ -50,7 +51,7 @@ export class VsCodeEditor implements Editor, vscode.Disposable {
     return vscode.languages
       .getDiagnostics()
       .flatMap(([uri, diagnostics]) =>
-        uri.scheme === 'file' && diagnostics.length > 0 ? toProblems(realPath(uri), diagnostics) : [],
+        uri.scheme === 'file' && diagnostics.length > 0 ? toProblems(realPath(uri.fsPath), diagnostics) : [],
       );
   }
 
@@ -74,7 +75,7 @@ function dirtyDocuments(): vscode.TextDocument[] {
 }
 
 function dirtyDocument(path: string): vscode.TextDocument | undefined {
-  return dirtyDocuments().find(({ uri }) => realPath(uri) === path);
+  return dirtyDocuments().find(({ uri }) => realPath(uri.fsPath) === path);
 }
 
 function toProblems(path: string, diagnostics: readonly vscode.Diagnostic[]): Problem[] {

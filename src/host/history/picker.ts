@@ -30,7 +30,7 @@ export async function showHistory(panel: Panel, query = ''): Promise<void> {
       return view.reveal({ focus: true });
     }
     case 'rename':
-      if (await askForName(history, choice.hit.id)) panel.renderer.postState();
+      await askForName(history, choice.hit.id);
       return showHistory(panel, choice.query);
     case 'delete':
       if (await confirmDelete(choice.hit)) {

@@ -8,7 +8,7 @@ import {
 } from 'vscode';
 import type { Reply } from '../../core/conversation/entries';
 import type { AssistantMessage, Message } from '../../core/conversation/message';
-import { asFields } from '../../core/model/json';
+import { asFields } from '../../core/text/json';
 import { optionalApi } from './optional-api';
 
 /** Finds the reply that made a call, for the reasoning and signatures that the API does not carry. */
@@ -30,7 +30,7 @@ export function fromChatMessages(
     if (role === LanguageModelChatMessageRole.User) {
       const images = content.flatMap(imageOf);
       if (text || images.length > 0) messages.push({ role: 'user', text, images });
-    } else if (role === LanguageModelChatMessageRole.Assistant) {
+    } else if (LanguageModelChatMessageRole[role] === 'Assistant') {
       const assistant = toAssistant(content, recall);
       messages.push(assistant);
       for (const call of assistant.calls) {

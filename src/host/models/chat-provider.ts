@@ -18,7 +18,7 @@ import {
 import type { ModelEvent, ModelRequest } from '../../core/agent/model';
 import type { Reply } from '../../core/conversation/entries';
 import { estimateTokens } from '../../core/conversation/tokens';
-import { asFields, asList, isFields, parseJson } from '../../core/model/json';
+import { asFields, asList, isFields, parseJson } from '../../core/text/json';
 import { fromChatMessages } from './chat-messages';
 import { VENDOR } from './editor-model';
 import type { Models } from './models';
@@ -93,8 +93,7 @@ export class ChatProvider implements LanguageModelChatProvider {
       const { LanguageModelThinkingPart: ThinkingPart } = optionalApi;
       spoken ||= event.type === 'text';
       if (event.type === 'text') progress.report(new LanguageModelTextPart(event.text));
-      if (event.type === 'reasoning' && ThinkingPart)
-        progress.report(new ThinkingPart(event.text) as LanguageModelTextPart);
+      if (event.type === 'reasoning' && ThinkingPart) progress.report(new ThinkingPart(event.text));
       // Text that was reported cannot be taken back, and a retry would say it twice.
       if (event.type === 'retry' && spoken) stop.abort(new Error(event.reason));
     };

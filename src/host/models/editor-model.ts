@@ -19,7 +19,7 @@ import {
 import type { Reply } from '../../core/conversation/entries';
 import type { Message } from '../../core/conversation/message';
 import { classify, Failure } from '../../core/model/failure';
-import { asFields, asText, parseJson } from '../../core/model/json';
+import { asFields, asText, parseJson } from '../../core/text/json';
 import { withRetries } from '../../core/model/retry';
 import { IMAGE_PLACEHOLDER, NO_REPLY } from '../../core/model/wire';
 import { optionalApi, reasoningOf } from './optional-api';

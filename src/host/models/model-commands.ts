@@ -3,6 +3,8 @@ import { ModelError } from '../../core/agent/model';
 import { parseAddress } from '../../core/model/address';
 import { checkConnection } from '../../core/model/check-connection';
 import { THINKING_LEVELS, thinkingControl } from '../../core/model/providers';
+import { remediesFor } from '../../core/session/notices';
+import { BUTTON_COMMANDS } from '../button-commands';
 import { thinkingLabel } from './choices';
 import { listEditorModels } from './editor-model';
 import { readModelSettings, writeModelSettings } from './model-settings';
@@ -79,21 +81,12 @@ async function pickThinking(models: Models): Promise<void> {
 }
 
 async function showFault(error: Error): Promise<void> {
-  const picked = await window.showErrorMessage(withoutLinks(error.message), remedyFor(error));
+  const remedies = remediesFor(error instanceof ModelError ? error.kind : 'endpoint').flatMap(
+    ({ label, action }) => {
+      const command = BUTTON_COMMANDS[action];
+      return command ? [{ title: label, command }] : [];
+    },
+  );
+  const picked = await window.showErrorMessage(withoutLinks(error.message), ...remedies);
   if (picked) await commands.executeCommand(...picked.command);
-}
-
-function remedyFor(error: Error): { title: string; command: [string, ...string[]] } {
-  switch (error instanceof ModelError ? error.kind : undefined) {
-    case 'key':
-      return { title: l10n.t('Set API Key'), command: ['bread.setApiKey'] };
-    case 'model':
-    case 'no-tools':
-      return { title: l10n.t('Choose a Model'), command: ['bread.pickModel'] };
-    case 'proxy':
-    case 'certificate':
-      return { title: l10n.t('Open Proxy Settings'), command: ['workbench.action.openSettings', 'http.'] };
-    default:
-      return { title: l10n.t('Choose a Provider'), command: ['bread.setUp'] };
-  }
 }

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 
 interface OptionalApi {
   lm?: Partial<typeof vscode.lm>;
-  LanguageModelThinkingPart?: new (value: string) => { value: string | string[] };
+  LanguageModelThinkingPart?: new (value: string) => vscode.LanguageModelTextPart;
   LanguageModelDataPart?: new (data: Uint8Array, mimeType: string) => { data: Uint8Array; mimeType: string };
 }
 

@@ -10,9 +10,10 @@ import {
   type LanguageModelChat,
   type QuickPickItem,
 } from 'vscode';
+import { unlessAborted } from '../../core/agent/abort';
 import { parseAddress, parseKey, type Address } from '../../core/model/address';
 import { listModels, type ListedModel } from '../../core/model/catalog';
-import { unlessAborted } from '../../core/model/retry';
+
 import { Transport } from '../../core/model/transport';
 
 /** Notifications and input boxes turn `[text](command:…)` into a link, and an endpoint's words are not ours. */
@@ -55,7 +56,7 @@ export function askKey(
       if (!validate() && (parseKey(box.value) || texts.ifEmpty)) resolve(parseKey(box.value));
     });
     box.show();
-  }).finally(() => void box.dispose());
+  }).finally(() => box.dispose());
 }
 
 /** Runs `work` under a notification with Cancel. */
@@ -67,7 +68,7 @@ export async function withCancel<T>(
   return window.withProgress(options, async (_progress, token) => {
     const stop = new AbortController();
     token.onCancellationRequested(() => stop.abort());
-    return unlessAborted(() => work(stop.signal), stop.signal).catch((error: unknown) => {
+    return unlessAborted(work(stop.signal), stop.signal).catch((error: unknown) => {
       if (!stop.signal.aborted) throw error;
       return undefined;
     });

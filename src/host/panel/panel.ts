@@ -51,7 +51,7 @@ export async function attempt(panel: Panel, work: () => unknown): Promise<void> 
   }
 }
 
-export async function compactNow(panel: Panel): Promise<TurnResult> {
+async function compactNow(panel: Panel): Promise<TurnResult> {
   const result = showRefusal(panel, await panel.current.session.compact());
   if (result.ending.status === 'done' && !result.recorded) {
     panel.current.tell(notice('info', l10n.t('There is nothing to summarise yet.')));

@@ -6,7 +6,7 @@ import { BUTTON_COMMANDS } from '../button-commands';
 import { bringLikelyHistory, offerLikelyHistory } from '../history/stranded';
 import { insertCode, openFile } from './editor-actions';
 import { forkAt, resend, runItemAction } from './item-actions';
-import { compactNow, showRefusal, submit, type Panel } from './panel';
+import { showRefusal, submit, type Panel } from './panel';
 
 const MAX_SUGGESTIONS = 30;
 
@@ -74,8 +74,7 @@ async function perform(panel: Panel, action: PanelAction): Promise<unknown> {
     case 'continue':
       current.tell(undefined);
       return showRefusal(panel, await current.session.resume());
-    case 'compact':
-      return compactNow(panel);
+
     case 'fork':
       return forkAt(panel, undefined);
     case 'bringHistory':

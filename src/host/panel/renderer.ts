@@ -94,12 +94,11 @@ export class PanelRenderer implements vscode.Disposable {
 
   private state(): PanelState {
     const { sessions, shell, settings } = this.parts;
-    const { history, tools, workspace } = sessions.services;
+    const { tools, workspace } = sessions.services;
     const { conversation, live, queue } = this.current.session;
     const { label = '', thinking, providers, traits, warning } = this.model ?? {};
 
     return {
-      title: history.title(conversation.id),
       activity: live && { label: describeActivity(live.activity), elapsedMs: Date.now() - live.since },
       queue: queue.waiting.map(({ id, draft }) => ({ id, text: draft.text })),
       jobs: shell.jobs.list(),

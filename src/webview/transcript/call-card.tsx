@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { CallItem, ReviewAction } from '../../protocol';
 import { focusComposer } from '../composer/focus';
 import { Button, CopyButton, Fold, Icon, Revealed, ToolButton } from '../controls';
+import { splitOutcome } from '../format';
 import { post } from '../host';
 import { InlineForm } from '../inline-form';
 import { Diff } from './diff';
@@ -13,11 +14,17 @@ type Approval = NonNullable<CallItem['approval']>;
 export function CallCard({ item }: { item: CallItem }) {
   const { id, title, status, command, diff, output, approval } = item;
   const [icon, statusName] = describeStatus(status);
+  const [subject, outcome] = splitOutcome(title);
   const heading = (
     <>
       <span class={`codicon codicon-${icon} status-${status}`} role="img" aria-label={statusName} />
-      <span class="ellipsis" title={title}>
-        <Revealed text={title} />
+      <span class="call-title" title={title}>
+        <span class="ellipsis">
+          <Revealed text={subject} />
+        </span>
+        <span class="outcome">
+          <Revealed text={outcome} />
+        </span>
       </span>
     </>
   );

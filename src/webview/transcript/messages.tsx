@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
-import type { ItemAction, ReplyItem, UserItem } from '../../protocol';
+import type { ItemAction, ReplyItem, UserItem, Versions } from '../../protocol';
 import { useCell } from '../cell';
 import { focusComposer } from '../composer/focus';
 import { Button, CopyButton, Fold, Icon, Revealed, ToolButton } from '../controls';
@@ -51,7 +51,8 @@ export function UserMessage({ item }: { item: UserItem }) {
       {item.shortened && <OpenWhole id={item.id} />}
       <div class="actions">
         {!item.shortened && <IdleButton icon="edit" label={t('Edit')} onClick={() => setEditing(true)} />}
-        <Branches item={item} />
+        <ForkButton id={item.id} />
+        {item.versions && <VersionSwitch id={item.id} versions={item.versions} />}
       </div>
     </article>
   );
@@ -77,11 +78,11 @@ export function Reply({ item }: { item: ReplyItem }) {
       )}
       {item.text && <Markdown text={item.text} />}
       {item.shortened && <OpenWhole id={item.id} />}
-      {!item.streaming && (item.final || item.versions) && (
+      {item.final && (
         <div class="actions">
-          {item.final && !item.shortened && <CopyButton label={t('Copy Reply')} text={() => item.text} />}
-          {item.final && <IdleButton icon="refresh" label={t('Retry')} onClick={act(item.id, 'retry')} />}
-          <Branches item={item} />
+          {!item.shortened && <CopyButton label={t('Copy Reply')} text={() => item.text} />}
+          <IdleButton icon="refresh" label={t('Retry')} onClick={act(item.id, 'retry')} />
+          <ForkButton id={item.id} />
         </div>
       )}
     </article>
@@ -100,32 +101,27 @@ export function act(id: string, action: ItemAction): () => void {
   return () => post({ type: 'item', id, action });
 }
 
-function Branches({ item: { id, versions } }: { item: UserItem | ReplyItem }) {
+function ForkButton({ id }: { id: string }) {
+  return <IdleButton icon="repo-forked" label={t('Fork from Here')} onClick={act(id, 'fork')} />;
+}
+
+function VersionSwitch({ id, versions: { index, count } }: { id: string; versions: Versions }) {
   return (
-    <>
-      <IdleButton icon="repo-forked" label={t('Fork from Here')} onClick={act(id, 'fork')} />
-      {versions && (
-        <div
-          class="versions"
-          role="group"
-          aria-label={t('Version {0} of {1}', versions.index, versions.count)}
-        >
-          <IdleButton
-            icon="chevron-left"
-            label={t('Previous Version')}
-            disabled={versions.index === 1}
-            onClick={act(id, 'previousVersion')}
-          />
-          {versions.index}/{versions.count}
-          <IdleButton
-            icon="chevron-right"
-            label={t('Next Version')}
-            disabled={versions.index === versions.count}
-            onClick={act(id, 'nextVersion')}
-          />
-        </div>
-      )}
-    </>
+    <div class="versions" role="group" aria-label={t('Version {0} of {1}', index, count)}>
+      <IdleButton
+        icon="chevron-left"
+        label={t('Previous Version')}
+        disabled={index === 1}
+        onClick={act(id, 'previousVersion')}
+      />
+      {index}/{count}
+      <IdleButton
+        icon="chevron-right"
+        label={t('Next Version')}
+        disabled={index === count}
+        onClick={act(id, 'nextVersion')}
+      />
+    </div>
   );
 }
 

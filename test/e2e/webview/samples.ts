@@ -1,7 +1,6 @@
 import type { CallItem, ChangesItem, Item, PanelState, ReplyItem, UserItem } from '../../../src/protocol';
 
 export const IDLE: PanelState = {
-  title: 'New Conversation',
   queue: [],
   jobs: [],
   model: { label: 'deepseek-flash', thinking: 'High' },
@@ -104,7 +103,7 @@ export const EVERYTHING: Item[] = [
   }),
   call('denied', 'git push, denied', { status: 'denied', command: 'git push' }),
   call('blocked', 'shred notes.txt, blocked', { status: 'blocked', command: 'shred notes.txt' }),
-  reply('answer', MARKDOWN, { versions: { index: 1, count: 3 } }),
+  reply('answer', MARKDOWN),
   CHANGES,
   {
     kind: 'notice',

@@ -3,7 +3,7 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { applyReplacements } from '../../../src/core/files/difference';
 import { loadEncoding } from '../../../src/core/files/encoding';
-import { withLf } from '../../../src/core/files/lines';
+import { withLf } from '../../../src/core/text/lines';
 import { findMatches, loosen, rewrite } from '../../../src/core/files/match';
 import { splice } from '../../../src/core/files/splice';
 import { project } from './project';

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { Assembly } from '../../../src/core/model/assembly';
 import { EventStream } from '../../../src/core/model/event-stream';
 import { refusal } from '../../../src/core/model/failure';
-import { parseJson } from '../../../src/core/model/json';
+import { parseJson } from '../../../src/core/text/json';
 import { lacksShared, sharedPath } from '../../support/shared';
 import { ask, connect, errorOf, packets } from './endpoint';
 

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { realPath } from '../../files/links';
 import { isSecret } from '../../files/secrets';
 import type { Workspace } from '../../files/workspace';
 import { isStream } from './effects';
@@ -59,7 +60,7 @@ export async function reachOf(
     if (target === undefined) return 'outside';
     if (/^[-+]/.test(target) || isGlob(target)) doubtful = true;
     const entered = folders.map(
-      (folder) => folder && realFolder(path.resolve(folder, slashed(target, dialect))),
+      (folder) => folder && realPath(path.resolve(folder, slashed(target, dialect))),
     );
     folders = [...new Set([...folders, ...entered].reverse())].reverse();
   }
@@ -154,10 +155,6 @@ function isBelievable({ text, unsure }: Candidate): boolean {
   if (!unsure || !text.startsWith('/')) return true;
   const top = /^\/[^/]+/.exec(text)?.[0];
   return top !== undefined && fs.existsSync(top);
-}
-
-function realFolder(folder: string): string {
-  return fs.existsSync(folder) ? fs.realpathSync.native(folder) : folder;
 }
 
 function slashed(text: string, dialect: Dialect): string {

@@ -1,13 +1,13 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import { turnAt } from '../core/conversation/turns';
-import { notice, refusalFor } from '../core/session/notices';
-import type { Session } from '../core/session/session';
-import { changesOf, pending, restorableTurns, type TurnChanges } from '../core/session/turn-changes';
-import type { Direction } from '../core/undo/displaced';
-import type { Notice } from '../protocol';
-import { askAboutConflict, showChange } from './changes/change-views';
-import type { ReadOnlyDocuments } from './read-only-documents';
+import { turnAt } from '../../core/conversation/turns';
+import { notice, refusalFor } from '../../core/session/notices';
+import type { Session } from '../../core/session/session';
+import { changesOf, pending, restorableTurns, type TurnChanges } from '../../core/session/turn-changes';
+import type { Direction } from '../../core/undo/displaced';
+import type { Notice } from '../../protocol';
+import { askAboutConflict, showChange } from './change-views';
+import type { ReadOnlyDocuments } from '../read-only-documents';
 
 /** Undo, Redo and the diff of a turn's changes, for the panel and Chat. Each says how it went. */
 export class Undo {

@@ -1,4 +1,4 @@
-// Endpoints send null, omit fields and change types freely. These read a value of the wrong type as absent.
+// JSON from outside, where fields are null, missing or of another type. These read a value of the wrong type as absent.
 
 export type Fields = Record<string, unknown>;
 

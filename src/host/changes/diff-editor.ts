@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { ReadOnlyDocuments } from './read-only-documents';
+import type { ReadOnlyDocuments } from '../read-only-documents';
 
 /** Opens two texts in the diff editor under the file's real name. Returns the function that closes it. */
 export async function showDiff(

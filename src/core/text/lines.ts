@@ -15,15 +15,6 @@ export function lineAt(text: string, offset: number): number {
   return (text.slice(0, offset).match(LINE_END)?.length ?? 0) + 1;
 }
 
-/** The start of a text, never ending in half a character. */
-export function head(text: string, length: number): string {
-  return text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length);
-}
-
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${head(text, length - 1)}…` : text;
-}
-
 /** The first lines that fit a number of characters together. */
 export function linesThatFit(lines: readonly string[], characters: number): string[] {
   let used = 0;
