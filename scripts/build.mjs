@@ -27,7 +27,14 @@ const lazyPackages = {
 };
 
 const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
-const node = { ...common, platform: 'node', target: 'node20', format: 'cjs' };
+// Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
+const node = {
+  ...common,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  define: { navigator: 'undefined' },
+};
 const bundles = [
   {
     ...node,

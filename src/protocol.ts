@@ -136,6 +136,8 @@ export interface Notice {
   /** Plain text, which may have several lines. */
   text: string;
   buttons: { label: string; action: PanelAction }[];
+  /** A table to show under the text. */
+  commands?: SlashCommand[];
 }
 
 export type Item = UserItem | ReplyItem | CallItem | NoticeItem | SummaryItem | ChangesItem;

@@ -9,6 +9,16 @@ export function NoticeBox({ notice, dismissible }: { notice: Notice; dismissible
       <Icon name={notice.level} />
       <div class="notice-body">
         <p>{notice.text}</p>
+        {notice.commands && (
+          <dl>
+            {notice.commands.map(({ name, description }) => (
+              <>
+                <dt>/{name}</dt>
+                <dd>{description}</dd>
+              </>
+            ))}
+          </dl>
+        )}
         <div class="buttons">
           {notice.buttons.map(({ label, action }, index) => (
             <Button

@@ -4,25 +4,23 @@ import { expect, test } from 'vitest';
 import titles from '../../package.nls.json';
 import { shareEditor } from '../support/editor/share-editor';
 import { gate } from '../support/model-server';
+import { shell } from '../support/steps';
 import { until } from '../support/until';
 
 const editor = shareEditor({ files: { 'notes.txt': '', '.env': 'KEY=made-up' } });
 const exists = (name: string) => fs.existsSync(path.join(editor.workspace, name));
-const panel = () => editor.webviewFrame('textarea');
+
 const toolResult = () => until('the result', () => editor.model.requests[1]?.messages.at(-1)?.content);
-const shell = (command: string) => ({ calls: [{ name: 'run_shell', args: { command } }] });
 
 /** Sends a message, to which the model answers with a call. */
 async function send(step, { afresh = true } = {}) {
   editor.model.reset();
   editor.model.script(step, 'Done.');
   if (afresh) await editor.runCommand('Bread Agent: New Conversation');
-  const input = (await panel()).locator('textarea');
-  await input.fill('Go on.');
-  await input.press('Enter');
+  await (await editor.panel()).send('Go on.');
 }
 
-const idle = async () => (await panel()).getByText('Done.').last().waitFor();
+const idle = async () => (await editor.panel()).answered('Done.');
 
 test('the modal explains the command, Enter denies it, and the focus goes back to the panel', async () => {
   await send(shell('echo  "a\u202e" > denied.txt'));
@@ -34,7 +32,7 @@ test('the modal explains the command, Enter denies it, and the focus goes back t
   expect(await toolResult()).toMatch(/denied|declined/i);
   expect(exists('denied.txt')).toBe(false);
 
-  const frame = await panel();
+  const { frame } = await editor.panel();
   await expect
     .poll(() => frame.evaluate(() => document.hasFocus() && document.activeElement?.tagName))
     .toBe('TEXTAREA');
@@ -44,12 +42,7 @@ test('Escape stops the turn', async () => {
   await send(shell('touch escaped'));
   await editor.modal();
   await editor.page.keyboard.press('Escape');
-  await (
-    await panel()
-  )
-    .getByText(/Stopped/)
-    .first()
-    .waitFor();
+  await (await editor.panel()).answered('Stopped.');
   expect([editor.model.requests.length, exists('escaped')]).toEqual([1, false]);
 });
 
@@ -99,7 +92,7 @@ test('a long command fits in the modal, can be read whole, and is asked about ag
 
   await editor.clickModal('View…');
   await editor.page.locator('.editor-instance .view-line', { hasText: 'filler' }).first().waitFor();
-  await (await panel()).getByRole('button', { name: 'Run or Deny…' }).click();
+  await (await editor.panel()).button('Run or Deny…').click();
   await editor.clickModal('Run');
   await toolResult();
   expect(exists('viewed')).toBe(true);
@@ -118,9 +111,7 @@ test('a secrets file is read only after a question of its own', async () => {
 test('the modal waits while the user types in an editor, and names the unsaved file', async () => {
   const { opened, open } = gate();
   await send({ ...shell('touch typed'), hold: opened });
-  await editor.runCommand('View: Show Explorer');
-  await editor.page.getByRole('treeitem', { name: 'notes.txt' }).dblclick();
-  await editor.page.locator('.editor-instance .monaco-editor.focused[data-uri$="notes.txt"]').waitFor();
+  await editor.openFile('notes.txt');
 
   await editor.page.keyboard.type('a b ', { delay: 100 });
   open();

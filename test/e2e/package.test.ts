@@ -7,7 +7,7 @@ import { root } from '../../scripts/lib/project.mjs';
 const RUNS = [
   /^(package(\.nls.*)?\.json|README\.md|LICENSE)$/,
   /^l10n\/bundle\.l10n\..+\.json$/,
-  /^media\/(icon\.png|bread\.svg)$/,
+  /^media\/(icon\.png|bread\.svg|walkthrough\/.+\.svg)$/,
   /^dist\/.+\.(js|css|ttf|wasm)$/,
 ];
 const NOTICES = 'dist/THIRD-PARTY-NOTICES.txt';

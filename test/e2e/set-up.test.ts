@@ -53,6 +53,7 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
   expect(server.requests[0]).toMatchObject({ model: 'deepseek-v4-pro', reasoning_effort: 'max' });
   expect(savedSettings()).not.toContain('sk-right');
 
+  await editor.runCommand('Notifications: Clear All Notifications');
   await run('checkConnection');
   await notified('no credit left');
   expect(await editor.notifications.getByRole('link', { name: 'here' }).count()).toBe(0);

@@ -47,11 +47,10 @@ test('without VS Code it serves a locked editor whose panel is open and answers 
   const browser = await launchBrowser();
   onTestFinished(() => browser.close());
   const window = await openWindow(await browser.newContext(), link);
-  const panel = await window.webviewFrame('textarea');
+  const panel = await window.panel();
   model.script('Fresh from the oven.');
-  await panel.locator('textarea').fill('Hello');
-  await panel.locator('textarea').press('Enter');
-  await panel.getByText('Fresh from the oven.').first().waitFor();
+  await panel.send('Hello');
+  await panel.answered('Fresh from the oven.');
 
   child.kill('SIGTERM');
   await once(child, 'exit');

@@ -7,16 +7,14 @@ import { until } from '../support/until';
 
 const editor = shareEditor({ env: { DEEPSEEK_API_KEY: 'sk-hidden' } });
 const file = (name: string) => path.join(editor.workspace, name);
-const panel = () => editor.webviewFrame('textarea');
+
 const toolResult = () => until('the result', () => editor.model.requests[1]?.messages.at(-1)?.content);
 
 /** Has the model ask for a command, and approves it. */
 async function run(command: string, args = {}) {
   editor.model.script({ calls: [{ name: 'run_shell', args: { command, ...args } }] }, 'Done.');
   await editor.runCommand('Bread Agent: New Conversation');
-  const input = (await panel()).locator('textarea');
-  await input.fill('Run it.');
-  await input.press('Enter');
+  await (await editor.panel()).send('Run it.');
   await editor.clickModal('Run');
 }
 
@@ -54,18 +52,17 @@ test('a job has a terminal of its own and a Stop button', async () => {
   const pid = await runSleeper({ background: true });
   expect(await toolResult()).toContain('Running as job');
   await editor.page.getByText('Bread Agent: echo pid').first().waitFor();
-  await (await panel()).getByRole('button', { name: 'Stop Job' }).click();
+  await (await editor.panel()).button('Stop Job').click();
   await expect.poll(editor.terminalText).toContain('[stopped');
   expect(isAlive(pid)).toBe(false);
 });
 
 test('a command of two lines is typed into a normal terminal, and runs only on Enter', async () => {
   await run('[ -t 0 ] && echo once >>typed\n[ -t 0 ] && echo twice >>typed');
-  await toolResult();
-  const card = (await panel()).locator('.call').last();
-  const button = (await panel()).getByRole('button', { name: 'Type into Terminal' });
-  if (!(await button.isVisible())) await card.click();
-  await button.click();
+  const panel = await editor.panel();
+  await panel.answered('Done.');
+  await panel.button(/exit 1/).click();
+  await panel.button('Type into Terminal').click();
 
   await expect.poll(editor.terminalText).toMatch(/[$#] bash -c \$'/);
   expect(fs.existsSync(file('typed'))).toBe(false);

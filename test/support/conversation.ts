@@ -6,10 +6,6 @@ import { startModelServer, type ModelServerOptions } from './model-server';
 import { ripgrep } from './programs';
 import { createWorkspace } from './workspace';
 
-export const call = (name: string, args: unknown = {}) => ({ calls: [{ name, args }] });
-export const shell = (command: string) => call('run_shell', { command });
-export const read = (file_path: string) => call('read_file', { file_path });
-
 /** A workspace, a scripted server, and a window with a new conversation open. All are gone when the test ends. */
 export async function startConversation(
   files = {},

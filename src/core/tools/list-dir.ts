@@ -19,7 +19,9 @@ export function listDir({ workspace }: { workspace: Workspace }) {
 
     async prepare(args, { maxCharacters }) {
       const folders = await workspace.resolveScope(args.path);
-      const label = folders.map((folder) => folder.label).join(', ');
+      const label = folders
+        .map(({ label, path: folder }) => (label === '.' ? path.basename(folder) : label))
+        .join(', ');
       return {
         title: t('List {0}', label),
         action: { kind: 'read', target: folders[0] },

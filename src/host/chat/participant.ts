@@ -7,6 +7,7 @@ import type { TurnResult } from '../../core/session/turn-result';
 import type { Parts } from '../parts';
 import { mentionsIn } from './references';
 import { ChatResponse, plain } from './response';
+import { withStopButton } from './stop-button';
 import { conversationOf, newThreadId, pastRequests } from './threads';
 
 const PARTICIPANT = 'bread.chat';
@@ -14,7 +15,9 @@ const PARTICIPANT = 'bread.chat';
 /** An editor may lack the Chat API, and the panel must work all the same. */
 export function registerParticipant(parts: Parts, icon: vscode.Uri): vscode.Disposable {
   const { chat } = vscode as { chat?: Partial<typeof vscode.chat> };
-  const participant = chat?.createChatParticipant?.(PARTICIPANT, (...args) => handle(parts, ...args));
+  const participant = chat?.createChatParticipant?.(PARTICIPANT, (...args) =>
+    withStopButton(() => handle(parts, ...args)),
+  );
   if (!participant) return vscode.Disposable.from();
 
   participant.iconPath = icon;
@@ -92,7 +95,6 @@ async function run(
     case 'redo':
       response.say((await undo.restoreNext(session, request.command)).text);
       return undefined;
-    default:
   }
 
   if (request.command === 'help' || !request.prompt.trim()) {

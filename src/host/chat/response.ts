@@ -15,6 +15,16 @@ import { BUTTON_COMMANDS } from '../button-commands';
 /** An install can change thousands of files. */
 const MAX_LISTED_FILES = 20;
 
+type Link = [title: string, command: string, ...args: unknown[]];
+
+const ICONS = {
+  ok: 'check',
+  failed: 'error',
+  denied: 'close',
+  blocked: 'circle-slash',
+  stopped: 'debug-stop',
+};
+
 /** Draws a session's events into one Chat response. Only the model's own reply is taken as Markdown. */
 export class ChatResponse {
   private progress = '';
@@ -54,7 +64,7 @@ export class ChatResponse {
   }
 
   finish({ ending, recorded }: TurnResult): void {
-    if (recorded) this.drawChanges();
+    const actions = recorded ? this.drawChanges() : [];
     if (ending.status === 'paused') this.say(ending.message, 'debug-pause');
 
     for (const { label, action } of noticeFor(ending)?.buttons ?? []) {
@@ -62,7 +72,11 @@ export class ChatResponse {
       if (command) this.button(label, ...command);
     }
     if (recorded)
-      this.button(l10n.t('Continue in Panel'), 'bread.continueInPanel', this.session.conversation.id);
+      this.links(...actions, [
+        l10n.t('Continue in Panel'),
+        'bread.continueInPanel',
+        this.session.conversation.id,
+      ]);
   }
 
   help(): void {
@@ -91,12 +105,7 @@ export class ChatResponse {
     if (entry.type === 'summary') this.say(l10n.t('Earlier messages were summarised here.'), 'fold');
     if (entry.type !== 'result') return;
 
-    this.say(
-      entry.summary,
-      { ok: 'check', failed: 'error', denied: 'close', blocked: 'circle-slash', stopped: 'debug-stop' }[
-        entry.status
-      ],
-    );
+    this.say(entry.summary, ICONS[entry.status]);
     for (const { path } of entry.seen ?? []) this.stream.reference(vscode.Uri.file(path));
   }
 
@@ -110,11 +119,12 @@ export class ChatResponse {
     if (action.diff) this.stream.markdown(`${fence(action.diff, 'diff')}\n\n`);
     this.button(l10n.t('Accept'), 'bread.review', id, 'accept');
     this.button(l10n.t('Reject…'), 'bread.review', id, 'reject');
-    if (!caution) this.button(l10n.t('Accept All in This Conversation'), 'bread.review', id, 'acceptAll');
-    this.button(l10n.t('Open Diff'), 'bread.review', id, 'diff');
+    const acceptAll: Link = [l10n.t('Accept All in This Conversation'), 'bread.review', id, 'acceptAll'];
+    this.links([l10n.t('Open Diff'), 'bread.review', id, 'diff'], ...(caution ? [] : [acceptAll]));
   }
 
-  private drawChanges() {
+  /** Returns what can be done with them. */
+  private drawChanges(): Link[] {
     const { id, branch } = this.session.conversation;
     const { turn, changes = [], caveats = [] } = changesOf(branch, turnAt(branch)) ?? {};
 
@@ -126,14 +136,27 @@ export class ChatResponse {
     }
     for (const caveat of caveats) this.say(caveat, 'info');
 
-    if (changes.length === 0) return;
-    this.button(l10n.t('Show Changes'), 'bread.changes', id, turn, 'diff');
-    this.button(l10n.t('Undo'), 'bread.changes', id, turn, 'undo');
+    if (changes.length === 0) return [];
+    return [
+      [l10n.t('Show Changes'), 'bread.changes', id, turn, 'diff'],
+      [l10n.t('Undo'), 'bread.changes', id, turn, 'undo'],
+    ];
   }
 
   private showProgress(text: string) {
     if (text !== this.progress) this.stream.progress(plain(text));
     this.progress = text;
+  }
+
+  /** Chat gives each button a row of its own and disables it on reload. Links share a row, and last. */
+  private links(...links: Link[]) {
+    const targets = links.map(
+      ([title, command, ...args]) =>
+        `[${plain(title)}](command:${command}?${encodeURIComponent(JSON.stringify(args))})`,
+    );
+    const row = new vscode.MarkdownString(`\n\n${targets.join(' · ')}\n\n`);
+    row.isTrusted = { enabledCommands: links.map(([, command]) => command) };
+    this.stream.markdown(row);
   }
 
   private button(title: string, command: string, ...args: unknown[]) {

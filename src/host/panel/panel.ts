@@ -95,10 +95,11 @@ async function runSlashCommand(
     case 'exit':
       await Promise.all([current.session.stop(), view.close()]);
       break;
-    case 'help': {
-      const lines = slashCommands().map((command) => `/${command.name} — ${command.description}`);
-      current.tell(notice('info', lines.join('\n')));
-    }
+    case 'help':
+      current.tell({
+        ...notice('info', l10n.t('Enter sends, and Shift+Enter breaks the line.')),
+        commands: slashCommands(),
+      });
   }
   return undefined;
 }

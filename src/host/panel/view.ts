@@ -72,9 +72,13 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
     if (focus) this.post({ type: 'focus' });
   }
 
-  /** The view can be dragged to any of three places, and VS Code does not say where it is. */
+  /**
+   * The view can be dragged to any of three places, and VS Code does not say where it is. Taking it away for a
+   * moment closes it anywhere, and brings back what it covered.
+   */
   async close(): Promise<void> {
-    await vscode.commands.executeCommand(`${VIEW}.removeView`);
+    for (const closing of [true, false])
+      await vscode.commands.executeCommand('setContext', 'bread.closing', closing);
   }
 
   setBadge(tooltip: string | undefined): void {

@@ -52,7 +52,7 @@ export function CallCard({ item }: { item: CallItem }) {
       {status === 'denied' && command !== undefined && (
         <Button look="link" label={t('Say What to Do Instead')} onClick={focusComposer} />
       )}
-      {status === 'blocked' && command !== undefined && (
+      {status === 'blocked' && title.includes('bread.shell.blocked') && (
         <Button look="link" label={t('Edit Blocked Programs')} onClick={act(id, 'openBlockedSetting')} />
       )}
     </div>

@@ -102,7 +102,10 @@ export const EVERYTHING: Item[] = [
     output: 'FAIL cart.test.ts',
   }),
   call('denied', 'git push, denied', { status: 'denied', command: 'git push' }),
-  call('blocked', 'shred notes.txt, blocked', { status: 'blocked', command: 'shred notes.txt' }),
+  call('blocked', 'Blocked, because shred is listed in the setting bread.shell.blocked.', {
+    status: 'blocked',
+    command: 'shred notes.txt',
+  }),
   reply('answer', MARKDOWN),
   CHANGES,
   {

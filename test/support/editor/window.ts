@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { BrowserContext, Page } from 'playwright-core';
 import { cache } from '../../../scripts/lib/project.mjs';
 import { until } from '../until';
+import { panelControls } from './panel';
 
 /** The workbench needs about ten seconds on two idle cores, and far more on busy ones. */
 const LOAD_TIMEOUT_MS = 120_000;
@@ -35,7 +36,8 @@ function controlsOf(page: Page) {
 
   /** Runs a command by its exact label. Tries again, because extensions' commands appear late. */
   async function runCommand(label: string) {
-    const row = quickRows.filter({ has: page.getByText(label, { exact: true }) }).first();
+    const whole = new RegExp(`^${label.replace(/[.()]/g, '\\$&')}$`);
+    const row = quickRows.filter({ has: page.locator('.label-name', { hasText: whole }) }).first();
     const attempt = async () => {
       if (!(await quickInput.isVisible())) await page.keyboard.press('F1');
       await quickInput.fill('>', TRY);
@@ -43,11 +45,21 @@ function controlsOf(page: Page) {
       await row.waitFor(TRY);
       return row.dispatchEvent('click', {}, TRY).then(() => true);
     };
-    await until(`the command "${label}"`, attempt, LOAD_TIMEOUT_MS);
+    await until(`the command "${label}"`, attempt, 60_000);
   }
 
   /** Chooses the first row of the open quick pick that holds this text. */
   const pick = (text: string | RegExp) => quickRows.filter({ hasText: text }).first().click();
+
+  /** Waits for the panel's page. Ask again after a reload. */
+  async function panel() {
+    const find = async () => {
+      for (const frame of page.frames()) {
+        if (frame.parentFrame()?.parentFrame() && (await frame.locator('.composer').count())) return frame;
+      }
+    };
+    return panelControls((await until('the panel', find, LOAD_TIMEOUT_MS))!);
+  }
 
   return {
     page,
@@ -57,17 +69,22 @@ function controlsOf(page: Page) {
     quickInput,
     notifications: page.locator('.notification-toast'),
 
-    /** The frame of the webview that holds `selector`. Ask again after the view was hidden or reloaded. */
-    webviewFrame: (selector: string) =>
-      until(
-        `a webview that holds ${selector}`,
-        async () => {
-          for (const frame of page.frames()) {
-            if (frame.parentFrame()?.parentFrame() && (await frame.locator(selector).count())) return frame;
-          }
-        },
-        LOAD_TIMEOUT_MS,
-      ).then((frame) => frame!),
+    panel,
+    /** Opens the panel on an empty conversation. */
+    async newConversation() {
+      await runCommand('Bread Agent: New Conversation');
+      const opened = await panel();
+      await opened.frame.locator('.welcome').waitFor();
+      return opened;
+    },
+
+    /** Opens a file of the workspace, and puts the cursor in it. */
+    async openFile(name: string) {
+      await runCommand('Go to File...');
+      await quickInput.and(page.getByPlaceholder(/Search files/)).fill(name);
+      await pick(path.basename(name));
+      await page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${encodeURI(name)}"]`).waitFor();
+    },
 
     dialog,
     /** Waits for a modal and describes it. When a modal has no detail, VS Code puts its message there. */
@@ -84,14 +101,12 @@ function controlsOf(page: Page) {
       dialog.locator('.dialog-buttons').getByRole('button', { name, exact: true }).click(),
 
     /** Types into VS Code's open Chat view, replacing what is there, and sends it. */
-    async sendChat(text: string) {
+    async sendChat(text: string, { send = true } = {}) {
       await page.locator('.interactive-input-part .monaco-editor').first().click();
       await page.keyboard.press('ControlOrMeta+A');
       await page.keyboard.insertText(text);
-      await page.keyboard.press('Enter');
+      if (send) await page.keyboard.press('Enter');
     },
-    /** Only those on screen, because the list is virtualised. */
-    chatResponses: page.locator('.interactive-item-container.interactive-response'),
 
     /** The rows on screen in the active terminal. */
     async terminalText() {
@@ -106,8 +121,12 @@ function controlsOf(page: Page) {
       await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
     },
 
+    /** By the editor's own command, which lets it save its state first. */
     async reload() {
-      await page.reload({ timeout: LOAD_TIMEOUT_MS });
+      await Promise.all([
+        page.waitForEvent('load', { timeout: LOAD_TIMEOUT_MS }),
+        runCommand('Developer: Reload Window'),
+      ]);
       await workbenchReady(page);
     },
 

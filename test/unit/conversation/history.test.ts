@@ -9,7 +9,8 @@ import { parseLog } from '../../../src/core/conversation/log-format';
 import { toMarkdown } from '../../../src/core/conversation/markdown';
 import { searchHistory } from '../../../src/core/conversation/search';
 import { folderFor } from '../../../src/core/conversation/workspace-folders';
-import { call, read, shell, startConversation } from '../../support/conversation';
+import { startConversation } from '../../support/conversation';
+import { call, read, shell } from '../../support/steps';
 import { until } from '../../support/until';
 
 const SAMPLE = path.join(import.meta.dirname, 'fixtures/version-1.jsonl');

@@ -1,7 +1,8 @@
 import { encode } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
 import { estimateTokens } from '../../../src/core/conversation/tokens';
-import { call, read, startConversation } from '../../support/conversation';
+import { startConversation } from '../../support/conversation';
+import { call, read } from '../../support/steps';
 import { until } from '../../support/until';
 
 const SMALL = { contextWindow: 8192, knownWindow: 8192 };

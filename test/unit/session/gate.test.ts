@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeEvent } from '../../../src/core/session/log-lines';
 import { pending, restorableTurns } from '../../../src/core/session/turn-changes';
-import { call, read, shell, startConversation } from '../../support/conversation';
+import { startConversation } from '../../support/conversation';
+import { call, read, shell } from '../../support/steps';
 import { until } from '../../support/until';
 
 const FILES = {

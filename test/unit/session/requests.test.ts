@@ -4,7 +4,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { startsTurn } from '../../../src/core/conversation/turns';
 import { EndpointModel } from '../../../src/core/model/endpoint-model';
-import { call, read, shell, startConversation } from '../../support/conversation';
+import { startConversation } from '../../support/conversation';
+import { call, read, shell } from '../../support/steps';
 
 const REPLIES = {
   text: { text: '好的 \ud83d', reasoning: 'Hm' },

@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ModelError } from '../../../src/core/agent/model';
 import { usageOf } from '../../../src/core/session/usage';
-import { call, read, shell, startConversation } from '../../support/conversation';
+import { startConversation } from '../../support/conversation';
+import { call, read, shell } from '../../support/steps';
 import { gate } from '../../support/model-server';
 import { until } from '../../support/until';
 

@@ -1,0 +1,168 @@
+// @bread in the real Chat view, signed out.
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { cache, root } from '../../scripts/lib/project.mjs';
+import { writeVsix } from '../../scripts/lib/vsix.mjs';
+import { DIALOGUE_FILES, dialogueModel } from '../support/dialogue';
+import { shareEditor } from '../support/editor/share-editor';
+import { textOf } from '../support/model-rules';
+import { isAlive } from '../support/processes';
+import { edit, shell } from '../support/steps';
+import { until } from '../support/until';
+
+const otherVendor = path.join(cache, 'other-vendor.vsix');
+await writeVsix(path.join(root, 'test/e2e/other-vendor'), otherVendor);
+const editor = shareEditor({ files: DIALOGUE_FILES, packages: [otherVendor] });
+
+const at = (name: string) => path.join(editor.workspace, name);
+const response = () => editor.page.locator('.interactive-response.chat-most-recent-response');
+const press = (name: string | RegExp) => response().getByText(name, { exact: true }).click();
+const lastSent = () => editor.model.requests.at(-1).messages.slice(1).map(textOf);
+const ask = (text: string, options?) => editor.sendChat(`@bread ${text}`, options);
+
+/** Waits until the last response holds this text and is complete. */
+const answered = (text: string | RegExp) =>
+  response().and(editor.page.locator(':not(.chat-response-loading)')).filter({ hasText: text }).waitFor();
+
+function savedThreads() {
+  const storage = path.join(editor.profile, 'data/User/workspaceStorage');
+  const files = fs
+    .readdirSync(storage, { recursive: true, encoding: 'utf8' })
+    .filter((name) => /chatSessions.+json/.test(name));
+  return files.map((name) => fs.readFileSync(path.join(storage, name), 'utf8')).join('');
+}
+
+async function newThread() {
+  await editor.page
+    .locator('.part.auxiliarybar .title')
+    .getByRole('button', { name: /^New Chat/ })
+    .first()
+    .click();
+  await response().waitFor({ state: 'detached' });
+}
+
+test('the main dialogue works through @bread, with a reload between turns', async () => {
+  editor.model.respond(dialogueModel);
+  await editor.runCommand('Bread Agent: Open in Chat');
+  await editor.page
+    .locator('.interactive-input-part .monaco-editor.focused', { hasText: '@bread' })
+    .waitFor();
+  await editor.page.keyboard.insertText('列出当前目录都有什么文件');
+  await editor.page.keyboard.press('Enter');
+  await answered('结果：main.py README.md');
+
+  await ask('我叫小明');
+  await answered('记住了。');
+  await until('Chat to save the thread', () => savedThreads().includes('记住了'));
+  await editor.reload();
+  await answered('记住了。');
+
+  await ask('把第一个文件的前 3 行告诉我');
+  await answered(/Read main.py, lines 1–3.*import sys/s);
+  await response().getByText('Used 1 reference').waitFor();
+  await ask('用 shell 运行 echo hello');
+  await editor.clickModal('Run');
+  await answered('结果：hello');
+  await expect.poll(editor.terminalText).toMatch(/echo hello\s+hello/);
+  await ask('我叫什么？');
+  await answered('你叫小明。');
+  expect(editor.model.rejected).toEqual([]);
+  expect(editor.model.requests.at(-1).messages[2].reasoning_content).toBe('想一想。');
+
+  await press('Continue in Panel');
+  await (await editor.panel()).answered('你叫小明。');
+  await ask('/clear');
+  await answered('Started a new conversation');
+  await ask('我叫什么？');
+  await answered('我不知道。');
+});
+
+test('Stop ends the process and the request, and neither it nor a failure loses the thread', async () => {
+  await newThread();
+  const broke = { status: 402, error: 'Insufficient Balance' };
+  editor.model.script(shell('echo $$ >pid; sleep 600'), { text: 'Half', hold: true }, broke, 'All there.');
+  await ask('one');
+  await editor.clickModal('Run');
+  const pid = await until('the command', () => Number(fs.readFileSync(at('pid'), 'utf8')));
+  // Chat's own Stop shows once the input is empty.
+  await editor.page.locator('.interactive-input-part .monaco-editor').first().click();
+  for (const key of ['Control+A', 'Backspace']) await editor.page.keyboard.press(key);
+  await editor.page
+    .locator('.interactive-input-part')
+    .getByRole('button', { name: /^Cancel/ })
+    .click();
+  await until('the command to end', () => !isAlive(pid));
+  fs.rmSync(at('pid'));
+
+  await ask('two');
+  await response().getByText('Half').waitFor();
+  await editor.page.locator('.part.auxiliarybar .title').getByRole('button', { name: 'Stop' }).click();
+  await expect.poll(() => editor.model.active).toBe(0);
+  await answered('Half');
+
+  await ask('three');
+  await answered('no credit left');
+  await ask('four');
+  await answered('All there.');
+  expect(lastSent().join('|')).toMatch(/^one\|.*The user stopped.*\|two\|Half\|four$/s);
+});
+
+test('a #file and a selection go with the message, and a retry is a branch', async () => {
+  await newThread();
+  editor.model.script('First take.', 'Second take.');
+  await editor.openFile('README.md');
+  await editor.openFile('main.py');
+  await editor.page.keyboard.press('Shift+End');
+  await editor.runCommand('Chat: Add Selection to Chat');
+  await editor.page
+    .locator('.chat-attached-context-attachment:not(.implicit)', { hasText: 'main.py' })
+    .first()
+    .waitFor();
+  await ask('look at ', { send: false });
+  await editor.page.keyboard.type('#README');
+  await editor.page.locator('.suggest-widget').getByText('README.md').first().click();
+  await editor.page.keyboard.press('Enter');
+  await answered('First take.');
+  await response().getByRole('button', { name: 'Retry' }).click();
+  await answered('Second take.');
+  expect(lastSent()).toEqual([expect.stringContaining('<attachment name="README.md">\n1\t# Demo')]);
+  expect(lastSent()[0]).toContain('<attachment name="main.py:1">\n1\timport os\n[');
+
+  await press('Continue in Panel');
+  const panel = await editor.panel();
+  await panel.answered('Second take.');
+  await panel.button('Previous Version').click();
+  await panel.answered('First take.');
+});
+
+test('a change waits on buttons, and is undone from its list', async () => {
+  await newThread();
+  editor.model.script(edit('README.md', 'Demo', 'Bread'), 'Renamed.');
+  await ask('rename it');
+  await response().getByText('Accept', { exact: true }).waitFor();
+  expect(fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
+  await press('Accept');
+  await answered('Changed files: 1');
+  expect(fs.readFileSync(at('README.md'), 'utf8')).toBe('# Bread\n');
+  await press('Undo');
+  await expect.poll(() => fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
+});
+
+test("another vendor's model drives the same tools, in Chat and in the panel", async () => {
+  await newThread();
+  await editor.page.locator('.interactive-input-part').getByText('deepseek-flash').click();
+  for (const row of ['Other Models', 'Rye']) {
+    await editor.page.locator('.action-widget').getByText(row).click({ force: true });
+  }
+  await ask('what is here?');
+  await answered('Rye saw main.py and README.md');
+
+  const panel = await editor.newConversation();
+  await panel.send('/model');
+  await editor.pick('Rye');
+  await panel.button('Model: Rye').waitFor();
+  await panel.send('what is here?');
+  await panel.answered('Rye saw main.py and README.md');
+  expect(editor.model.requests).toEqual([]);
+});
