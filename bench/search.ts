@@ -8,6 +8,7 @@ import { grep } from '../src/core/tools/grep';
 import { ripgrep } from '../test/support/programs';
 import { callTool } from '../test/support/tool-call';
 import { createWorkspace } from '../test/support/workspace';
+import { median, time } from './support/measure';
 
 const FILES = Number(process.env.BREAD_BENCH_FILES ?? 100_000);
 const ROUNDS = 7;
@@ -25,14 +26,6 @@ function fill(root: string) {
     );
   }
 }
-
-async function time(work: () => Promise<unknown>) {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
-}
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
 export async function measure() {
   const access = { ...createWorkspace(), ripgrep: await ripgrep() };

@@ -1,4 +1,4 @@
-// What Undo adds to a command that edits one file. BENCH_FILES sets the size of the large repository.
+// What Undo adds to a command that edits one file. BREAD_BENCH_FILES sets the size of the large repository.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -9,9 +9,10 @@ import { Workspace } from '../src/core/files/workspace';
 import { Snapshots } from '../src/core/undo/snapshots';
 import { ripgrep } from '../test/support/programs';
 import { temporaryFolder } from '../test/support/temporary';
+import { median, time } from './support/measure';
 
 const SMALL = 1000;
-const LARGE = Number(process.env.BENCH_FILES ?? 100_000);
+const LARGE = Number(process.env.BREAD_BENCH_FILES ?? 100_000);
 const GOAL_MILLISECONDS = 50;
 /** One before the command and one after, and less than a third for all the rest. */
 const GOAL_MANIFESTS = 3;
@@ -81,11 +82,3 @@ function createRepository(count: number): string {
   execFileSync('git', ['add', '.'], { cwd: root });
   return root;
 }
-
-async function time(work: () => Promise<unknown>): Promise<number> {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;

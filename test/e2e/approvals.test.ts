@@ -16,8 +16,8 @@ const toolResult = () => until('the result', () => editor.model.requests[1]?.mes
 async function send(step, { afresh = true } = {}) {
   editor.model.reset();
   editor.model.script(step, 'Done.');
-  if (afresh) await editor.runCommand('Bread Agent: New Conversation');
-  await (await editor.panel()).send('Go on.');
+  const panel = await (afresh ? editor.newConversation() : editor.panel());
+  await panel.send('Go on.');
 }
 
 const idle = async () => (await editor.panel()).answered('Done.');

@@ -13,8 +13,7 @@ const toolResult = () => until('the result', () => editor.model.requests[1]?.mes
 /** Has the model ask for a command, and approves it. */
 async function run(command: string, args = {}) {
   editor.model.script({ calls: [{ name: 'run_shell', args: { command, ...args } }] }, 'Done.');
-  await editor.runCommand('Bread Agent: New Conversation');
-  await (await editor.panel()).send('Run it.');
+  await (await editor.newConversation()).send('Run it.');
   await editor.clickModal('Run');
 }
 

@@ -6,6 +6,7 @@ import type { Answer, Approval } from '../../src/core/agent/approval';
 import { History } from '../../src/core/conversation/history';
 import { Workspace } from '../../src/core/files/workspace';
 import { EndpointModel, type EndpointOptions } from '../../src/core/model/endpoint-model';
+import { KEY_VARIABLES } from '../../src/core/model/providers';
 import { Sessions } from '../../src/core/session/sessions';
 import { describeShell } from '../../src/core/shell/find-shell';
 import { Jobs } from '../../src/core/shell/jobs';
@@ -15,7 +16,7 @@ import { fileTools } from '../../src/core/tools/file-tools';
 import { runShell } from '../../src/core/tools/run-shell';
 import { shellJob } from '../../src/core/tools/shell-job';
 import { Snapshots } from '../../src/core/undo/snapshots';
-import { MemoryEditor } from './workspace';
+import { MemoryEditor } from './memory-editor';
 
 const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm/wasm';
 
@@ -34,7 +35,7 @@ export function createAgent({ roots, storage, ripgrep, ...endpoint }: AgentOptio
   const history = new History(storage, () => roots);
 
   // No rc file of the developer's is read, and no terminal is drawn.
-  const runner = new Runner({ ...process.env, SHELL: undefined }, []);
+  const runner = new Runner({ ...process.env, SHELL: undefined }, KEY_VARIABLES);
   const terminals = { open: () => ({ write() {}, end() {} }) };
   const jobs = new Jobs(terminals);
   const judge = new Judge(GRAMMARS, workspace);

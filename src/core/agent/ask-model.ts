@@ -1,4 +1,3 @@
-import { contextOf } from '../conversation/context';
 import { newId, type Reply } from '../conversation/entries';
 import { buildMessages } from '../conversation/request';
 import { compact, isNearlyFull } from './compaction';
@@ -25,7 +24,7 @@ export async function askModel(turn: Turn): Promise<RecordedReply> {
 async function streamReply(turn: Turn): Promise<RecordedReply> {
   await turn.brief();
   const id = newId();
-  const messages = buildMessages(INSTRUCTIONS, contextOf(turn.conversation.branch));
+  const messages = buildMessages(INSTRUCTIONS, turn.conversation.context);
   const tools = turn.tools.map((tool) => tool.spec);
 
   const runaway = new AbortController();

@@ -22,5 +22,5 @@ export function budgetOf(window = Infinity) {
 
 /** What every request holds before any message. */
 export function fixedTokens(tools: readonly Tool[]): number {
-  return estimateTokens(INSTRUCTIONS + JSON.stringify(tools.map((tool) => tool.spec)));
+  return tools.reduce((sum, tool) => sum + tool.tokens, estimateTokens(INSTRUCTIONS));
 }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { clip } from '../text/clip';
-import type { Draft, EntryOf, ToolCall } from '../conversation/entries';
+import type { Draft, Entry, EntryOf, ToolCall } from '../conversation/entries';
 import { unlessAborted } from './abort';
 import type { Action } from './action';
 import { askUser } from './approval';
@@ -92,11 +92,16 @@ function toolContext(turn: Turn): ToolContext {
     permissions: turn.permissions(),
     maxCharacters: budgetOf(turn.model.traits().contextWindow).resultCharacters,
     outputFolder: path.join(conversation.folder, 'output'),
-    lastSeen: (file) =>
-      conversation.branch
-        .flatMap((entry) => ('seen' in entry && entry.seen) || [])
-        .findLast((seen) => seen.path === file)?.stamp,
+    lastSeen: (file) => lastSeen(conversation.branch, file),
   };
+}
+
+function lastSeen(branch: readonly Entry[], file: string): string | undefined {
+  const stampIn = (entry: Entry | undefined) =>
+    entry?.type === 'user' || entry?.type === 'result'
+      ? entry.seen?.findLast((seen) => seen.path === file)?.stamp
+      : undefined;
+  return stampIn(branch.findLast(stampIn));
 }
 
 /** The rest of a long command's output is outside the workspace, but the user approved the command. */

@@ -1,7 +1,6 @@
 // Makes room in the context by summarising its older part. The log keeps everything.
 import { t } from '@vscode/l10n';
 import { clipMiddle } from '../text/clip';
-import { contextOf } from '../conversation/context';
 import type { Entry, Usage } from '../conversation/entries';
 import { textOf } from '../conversation/request';
 import { estimateEntries, estimateTokens, measureContext } from '../conversation/tokens';
@@ -23,14 +22,14 @@ Record what the user asked for, what is finished, what remains, decisions, and t
 Quote every rule or constraint from the user word for word. Do not answer or continue the conversation.`;
 
 export function isNearlyFull(turn: Turn): boolean {
-  const { tokens } = measureContext(contextOf(turn.conversation.branch), fixedTokens(turn.tools));
+  const { tokens } = measureContext(turn.conversation.context, fixedTokens(turn.tools));
   return tokens > budgetOf(turn.model.traits().contextWindow).request;
 }
 
 /** Returns false when there is nothing to gain. A summary that fails or is stopped changes nothing. */
 export async function compact(turn: Turn, when: 'nearly-full' | 'now'): Promise<boolean> {
   const { branch } = turn.conversation;
-  const { summary, entries } = contextOf(branch);
+  const { summary, entries } = turn.conversation.context;
   const window = turn.model.traits().contextWindow ?? Infinity;
   const size = fixedTokens(turn.tools) + estimateEntries(entries);
   const budget = budgetOf(when === 'now' ? Math.min(window, Math.max(size, SMALLEST_WINDOW)) : window);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { SeenFile } from '../conversation/entries';
+import { estimateTokens } from '../conversation/tokens';
 import type { Action, Permissions } from './action';
 import { readArguments } from './arguments';
 import type { ToolSpec } from './model';
@@ -7,6 +8,8 @@ import type { ToolSpec } from './model';
 /** A tool works in two phases, with the gate between them. What either throws, the model reads. */
 export interface Tool {
   readonly spec: ToolSpec;
+  /** About what `spec` costs in every request. */
+  readonly tokens: number;
   /** Changes nothing, and reveals nothing of a file that the gate would ask about. */
   prepare(args: unknown, context: ToolContext): Promise<Plan>;
 }
@@ -56,8 +59,11 @@ export function defineTool<Schema extends z.ZodObject>(definition: {
   const { name, description, parameters } = definition;
   const schema = z.toJSONSchema(parameters, { io: 'input', override: dropImpliedBounds });
   delete schema.$schema;
+  const spec = { name, description, parameters: schema };
+
   return {
-    spec: { name, description, parameters: schema },
+    spec,
+    tokens: estimateTokens(JSON.stringify(spec)),
     prepare: async (args, context) => definition.prepare(readArguments(args, parameters, schema), context),
   };
 }

@@ -7,7 +7,7 @@ export interface Context {
   environment: string | undefined;
   /** Stands for all that came before `entries`. */
   summary: EntryOf<'summary'> | undefined;
-  entries: Entry[];
+  entries: readonly Entry[];
 }
 
 export const ENVIRONMENT = 'environment';

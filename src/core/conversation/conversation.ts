@@ -1,3 +1,4 @@
+import { contextOf, type Context } from './context';
 import { FORMAT_VERSION, newId, type Draft, type Entry, type Header } from './entries';
 import { LogFile } from './log-file';
 import { titleOf } from './title';
@@ -13,6 +14,7 @@ export class Conversation {
   private children = new Map<string | null, Entry[]>();
   private current: Entry[] = [];
   private damaged: number[] = [];
+  private sent: Context | undefined;
 
   /** A file that does not exist is an empty conversation. `folder` is for its undo data and long output. */
   constructor(
@@ -27,6 +29,11 @@ export class Conversation {
 
   get branch(): readonly Entry[] {
     return this.current;
+  }
+
+  /** What of the branch the model is sent. */
+  get context(): Context {
+    return (this.sent ??= contextOf(this.current));
   }
 
   /** Every branch, in the order written. */
@@ -75,6 +82,7 @@ export class Conversation {
     const entry = { id, parent: this.current.at(-1)?.id ?? null, time: Date.now(), ...draft };
     this.index(entry);
     this.current.push(entry);
+    this.sent = undefined;
     this.log.append(entry, () => ({
       type: 'header',
       version: FORMAT_VERSION,
@@ -90,6 +98,7 @@ export class Conversation {
     const branch = [];
     for (let entry = this.get(id); entry; entry = this.get(entry.parent)) branch.push(entry);
     this.current = branch.reverse();
+    this.sent = undefined;
   }
 
   /** Makes the newest branch through this entry the current one. */

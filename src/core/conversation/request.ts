@@ -16,9 +16,8 @@ const VALID_CALL_ID = /^[\w.:-]{1,40}$/;
 export function buildMessages(instructions: string, { environment, summary, entries }: Context): Message[] {
   const system = environment ? `${instructions}\n\n${environment}` : instructions;
   const messages: Message[] = [{ role: 'system', text: system.toWellFormed() }];
-  const results = new Map(
-    entries.filter((entry) => entry.type === 'result').map((each) => [each.call, each.text]),
-  );
+  const results = new Map<string, string>();
+  for (const entry of entries) if (entry.type === 'result') results.set(entry.call, entry.text);
   const callIds = new Set<string>();
 
   // Some chat templates want roles to alternate, so all that is said between two replies is one message.
@@ -27,7 +26,8 @@ export function buildMessages(instructions: string, { environment, summary, entr
   let replyIsDue = summary?.keptFrom === null;
 
   function addUserMessage() {
-    if (notes.length > 0 || said.length > 0) messages.push(userMessage(notes, said));
+    if (notes.length === 0 && said.length === 0) return;
+    messages.push(userMessage(notes, said));
     [notes, said] = [[], []];
   }
 
@@ -124,11 +124,18 @@ function validCall(call: ToolCall, usedIds: Set<string>): ToolCall {
   let { id } = call;
   for (let n = usedIds.size; !VALID_CALL_ID.test(id) || usedIds.has(id); n++) id = `call_${n}`;
   usedIds.add(id);
+  return { id, ...mend(call) };
+}
 
-  return {
-    id,
+/** Every request holds every call, and parsing them all again was most of the cost of a long turn's step. */
+const mended = new WeakMap<ToolCall, Omit<ToolCall, 'id'>>();
+
+function mend(call: ToolCall) {
+  const valid = mended.get(call) ?? {
     name: validToolName(call.name),
     arguments: isFields(parseJson(call.arguments)) ? call.arguments.toWellFormed() : '{}',
     opaque: call.opaque,
   };
+  mended.set(call, valid);
+  return valid;
 }

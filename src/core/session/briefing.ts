@@ -8,7 +8,7 @@ import { budgetOf } from '../agent/budget';
 import { authorize } from '../agent/call';
 import { describeEnvironment, describeMode, type Briefing } from '../agent/system-prompt';
 import type { Turn } from '../agent/turn';
-import { contextOf, ENVIRONMENT, noteOn } from '../conversation/context';
+import { ENVIRONMENT, noteOn } from '../conversation/context';
 import { newId } from '../conversation/entries';
 import { decodeText } from '../files/encoding';
 import type { Services } from './services';
@@ -32,7 +32,7 @@ export class Briefer {
     for (const root of roots)
       briefings.push(await this.describeRules(turn, path.join(root.path, 'AGENTS.md')));
 
-    const context = contextOf(turn.conversation.branch);
+    const context = turn.conversation.context;
     for (const { topic, text, assumed } of briefings) {
       const told = noteOn(topic, context);
       if (told !== text && !(told === undefined && assumed)) turn.record({ type: 'note', topic, text });

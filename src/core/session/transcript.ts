@@ -19,6 +19,8 @@ import { labelOf } from './user-message';
 const MAX_MESSAGE = 20_000;
 export const MAX_REPLY = 300_000;
 
+const MAX_TITLE = 60;
+
 /** An install can change thousands of files. */
 const MAX_LISTED_FILES = 200;
 
@@ -166,13 +168,14 @@ function replyItem({ id, text, reasoning }: { id: string; text: string; reasonin
 
 function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefined): CallItem {
   const output = result?.text ?? '';
+  const command = shellCallOf(call)?.command;
   return {
     kind: 'call',
     id,
     tool: call.name,
-    title: result?.summary ?? t('Outcome unknown: {0}', call.name),
+    title: result?.summary ?? t('Outcome unknown: {0}', clip(command ?? call.name, MAX_TITLE)),
     status: result?.status ?? 'unknown',
-    command: shellCallOf(call)?.command,
+    command,
     diff: result?.diff,
     output: clipMiddle(output, MAX_CARD_OUTPUT),
     shortened: output.length > MAX_CARD_OUTPUT,

@@ -1,5 +1,4 @@
 import type { ContextUsage } from '../../protocol';
-import { contextOf } from '../conversation/context';
 import type { Conversation } from '../conversation/conversation';
 import { measureContext } from '../conversation/tokens';
 
@@ -9,7 +8,7 @@ export function usageOf(
   fixedTokens: number,
   window: number | undefined,
 ): ContextUsage {
-  const context = contextOf(conversation.branch);
+  const context = conversation.context;
   const spoken = context.entries.filter(
     ({ type }) => type === 'user' || type === 'assistant' || type === 'result',
   );

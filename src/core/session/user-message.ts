@@ -4,7 +4,6 @@ import type { Draft as Input, Mention } from '../../protocol';
 import { budgetOf, fixedTokens } from '../agent/budget';
 import { runCall } from '../agent/call';
 import type { Turn } from '../agent/turn';
-import { contextOf } from '../conversation/context';
 import { newId, type Attachment, type Draft, type EntryOf, type SeenFile } from '../conversation/entries';
 import { estimateEntries } from '../conversation/tokens';
 
@@ -71,8 +70,8 @@ async function attach(turn: Turn, mention: Mention, seen: SeenFile[]): Promise<A
     return { kind: 'text', label: t('{0} (not attached)', label), text: result.text };
 
   // The open file goes with every message, so only its changes should cost anything.
-  const earlier = contextOf(turn.conversation.branch)
-    .entries.flatMap((entry) => (entry.type === 'user' && entry.attachments) || [])
+  const earlier = turn.conversation.context.entries
+    .flatMap((entry) => (entry.type === 'user' && entry.attachments) || [])
     .filter((each) => each.kind === 'text')
     .findLast((each) => each.label === label && each.text !== UNCHANGED);
   seen.push(...(result.seen ?? []));

@@ -1,4 +1,4 @@
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import type { CommandAction, Judgement, Target } from '../agent/action';
@@ -52,7 +52,7 @@ export function runShell(dependencies: Dependencies): Tool {
       if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
       const current = settings();
       const folder = await workspace.resolve(cwd ?? '.');
-      if (!folder.outside) await checkFolder(folder);
+      if (!folder.outside) checkFolder(folder);
 
       const { judgement, invocation } = await examine(command, folder, current, context, dependencies);
       if (judgement.verdict !== 'block' && context.permissions.trusted) void runner.warmUp();
@@ -62,7 +62,7 @@ export function runShell(dependencies: Dependencies): Tool {
         title: shortCommand(command),
         action,
         async run({ show, track }) {
-          await checkFolder(folder);
+          checkFolder(folder);
           if (background && jobs.list().length >= MAX_RUNNING_JOBS) {
             throw new Error(`${MAX_RUNNING_JOBS} jobs are running already. Stop one with shell_job first.`);
           }
@@ -82,9 +82,8 @@ export function runShell(dependencies: Dependencies): Tool {
   });
 }
 
-async function checkFolder({ path, label }: Target): Promise<void> {
-  const stats = await fs.stat(path).catch(() => undefined);
-  if (!stats?.isDirectory())
+function checkFolder({ path, label }: Target): void {
+  if (!fs.existsSync(path) || !fs.statSync(path).isDirectory())
     throw new Error(`cwd "${label}" is not a folder. Leave it out to run in the workspace.`);
 }
 

@@ -1,12 +1,17 @@
 // What a user can do in Bread Agent's panel.
 import type { Frame } from 'playwright-core';
+import { until } from '../until';
 
 export function panelControls(frame: Frame) {
   const input = frame.locator('.composer textarea');
   const transcript = frame.locator('[role=log]');
 
   async function send(text: string) {
-    await input.fill(text);
+    // The editor may move the focus just then, as when its palette closes.
+    await until('the text', async () => {
+      await input.fill(text);
+      return (await input.inputValue()) === text;
+    });
     await input.press('Enter');
   }
 

@@ -70,20 +70,28 @@ function controlsOf(page: Page) {
     notifications: page.locator('.notification-toast'),
 
     panel,
-    /** Opens the panel on an empty conversation. */
+    /** Opens the panel on an empty conversation. /clear, unlike the command, cannot be overtaken by a message. */
     async newConversation() {
-      await runCommand('Bread Agent: New Conversation');
+      await runCommand('Bread Agent: Open Panel');
       const opened = await panel();
+      await until('the focus', () => opened.frame.evaluate(() => document.hasFocus()));
+      await opened.send('/clear');
       await opened.frame.locator('.welcome').waitFor();
       return opened;
     },
 
     /** Opens a file of the workspace, and puts the cursor in it. */
     async openFile(name: string) {
-      await runCommand('Go to File...');
-      await quickInput.and(page.getByPlaceholder(/Search files/)).fill(name);
-      await pick(path.basename(name));
-      await page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${encodeURI(name)}"]`).waitFor();
+      const focused = page.locator(`.editor-instance .monaco-editor.focused[data-uri$="${encodeURI(name)}"]`);
+      await until(`the file ${name}`, async () => {
+        if (!(await quickInput.isVisible())) await page.keyboard.press('F1');
+        await quickInput.fill(name, TRY);
+        await quickRows
+          .filter({ hasText: path.basename(name) })
+          .first()
+          .click(TRY);
+        return focused.waitFor(TRY).then(() => true);
+      });
     },
 
     dialog,

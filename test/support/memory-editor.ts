@@ -1,0 +1,25 @@
+import type { Editor, Problem } from '../../src/core/files/editor';
+
+/** An editor with nothing open, until a test fills in its fields. */
+export class MemoryEditor implements Editor {
+  unsaved = new Map<string, string>();
+  filesEncoding = 'utf8';
+  excluded: string[] = [];
+  reported: Problem[] = [];
+  /** Stands for a language service: the problems of a file, or undefined if it is not checked. */
+  service: (path: string) => Problem[] | undefined = () => undefined;
+
+  unsavedPaths = () => [...this.unsaved.keys()];
+  unsavedText = (file: string) => this.unsaved.get(file);
+  editUnsaved = async (file: string, text: string) => void this.unsaved.set(file, text);
+  encoding = () => this.filesEncoding;
+  excludes = () => this.excluded;
+  problems = () => this.reported;
+  awaitReport = async (file: string) => void (await this.check(file));
+
+  async check(file: string) {
+    const found = this.service(file);
+    if (found) this.reported = [...this.reported.filter((problem) => problem.path !== file), ...found];
+    return found;
+  }
+}
