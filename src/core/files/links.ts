@@ -15,7 +15,8 @@ export function realPath(file: string): string {
 
 /** Where a write to `file` would land, even if it or the end of a link does not exist yet. */
 export async function followLinks(file: string, followed = 0): Promise<string> {
-  if (fs.existsSync(file) || path.dirname(file) === file) return realPath(file);
+  const real = await fs.promises.realpath(file).catch(() => undefined);
+  if (real !== undefined || path.dirname(file) === file) return real ?? file;
   if (followed > MAX_LINKS) throw new Error(`${file} is a loop of links.`);
 
   const folder = await followLinks(path.dirname(file), followed);

@@ -122,6 +122,14 @@ function controlsOf(page: Page) {
       return rows.replaceAll('\u00a0', ' ');
     },
 
+    async resizeSideBar(width: number) {
+      const box = (await page.locator('.part.sidebar').boundingBox())!;
+      await page.mouse.move(box.x + box.width, box.y + 100);
+      await page.mouse.down();
+      await page.mouse.move(box.x + width, box.y + 100);
+      await page.mouse.up();
+    },
+
     async setTheme(theme: keyof typeof THEMES) {
       await runCommand('Preferences: Color Theme');
       await quickInput.and(page.getByPlaceholder(/Color Theme/)).fill(THEMES[theme].label);

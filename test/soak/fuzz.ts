@@ -1,0 +1,151 @@
+// Feeds our own parsers samples that are cut, spliced and scrambled. Each must keep its promise on any input.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import fc from 'fast-check';
+import { ModelError } from '../../src/core/agent/model';
+import { contextOf } from '../../src/core/conversation/context';
+import { parseLog } from '../../src/core/conversation/log-format';
+import { buildMessages } from '../../src/core/conversation/request';
+import { applyReplacements } from '../../src/core/files/difference';
+import { findMatches } from '../../src/core/files/match';
+import { Workspace } from '../../src/core/files/workspace';
+import { parseAddress } from '../../src/core/model/address';
+import { Assembly } from '../../src/core/model/assembly';
+import { readReply } from '../../src/core/model/read-reply';
+import { toWire } from '../../src/core/model/wire';
+import { Judge } from '../../src/core/shell/judge/judge';
+import { findFault } from '../support/model-rules';
+import { temporaryFolder } from '../support/temporary';
+
+const SPLINTERS = [
+  ...'"\'`\\{}[]()<>|&;:,$#*\n\r\t \0中“\ud83d',
+  'null',
+  '0',
+  '-1',
+  '[]',
+  '{}',
+  '$(',
+  '<<',
+  '\n\n',
+  '<think>',
+];
+
+/** One of the samples, with a few stretches replaced by a splinter or by another part of it. */
+function mutated(...samples: string[]) {
+  const position = fc.noBias(fc.nat(100_000));
+  const mutation = fc.tuple(position, fc.nat(12), fc.oneof(fc.constantFrom('', ...SPLINTERS), position));
+  return fc
+    .tuple(fc.constantFrom(...samples), fc.array(mutation, { maxLength: 6 }))
+    .map(([sample, mutations]) =>
+      mutations.reduce((text, [where, length, insert]) => {
+        const at = (place: number) => place % (text.length + 1);
+        const added = typeof insert === 'string' ? insert : text.slice(at(insert)).slice(0, 40);
+        return text.slice(0, at(where)) + added + text.slice(at(where) + length);
+      }, sample),
+    );
+}
+
+const address = parseAddress('http://127.0.0.1:9');
+
+function chunkAssembly() {
+  const chunks = [
+    { delta: { reasoning_content: '想', reasoning_details: [{ type: 'reasoning.text', text: 'a' }] } },
+    { delta: { content: '<think>x</think>好' } },
+    {
+      delta: {
+        tool_calls: [{ index: 0, id: 'a', function: { name: 'run_shell', arguments: '{"command":' } }],
+      },
+    },
+    { delta: { tool_calls: [{ index: 0, function: { arguments: '"ls"}' } }] } },
+    { delta: {}, finish_reason: 'length' },
+  ].map((choice) => JSON.stringify({ choices: [choice], usage: { prompt_tokens: 9 } }));
+  const stream = [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`).join('');
+
+  return fc.asyncProperty(mutated(stream), async (body) => {
+    const transport = { address, chatAttempt: { url: address.url }, chat: async () => new Response(body) };
+    const shown = { text: '', reasoning: '' };
+    const assembly = new Assembly(({ type, text }) => (shown[type] += text));
+    const calls = await readReply(transport, {}, assembly, new AbortController().signal).catch((error) => {
+      if (!(error instanceof ModelError)) throw error;
+      return [];
+    });
+
+    assert.deepEqual(shown, { text: assembly.text, reasoning: assembly.reasoning });
+    if (assembly.finishReason === 'length')
+      for (const call of calls) if (!call.cut) JSON.parse(call.arguments);
+  });
+}
+
+function logReader() {
+  const sample = fs.readFileSync('test/unit/conversation/fixtures/version-1.jsonl', 'utf8');
+  const [header, ...lines] = sample.trim().split('\n');
+  const recipient = {
+    origin: { model: 'any' },
+    provider: address.provider,
+    echo: 'always',
+    fields: {},
+    images: true,
+  };
+
+  return fc.property(mutated(lines.join('\n')), (body) => {
+    const { entries } = parseLog(Buffer.from(`${header}\n${body}`));
+    const ids = entries.map(({ id }) => id);
+    for (const line of body.split('\n'))
+      if (lines.includes(line)) assert.ok(ids.includes(JSON.parse(line).id));
+    for (const [index, { parent }] of entries.entries())
+      assert.ok(parent === null || ids.slice(0, index).includes(parent));
+
+    const next = { id: 'next', parent: null, time: 0, type: 'user', text: 'Go on.' };
+    const request = toWire(
+      { messages: buildMessages('', contextOf([...entries, next])), tools: [] },
+      recipient,
+    );
+    assert.equal(findFault(request, true), undefined);
+  });
+}
+
+/** The commands are only ever text. */
+function commandJudge() {
+  const cwd = temporaryFolder();
+  const judge = new Judge(
+    'node_modules/@vscode/tree-sitter-wasm/wasm',
+    new Workspace(() => [{ name: 'a', path: cwd }]),
+  );
+  const commands = mutated(
+    'npm test -- --grep "a b" 2>&1 | npm test >/dev/null',
+    'for f in *.ts; do env A=1 sh -c "make $(cat <<EOF\n$f\nEOF\n)"; done',
+    "Get-ChildItem | ForEach-Object { & cmd /c 'make \"a\"' }; @'\nx\n'@",
+  );
+
+  return fc.asyncProperty(commands, fc.constantFrom('bash', 'powershell'), async (command, shell) => {
+    const { verdict, programs } = await judge.judge(command, {
+      shell,
+      cwd,
+      allowed: ['npm test'],
+      blocked: ['make'],
+    });
+    if (programs.includes('make')) assert.equal(verdict, 'block');
+    if (verdict === 'allow') assert.deepEqual(programs, ['npm']);
+  });
+}
+
+function editMatcher() {
+  const file = '\tif (a) {  \r\n\t\tsay(“你好，世界”);\n\t}\r\n末尾😀';
+  const wanted = mutated('    if (a) {\n        say("你好,世界");', 'say(“你好', '\t}\n末').filter(Boolean);
+
+  return fc.property(mutated(file), wanted, mutated('if (b) {\n  done();'), (text, oldText, newText) => {
+    const { lines, replacements } = findMatches(text, oldText, newText);
+    const edges = [0, ...replacements.flatMap(({ start, end }) => [start, end]), text.length];
+    assert.deepEqual(
+      edges,
+      edges.toSorted((a, b) => a - b),
+    );
+    if (lines.length === 0) assert.deepEqual(replacements, []);
+    assert.equal(applyReplacements(text, findMatches(text, oldText, oldText).replacements), text);
+  });
+}
+
+export const PARSERS = { chunkAssembly, logReader, commandJudge, editMatcher };
+
+export const fuzz = async (parser: keyof typeof PARSERS, numRuns: number, seed: number) =>
+  fc.assert(PARSERS[parser](), { numRuns, seed });
