@@ -31,12 +31,13 @@ export function candidates(choice) {
   }));
 }
 
-/** Weights carry no template that Ollama can use. It finds calls in a reply by the text that follows `.ToolCalls`. */
+/**
+ * Weights carry no template that Ollama can use. It finds calls in a reply by the text that follows `.ToolCalls`.
+ * The tools come before the system message, which names the workspace, so that they stay in Ollama's cache.
+ */
 function template({ call, result }) {
   return `<|im_start|>system
-{{ .System }}
-{{- if .Tools }}
-
+{{ if .Tools -}}
 You can call these tools:
 <tools>
 {{- range .Tools }}
@@ -46,7 +47,8 @@ You can call these tools:
 
 To call a tool, reply in exactly this form:
 ${call('{"name": "tool_name", "arguments": {"argument": "value"}}')}
-{{- end }}<|im_end|>
+
+{{ end }}{{ .System }}<|im_end|>
 {{ range .Messages }}
 {{- if eq .Role "user" }}<|im_start|>user
 {{ .Content }}<|im_end|>

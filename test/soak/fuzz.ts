@@ -80,7 +80,7 @@ function logReader() {
   const sample = fs.readFileSync('test/unit/conversation/fixtures/version-1.jsonl', 'utf8');
   const [header, ...lines] = sample.trim().split('\n');
   const recipient = {
-    origin: { model: 'any' },
+    origin: { endpoint: address.url, model: 'any' },
     provider: address.provider,
     echo: 'always',
     fields: {},
