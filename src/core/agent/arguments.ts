@@ -6,6 +6,11 @@ const ALIASES: Partial<Record<string, string[]>> = {
   file_path: ['path', 'filePath', 'file', 'filename'],
   path: ['file_path', 'directory', 'dir'],
   command: ['cmd'],
+  offset: ['start_line'],
+  limit: ['line_count', 'num_lines', 'max_lines'],
+  pattern: ['query', 'regex'],
+  old_string: ['old_str', 'old_text', 'oldText'],
+  new_string: ['new_str', 'new_text', 'newText'],
 };
 
 /** Reads what the model wrote, which small models sometimes put in a code block or encode twice. */

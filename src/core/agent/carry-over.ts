@@ -3,7 +3,7 @@
 import { abandonedEntries } from '../conversation/context';
 import type { Entry } from '../conversation/entries';
 import { estimateTokens } from '../conversation/tokens';
-import { endingOf, turnAt } from '../conversation/turns';
+import { endingOf, splitTurns } from '../conversation/turns';
 
 /** A longer message is quoted by its sentences, so that a rule in it fits even when the rest does not. */
 const MAX_WHOLE_QUOTE = 300;
@@ -11,35 +11,54 @@ const MAX_WHOLE_QUOTE = 300;
 const SOUNDS_LIKE_A_RULE =
   /\b(never|always|must|only|not|no|don['’]t|avoid|keep|without|remember|prefer)\b|不[要能许准得用可]|别|勿|禁止|必须|务必|一定|只[能用许改]|始终|总是|保持|记住/i;
 
-/** The sections that follow the summary of everything before `keptFrom`. */
-export function carryOver(branch: readonly Entry[], keptFrom: Entry | undefined, tokens: number): string[] {
+/** The sections that follow the summary of everything before the entry `keptFrom`. */
+export function carryOver(
+  branch: readonly Entry[],
+  keptFrom: string | undefined,
+  budget: { quotes: number; request: number },
+): string[] {
   const abandoned = abandonedEntries(branch);
-  const older = branch
-    .slice(0, keptFrom && branch.indexOf(keptFrom))
-    .filter((entry) => !abandoned.has(entry));
-  const lastTurn = turnAt(branch);
-  const current = new Set(endingOf(lastTurn)?.status === 'done' ? [] : lastTurn);
+  const end = keptFrom === undefined ? branch.length : branch.findIndex(({ id }) => id === keptFrom);
+  const older = branch.slice(0, end).filter((entry) => !abandoned.has(entry));
 
-  const messages = older.filter((entry) => entry.type === 'user');
-  const request = messages.filter((message) => current.has(message)).map(({ text }) => text);
-  const earlier = messages
-    .filter((message) => !current.has(message))
-    .flatMap(({ text }) => sentencesOf(text));
+  // "Go on" after a pause or Stop is a turn of its own, but the request is still that of the turn before.
+  const turns = splitTurns(branch.filter((entry) => !abandoned.has(entry)));
+  const open = turns.slice(turns.findLastIndex((turn) => endingOf(turn)?.status === 'done') + 1);
+  const [unfinished, last] = [new Set(open.flat()), new Set(open.at(-1))];
+  const said = (where: (entry: Entry) => boolean) =>
+    older
+      .filter((entry) => entry.type === 'user')
+      .filter(where)
+      .map(({ text }) => text);
+  const request = [
+    ...fit(
+      said((entry) => unfinished.has(entry) && !last.has(entry)),
+      budget.request / 4,
+    ),
+    ...said((entry) => last.has(entry)),
+  ];
 
-  const seen = older.flatMap((entry) => ('seen' in entry && entry.seen) || []).map(({ label }) => label);
-  const changed = older
-    .flatMap((entry) => ('changes' in entry && entry.changes) || [])
-    .map(({ label }) => label);
+  const earlier = said(() => true).filter((text) => !request.includes(text));
+  const worth = (quote: string) =>
+    (SOUNDS_LIKE_A_RULE.test(quote) ? 2 : 0) + (earlier.includes(quote) ? 1 : 0);
+  const seen = older.flatMap((entry) => ('seen' in entry && entry.seen) || []);
+  const changed = older.flatMap((entry) => ('changes' in entry && entry.changes) || []);
 
   const sections = {
-    'Files read': fit(seen, tokens * 0.2),
-    'Files changed': fit(changed, tokens * 0.2),
-    "From the user's earlier messages. Those requests are dealt with, but any rules in them still hold": fit(
-      earlier,
-      tokens * 0.6,
-      (quote) => SOUNDS_LIKE_A_RULE.test(quote),
+    'Files read': fit(
+      seen.map(({ label }) => label),
+      budget.quotes * 0.2,
     ),
-    "The user's current request, which you are working on": request,
+    'Files changed': fit(
+      changed.map(({ label }) => label),
+      budget.quotes * 0.2,
+    ),
+    "From the user's earlier messages. Those requests are dealt with, but any rules in them still hold": fit(
+      earlier.flatMap(sentencesOf),
+      budget.quotes * 0.6,
+      worth,
+    ),
+    'What you were working on when this summary was written': request,
   };
   return Object.entries(sections)
     .filter(([, lines]) => lines.length > 0)
@@ -51,13 +70,15 @@ function sentencesOf(text: string): string[] {
   return parts.map((part) => part.trim()).filter(Boolean);
 }
 
-/** As many distinct lines as fit, in their order. The preferred go in first, and then the newest. */
-function fit(lines: string[], tokens: number, prefer: (line: string) => boolean = () => false): string[] {
+/** As many distinct lines as fit, in their order. Those worth most go in first, and among them the newest. */
+function fit(lines: string[], tokens: number, worth: (line: string) => number = () => 0): string[] {
   const distinct = [...new Set(lines)];
-  const byWorth = [...distinct.filter(prefer), ...distinct.filter((line) => !prefer(line)).reverse()];
+  const ranked = distinct
+    .map((line) => ({ line, worth: worth(line) }))
+    .reverse()
+    .sort((a, b) => b.worth - a.worth);
   const chosen = new Set<string>();
-
-  for (const line of byWorth) {
+  for (const { line } of ranked) {
     const cost = estimateTokens(`- ${line}\n`);
     if (cost > tokens) continue;
     tokens -= cost;

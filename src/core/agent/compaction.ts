@@ -1,9 +1,11 @@
 // Makes room in the context by summarising its older part. The log keeps everything.
 import { t } from '@vscode/l10n';
 import { clipMiddle } from '../text/clip';
+import { abandonedEntries } from '../conversation/context';
 import type { Entry, Usage } from '../conversation/entries';
 import { textOf } from '../conversation/request';
 import { estimateEntries, estimateTokens, measureContext } from '../conversation/tokens';
+import { turnAt } from '../conversation/turns';
 import { budgetOf, fixedTokens } from './budget';
 import { carryOver } from './carry-over';
 import { ModelError } from './model';
@@ -36,23 +38,27 @@ export async function compact(turn: Turn, when: 'nearly-full' | 'now'): Promise<
 
   const cut = findCut(entries, Math.min(budget.recent, estimateEntries(entries) / 4), budget.request / 2);
   const older = entries.slice(0, cut);
-  const gain = estimateEntries(older.filter(shrinks));
-  if (gain <= (when === 'now' ? 0 : budget.summary)) return false;
+  // A message that failed is not in the context now, but Retry must find it after the summary.
+  const [failed] = abandonedEntries(turnAt(branch));
+  const keptFrom = (entries[cut] ?? failed)?.id;
+  const carried = carryOver(branch, keptFrom, budget);
+
+  // Notes are given again, and the user's own words may be carried over, so those free no room.
+  const grown = Math.max(0, estimateTokens(carried.join('')) - estimateTokens(summary?.text ?? ''));
+  const gain = estimateEntries(older.filter(({ type }) => type !== 'note')) - grown;
+  if (when === 'now' ? !older.some(shrinks) : gain <= budget.summary) return false;
 
   turn.emit({ type: 'compacting' });
-  const keptFrom = entries[cut];
   const { text, usage } = await summarise(turn, summary?.text ?? '', older, budget);
-  const carried = carryOver(branch, keptFrom, budget.quotes);
   turn.record({
     type: 'summary',
     text: [`Summary of the conversation so far:\n${text}`, ...carried].join('\n\n'),
-    keptFrom: keptFrom?.id ?? null,
+    keptFrom: keptFrom ?? null,
     usage,
   });
   return true;
 }
 
-/** The user's own words are carried over, and notes are given again, so those free no room. */
 const shrinks = (entry: Entry) =>
   entry.type === 'assistant' ||
   entry.type === 'result' ||

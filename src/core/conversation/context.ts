@@ -1,5 +1,5 @@
 // Which entries of a branch the model is sent.
-import type { Entry, EntryOf } from './entries';
+import type { Attachment, Entry, EntryOf } from './entries';
 import { endingOf, splitTurns } from './turns';
 
 export interface Context {
@@ -12,6 +12,9 @@ export interface Context {
 
 export const ENVIRONMENT = 'environment';
 
+/** Stands for an attachment's text. Logs hold it, so it never changes. */
+export const UNCHANGED = 'Unchanged since it was attached above.';
+
 export function contextOf(branch: readonly Entry[]): Context {
   const abandoned = abandonedEntries(branch);
   const environment = branch.find(
@@ -19,10 +22,39 @@ export function contextOf(branch: readonly Entry[]): Context {
       entry.type === 'note' && entry.topic === ENVIRONMENT && !abandoned.has(entry),
   );
 
-  const summary = branch.findLast((entry) => entry.type === 'summary');
+  const summary = branch.findLast(
+    (entry): entry is EntryOf<'summary'> => entry.type === 'summary' && !abandoned.has(entry),
+  );
   const start = summary ? branch.findIndex((entry) => entry.id === summary.keptFrom || entry === summary) : 0;
   const entries = branch.slice(start).filter((entry) => entry !== environment && !abandoned.has(entry));
-  return { environment: environment?.text, summary, entries };
+  return {
+    environment: environment?.text,
+    summary,
+    entries: summary ? withAttachments(entries, branch.slice(0, start)) : entries,
+  };
+}
+
+/** Gives back its text to the first attachment that says "unchanged" of a copy which has been summarised. */
+function withAttachments(entries: Entry[], summarised: readonly Entry[]): Entry[] {
+  const met = new Set<string>();
+  const fill = (attachment: Attachment) => {
+    const orphaned =
+      attachment.kind === 'text' && attachment.text === UNCHANGED && !met.has(attachment.label);
+    met.add(attachment.label);
+    return (orphaned && lastAttached(summarised, attachment.label)) || attachment;
+  };
+  return entries.map((entry) =>
+    entry.type === 'user' && entry.attachments
+      ? { ...entry, attachments: entry.attachments.map(fill) }
+      : entry,
+  );
+}
+
+export function lastAttached(entries: readonly Entry[], label: string) {
+  return entries
+    .flatMap((entry) => (entry.type === 'user' && entry.attachments) || [])
+    .filter((each) => each.kind === 'text')
+    .findLast((each) => each.label === label && each.text !== UNCHANGED);
 }
 
 /** What the model has been told on a topic, as far as it can still see. */
@@ -38,5 +70,8 @@ export function abandonedEntries(branch: readonly Entry[]): Set<Entry> {
   const failed = splitTurns(branch).filter(
     (turn) => endingOf(turn)?.status === 'failed' && !turn.some((entry) => entry.type === 'assistant'),
   );
-  return new Set(failed.flat().filter((entry) => entry.type !== 'summary' && entry.type !== 'restore'));
+  // A summary that keeps nothing has taken the message in, and goes with it.
+  const stays = (entry: Entry) =>
+    entry.type === 'restore' || (entry.type === 'summary' && entry.keptFrom !== null);
+  return new Set(failed.flat().filter((entry) => !stays(entry)));
 }

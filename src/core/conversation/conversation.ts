@@ -65,6 +65,11 @@ export class Conversation {
     this.rewind(log.entries.at(-1)?.id ?? null);
   }
 
+  /** For a conversation that is to be deleted, so that what the disk refused does not bring it back. */
+  discardUnsaved(): void {
+    this.log.discard();
+  }
+
   /** Runs `work` as the only writer, on the latest state of the log. Throws a SaveError if it cannot. */
   async write<T>(work: () => Promise<T> | T): Promise<T> {
     this.log.lock();

@@ -71,6 +71,8 @@ export const entrySchema = z.discriminatedUnion('type', [
     seen: z.array(seenFileSchema).optional(),
     /** Typed during a turn, which it joins instead of starting one. */
     queued: z.literal(true).optional(),
+    /** It was sent in VS Code's Chat, which does not show the panel's messages. */
+    face: z.literal('chat').optional(),
   }),
   // What Bread tells the model. The latest note on a topic is the one in force.
   z.object({ ...place, type: z.literal('note'), topic: z.string(), text: z.string() }),

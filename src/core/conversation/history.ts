@@ -77,7 +77,9 @@ export class History {
 
   /** Copies the branch, up to this entry, into a new conversation. Returns its id. */
   async fork(source: Conversation, lastId: string | null): Promise<string> {
-    const entries = source.branch.slice(0, source.branch.findIndex(({ id }) => id === lastId) + 1);
+    const next = source.branch.findIndex(({ id }) => id === lastId) + 1;
+    // Without its end, a turn would look as if a crash had cut it short.
+    const entries = source.branch.slice(0, source.branch[next]?.type === 'end' ? next + 1 : next);
     if (entries.length === 0) return newId();
 
     const id = await this.create(t('{0} (fork)', this.title(source.id) || titleOf(entries)), entries);

@@ -52,6 +52,7 @@ export class LogFile {
   }
 
   lock(): void {
+    if (this.unlock) return;
     try {
       fs.mkdirSync(path.dirname(this.file), { recursive: true, mode: 0o700 });
       this.unlock = tryLock(this.lockFile);
@@ -66,12 +67,22 @@ export class LogFile {
     }
   }
 
+  /** The lock stays while lines are unsaved, or they would land after what another window wrote meanwhile. */
   release(): void {
     const { descriptor } = this;
     // A killed process loses nothing that was written. The sync is for a power cut.
     if (descriptor !== undefined) fs.fdatasync(descriptor, () => fs.close(descriptor, () => undefined));
+    this.descriptor = undefined;
+    if (this.hasUnsaved) return;
     this.unlock?.();
-    this.descriptor = this.unlock = undefined;
+    this.unlock = undefined;
+  }
+
+  /** Forgets the unsaved lines. The next read takes the file as it is. */
+  discard(): void {
+    this.unsaved = '';
+    this.size = NaN;
+    this.release();
   }
 
   append(entry: Entry, header: () => Header): void {

@@ -19,6 +19,8 @@ export const toLine = (record: Header | Entry) => `${JSON.stringify(record)}\n`;
 export function parseLog(bytes: Buffer): Log {
   const log: Log = { header: undefined, entries: [], damagedLines: [] };
   const ids = new Set<string>();
+  /** For the id of each lost entry, that of the entry which followed it. */
+  const heirs = new Map<string, string>();
 
   for (const [number, line] of numberedLines(bytes)) {
     const value = parseJson(line);
@@ -33,7 +35,12 @@ export function parseLog(bytes: Buffer): Log {
       log.damagedLines.push(number);
       continue;
     }
-    if (entry.parent !== null && !ids.has(entry.parent)) entry.parent = log.entries.at(-1)?.id ?? null;
+    if (entry.parent !== null && !ids.has(entry.parent)) {
+      heirs.set(entry.parent, entry.id);
+      entry.parent = log.entries.at(-1)?.id ?? null;
+    }
+    if (entry.type === 'summary' && entry.keptFrom !== null)
+      entry.keptFrom = heirs.get(entry.keptFrom) ?? entry.keptFrom;
     ids.add(entry.id);
     log.entries.push(entry);
   }

@@ -1,4 +1,4 @@
-import { diffLines } from 'diff';
+import { diffChars, diffLines } from 'diff';
 
 /** Puts `text` in place of the characters from `start` up to `end`. */
 export interface Replacement {
@@ -9,6 +9,10 @@ export interface Replacement {
 
 /** Beyond this many changed lines, telling the unchanged ones from them would stall the editor. */
 export const MAX_CHANGED_LINES = 1000;
+const MAX_CHANGED_CHARACTERS = 500;
+
+/** Fewer characters are the same by chance, as a comma is in any two lines of code. */
+const MIN_COMMON_STRETCH = 4;
 
 /** Small replacements, in order, that turn one text into another. Both have LF line ends. */
 export function difference(before: string, after: string): Replacement[] {
@@ -41,6 +45,27 @@ function lineByLine(start: number, before: string, after: string): Replacement[]
     start += line.length + 1;
     return line === newLines[index] ? [] : [replacement];
   });
+}
+
+/** Splits a replacement around each stretch that it would only write again. */
+export function refine(before: string, whole: Replacement): Replacement[] {
+  const parts = diffChars(before.slice(whole.start, whole.end), whole.text, {
+    maxEditLength: MAX_CHANGED_CHARACTERS,
+  });
+  if (!parts) return [whole];
+
+  let open = { start: whole.start, end: whole.start, text: '' };
+  const replacements = [open];
+  for (const { value, added, removed } of parts) {
+    if (!added && !removed && value.length >= MIN_COMMON_STRETCH) {
+      const start = open.end + value.length;
+      replacements.push((open = { start, end: start, text: '' }));
+    } else {
+      if (!added) open.end += value.length;
+      if (!removed) open.text += value;
+    }
+  }
+  return replacements;
 }
 
 /** One replacement for all that lies between the common start and the common end of two texts. */

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
-import { guessEncoding } from './guess-encoding';
+import { guessEncoding, isGbkByChance } from './guess-encoding';
 
 export interface Encoding {
   name: string;
@@ -57,7 +57,8 @@ export async function detectEncoding(
         bytes.findLastIndex((byte) => byte >> 6 !== 0b10),
       )
     : bytes;
-  if (isUtf8(whole)) return loadEncoding(legacy && isAscii(bytes) ? legacy : 'utf8');
+  if (isAscii(bytes)) return loadEncoding(legacy ?? 'utf8');
+  if (isUtf8(whole)) return loadEncoding(isGbkByChance(whole) ? (legacy ?? 'gbk') : 'utf8');
   return loadEncoding(legacy ?? (await guessEncoding(bytes)));
 }
 

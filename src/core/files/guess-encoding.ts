@@ -65,6 +65,18 @@ export async function guessEncoding(bytes: Buffer): Promise<string> {
   return cyrillic ? 'windows1251' : 'windows1252';
 }
 
+/** The words that two-byte UTF-8 really forms: signs with Greek, or the letters of one alphabet. */
+const PLAUSIBLE_WORD = /^(?:[\xa1-\xffΑ-ω]+|[À-ž]+|[Ѐ-џ«»]+|[Ա-և]+|[א-ת]+)$/;
+
+/** A few Chinese words, such as 目录 and 系统, are valid UTF-8 in GBK, where they read as a jumble of alphabets. */
+export function isGbkByChance(validUtf8: Buffer): boolean {
+  const latin = validUtf8.toString('latin1');
+  if (/[\x80-\xa0\xd8-\xff]/.test(latin)) return false;
+  const words =
+    validUtf8.toString().match(/(?<![a-z\x80-\uffff])[\x80-\uffff]{2,}(?![a-z\x80-\uffff])/gi) ?? [];
+  return words.some((word) => !PLAUSIBLE_WORD.test(word));
+}
+
 /** The first lines that are not plain ASCII, since only they tell encodings apart. */
 function foreignLines(bytes: Buffer): Buffer {
   let sample = '';

@@ -1,6 +1,6 @@
 // Finds the text that an edit names. Loose matching only locates: what the old and the new text have in
 // common is never written, so there the file keeps its own quotes, spaces and line ends.
-import { difference, type Replacement } from './difference';
+import { difference, refine, type Replacement } from './difference';
 import { LINE_END, withLf } from '../text/lines';
 
 /** Both count from 0. */
@@ -93,7 +93,8 @@ function replaceAt(offsets: number[], haystack: string, text: string, before: st
   const starts = lineStarts(text);
   const offsetOf = ({ line, column }: Place) => (starts[line] ?? 0) + column;
   const placeOf = locator(haystack);
-  const changes = difference(before, after);
+  const coarse = difference(before, after);
+  const changes = haystack === withLf(text) ? coarse : coarse.flatMap((change) => refine(before, change));
 
   let free = 0;
   const apart = offsets.filter((offset) => {

@@ -24,7 +24,8 @@ export async function loadText(target: ResolvedPath, editor: Editor): Promise<Te
   const handle = await open(target);
   try {
     const stats = await handle.stat();
-    if (stats.isDirectory()) throw new Error(`${target.label} is a folder. Use list_dir.`);
+    if (stats.isDirectory())
+      throw new Error(`${target.label} is a folder. Name a file in it, or use list_dir.`);
     if (!stats.isFile()) throw new Error(`${target.label} is a device or a pipe, not a file.`);
     if (stats.size > MAX_TEXT_MB * 1024 * 1024) return { kind: 'huge', stats };
 

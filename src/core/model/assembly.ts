@@ -43,7 +43,8 @@ export class Assembly {
     this.tags.push(joinText(delta.content) + asText(delta.refusal));
 
     for (const fragment of asList(delta.tool_calls)) this.addToCall(asFields(fragment));
-    this.finishReason = asText(choice.finish_reason) || this.finishReason;
+    this.finishReason =
+      asText(choice.finish_reason).replace(/^(model_length|max_tokens)$/i, 'length') || this.finishReason;
     this.addUsage(asFields(chunk.usage ?? choice.usage ?? asFields(chunk.x_groq).usage));
   }
 

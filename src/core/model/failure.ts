@@ -24,8 +24,9 @@ export class Failure extends ModelError {
 export interface Attempt {
   url: string;
   local: boolean;
-  /** Kept out of every message, since endpoints quote the key that they refuse. */
+  /** These two are kept out of every message, since endpoints quote what they refuse. */
   key: string | undefined;
+  query?: string;
 }
 
 /** Enough for any provider's explanation, and too little for a page. */
@@ -34,7 +35,7 @@ const MAX_QUOTED_CHARACTERS = 400;
 const MIN_SECRET_LENGTH = 4;
 
 const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credit)|exceeded_current_quota|arrearage|credit balance|余额不足|欠费/i;
+  /insufficient[_ ](user_)?(quota|balance|credit)|exceeded_current_quota|arrearage|credit balance|余额不足|额度不足|欠费/i;
 const NO_TOOLS =
   /not support (tools|tool (use|call)|function call)|support tool use|requires --jinja|enable-auto-tool-choice|(tools?|tool use|(tool|function) calling) (is|are) not supported/i;
 const OVERFLOW =
@@ -53,7 +54,8 @@ export function classify(status: number, body: string): ModelErrorKind {
   if (NO_TOOLS.test(body)) return 'no-tools';
   if (status === 413 || OVERFLOW.test(body)) return 'context';
   if (NO_MODEL.test(body)) return 'model';
-  if (status === 403) return 'key';
+  if (status === 403)
+    return /unsupported_country|not available in your region/i.test(body) ? 'network' : 'key';
   if (status === 404 || status === 405 || status === 501) return 'endpoint';
   return status === 408 || status >= 500 ? 'overload' : 'request';
 }
@@ -179,8 +181,14 @@ export function withDetail(message: string, detail: string, attempt: Attempt): s
   return line ? `${message} (${clip(line, MAX_QUOTED_CHARACTERS)})` : message;
 }
 
-function redact(text: string, { key }: Attempt): string {
-  return key && key.length >= MIN_SECRET_LENGTH ? text.replaceAll(key, '***') : text;
+function redact(text: string, { key = '', query }: Attempt): string {
+  const secrets = [key, ...new URLSearchParams(query).values()].filter(
+    ({ length }) => length >= MIN_SECRET_LENGTH,
+  );
+  return secrets.reduce(
+    (rest, secret) => rest.replaceAll(secret, '***').replaceAll(encodeURIComponent(secret), '***'),
+    text,
+  );
 }
 
 function isPage(body: string): boolean {

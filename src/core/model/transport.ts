@@ -113,7 +113,7 @@ export class Transport {
   }
 
   private attempt(url: string): Attempt {
-    return { url, local: this.address.local, key: this.key };
+    return { url, local: this.address.local, key: this.key, query: this.address.query };
   }
 }
 

@@ -15,12 +15,14 @@ import { advance, type Activity, type SessionEvent } from './activity';
 import type { Briefer } from './briefing';
 import { MessageQueue, type Queued } from './message-queue';
 import type { Services } from './services';
-import { loggedChanges } from './turn-changes';
+import { loggedChanges, restoresLeftBehind } from './turn-changes';
 import { endingFor, unrecorded, type TurnResult } from './turn-result';
 import { prepareMessage } from './user-message';
 import type { WorkspaceLease } from './workspace-lease';
 
 export interface TurnOptions {
+  /** The panel, unless given. */
+  face?: 'chat';
   /** In place of the model that the user set up. */
   model?: () => Promise<Model>;
   /** Starts a new branch after this entry, or from the very beginning if null. */
@@ -29,11 +31,11 @@ export interface TurnOptions {
   original?: EntryOf<'user'>;
 }
 
-export interface Live {
+export interface Live extends Pick<TurnOptions, 'face'> {
   since: number;
   activity: Activity;
   /** The message that starts the turn, until it is in the log. */
-  sending: { id: string; input: Input } | undefined;
+  sending?: { id: string; input: Input };
 }
 
 /** One open conversation. It does one thing at a time, and tells every face what happens. */
@@ -65,33 +67,37 @@ export class Session {
   }
 
   /** Resolves when the turn ends, and never rejects. During a turn, the message joins it at its next step. */
-  send(input: Input, { model, after, original }: TurnOptions = {}): Promise<TurnResult> {
+  send(input: Input, { face, model, after, original }: TurnOptions = {}): Promise<TurnResult> {
     if (this.running) return this.queue.add(input);
 
     const sending = { id: newId(), input };
-    return this.operate(sending, async (signal) => {
-      const head = this.conversation.branch.at(-1)?.id ?? null;
+    return this.operate({ face, sending }, async (signal) => {
+      const before = this.conversation.branch;
       const turn = await this.createTurn(signal, model);
       if (after !== undefined) this.conversation.rewind(after);
 
       const message = await prepareMessage(turn, input, original).catch((error: unknown) => {
-        this.conversation.rewind(head);
+        this.conversation.rewind(before.at(-1)?.id ?? null);
         throw error;
       });
-      return this.runTurn(turn, message, sending.id);
+      return this.runTurn(
+        turn,
+        [{ ...message, face }, ...restoresLeftBehind(before, this.conversation.branch)],
+        sending.id,
+      );
     });
   }
 
   /** Goes on with the last turn, after a failure, a pause, Stop or a crash. */
-  resume({ model }: TurnOptions = {}): Promise<TurnResult> {
-    return this.operate(undefined, async (signal) => {
+  resume({ face, model }: TurnOptions = {}): Promise<TurnResult> {
+    return this.operate({ face }, async (signal) => {
       if (this.conversation.branch.length === 0) throw new Error(t('There is nothing to continue yet.'));
-      return this.runTurn(await this.createTurn(signal, model), { type: 'resume' });
+      return this.runTurn(await this.createTurn(signal, model), [{ type: 'resume' }]);
     });
   }
 
-  compact({ model }: TurnOptions = {}): Promise<TurnResult> {
-    return this.operate(undefined, async (signal) => {
+  compact({ face, model }: TurnOptions = {}): Promise<TurnResult> {
+    return this.operate({ face }, async (signal) => {
       const recorded = await compact(await this.createTurn(signal, model), 'now');
       return { ending: { status: 'done' }, reply: '', recorded };
     });
@@ -99,7 +105,7 @@ export class Session {
 
   /** Undoes or redoes a turn's changes, and tells the model. `reply` names the files that it could not do. */
   restore(turn: string, changes: FileChange[], direction: 'undo' | 'redo', onConflict: OnConflict) {
-    return this.operate(undefined, async (signal) => {
+    return this.operate({}, async (signal) => {
       await this.claimWorkspace(signal);
       const { restored, failed } = await this.snapshots.restore(changes, direction, onConflict);
 
@@ -133,7 +139,7 @@ export class Session {
 
   /** Runs `work` as the conversation's one writer, under one signal, and then sees to the queue. */
   private operate(
-    sending: Live['sending'],
+    origin: Pick<Live, 'face' | 'sending'>,
     work: (signal: AbortSignal) => Promise<TurnResult>,
   ): Promise<TurnResult> {
     if (this.running) {
@@ -144,7 +150,7 @@ export class Session {
     const controller = new AbortController();
     const { signal } = controller;
     const joined: Queued[] = [];
-    this.running = { since: Date.now(), activity: { kind: 'working' }, sending, controller, joined };
+    this.running = { since: Date.now(), activity: { kind: 'working' }, ...origin, controller, joined };
     this.emit({ type: 'changed' });
 
     const finished = this.conversation
@@ -165,10 +171,10 @@ export class Session {
     return finished;
   }
 
-  private async runTurn(turn: Turn, first: Draft, id?: string): Promise<TurnResult> {
+  private async runTurn(turn: Turn, opening: Draft[], id?: string): Promise<TurnResult> {
     let ending: Ending;
     try {
-      this.record(first, id);
+      opening.forEach((draft, index) => this.record(draft, index === 0 ? id : undefined));
       ending = await runLoop(turn);
     } catch (error) {
       ending = endingFor(error, turn.signal);

@@ -56,9 +56,11 @@ export class Sessions {
   }
 
   async delete(id: string): Promise<void> {
-    await this.opened.get(id)?.session.stop();
+    const session = this.opened.get(id)?.session;
+    await session?.stop();
+    session?.conversation.discardUnsaved();
     await this.services.history.delete(id);
-    await this.opened.get(id)?.session.refresh();
+    await session?.refresh();
   }
 
   private create(id: string): Session {

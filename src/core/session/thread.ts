@@ -17,11 +17,21 @@ export interface PastRequest {
 export function placeOf(conversation: Conversation, past: readonly PastRequest[]): string | null {
   const marked = past.findLastIndex(({ bookmark }) => bookmark);
   const entry = past[marked]?.bookmark?.entry ?? null;
-  let place = entry && conversation.get(entry) ? conversation.endOfTurn(entry) : null;
+  let place = entry && conversation.get(entry) ? afterTurn(conversation, entry) : null;
 
   for (const { prompt } of past.slice(marked + 1)) {
     const message = conversation.messagesAfter(place).findLast(({ text }) => text === prompt.trim());
-    if (message) place = conversation.endOfTurn(message.id);
+    if (message) place = afterTurn(conversation, message.id);
   }
   return place;
+}
+
+/** The end of an entry's turn, and of the turns that went on from it in the panel, which Chat knows nothing of. */
+function afterTurn(conversation: Conversation, id: string): string {
+  for (;;) {
+    id = conversation.endOfTurn(id);
+    const next = conversation.messagesAfter(id).at(-1);
+    if (!next || next.face === 'chat') return id;
+    id = next.id;
+  }
 }

@@ -1,5 +1,5 @@
 // The files that each turn changed, and which of them are undone, as the log tells it.
-import type { Entry } from '../conversation/entries';
+import type { Draft, Entry } from '../conversation/entries';
 import { netChanges, type FileChange } from '../conversation/file-change';
 import { splitTurns } from '../conversation/turns';
 
@@ -33,6 +33,15 @@ export function changesOf(branch: readonly Entry[], turn: readonly Entry[]): Tur
     }
   }
   return { turn: first.id, changes, undone, caveats };
+}
+
+/** A rewind does not touch the files, so what was undone of the turns that remain must be recorded again. */
+export function restoresLeftBehind(before: readonly Entry[], after: readonly Entry[]): Draft[] {
+  const kept = new Set(after.map(({ id }) => id));
+  return before
+    .filter((entry) => entry.type === 'restore')
+    .filter(({ id, turn }) => !kept.has(id) && kept.has(turn))
+    .map(({ type, direction, turn, files }) => ({ type, direction, turn, files }));
 }
 
 /** The changes that can go in this direction. */

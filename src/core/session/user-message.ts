@@ -4,13 +4,12 @@ import type { Draft as Input, Mention } from '../../protocol';
 import { budgetOf, fixedTokens } from '../agent/budget';
 import { runCall } from '../agent/call';
 import type { Turn } from '../agent/turn';
+import { lastAttached, UNCHANGED } from '../conversation/context';
 import { newId, type Attachment, type Draft, type EntryOf, type SeenFile } from '../conversation/entries';
 import { estimateEntries } from '../conversation/tokens';
 
 /** Where the window is not known, a message is held to the largest that is usual. */
 const LARGEST_WINDOW = 1_000_000;
-
-const UNCHANGED = 'Unchanged since it was attached above.';
 
 /** Throws, with a message for the user, when the model cannot take it. */
 export async function prepareMessage(
@@ -34,6 +33,7 @@ export async function prepareMessage(
     type: 'user' as const,
     text: text.trim(),
     ...(attachments.length > 0 && { attachments, seen }),
+    ...(original?.queued && { queued: original.queued }),
   };
   const size = estimateEntries([{ ...message, id: '', parent: null, time: 0 }]);
   const room = Math.max(0, Math.floor(budgetOf(contextWindow).request - fixedTokens(turn.tools)));
@@ -70,10 +70,7 @@ async function attach(turn: Turn, mention: Mention, seen: SeenFile[]): Promise<A
     return { kind: 'text', label: t('{0} (not attached)', label), text: result.text };
 
   // The open file goes with every message, so only its changes should cost anything.
-  const earlier = turn.conversation.context.entries
-    .flatMap((entry) => (entry.type === 'user' && entry.attachments) || [])
-    .filter((each) => each.kind === 'text')
-    .findLast((each) => each.label === label && each.text !== UNCHANGED);
+  const earlier = lastAttached(turn.conversation.context.entries, label);
   seen.push(...(result.seen ?? []));
   return { kind: 'text', label, text: earlier?.text === result.text ? UNCHANGED : result.text };
 }

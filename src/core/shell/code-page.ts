@@ -48,5 +48,13 @@ export async function outputDecoder(legacy: string | undefined): Promise<Decode>
 
 /** On a UTF-8 system, other bytes mostly come from a file, through `cat` or `git diff`, and are read like one. */
 export async function decoderFor(bytes: Buffer, system: Decode): Promise<Decode> {
-  return system !== utf8 || isUtf8(bytes) ? system : outputDecoder(await guessEncoding(bytes));
+  if (isUtf8(bytes)) return system;
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return (part) => new TextDecoder('utf-16le').decode(part);
+  if (system !== utf8) return system;
+
+  const legacyLines = bytes
+    .toString('latin1')
+    .split('\n')
+    .filter((line) => !isUtf8(Buffer.from(line, 'latin1')));
+  return outputDecoder(await guessEncoding(Buffer.from(legacyLines.join('\n'), 'latin1')));
 }

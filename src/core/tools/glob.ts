@@ -12,7 +12,8 @@ export function glob(access: FileAccess) {
   const { workspace } = access;
   return defineTool({
     name: 'glob',
-    description: 'Find files by name, such as *.py or src/**/*.test.ts. Skips ignored files.',
+    description:
+      'Find the paths of files whose names match a wildcard pattern (* and **). It does not look inside them.',
     parameters: z.object({ pattern: z.string(), path: z.string().optional().describe('Folder') }),
 
     async prepare(args, { signal, maxCharacters }) {
@@ -27,7 +28,7 @@ export function glob(access: FileAccess) {
           return {
             text:
               searchListing(found, maxCharacters) ||
-              'No files match. Ignored and secrets files were skipped.',
+              'No files match. Ignored and secrets files were skipped. To search inside files, use grep.',
             summary: t('Looked for {0}, files: {1}', shownPattern, countOf(found)),
           };
         },

@@ -14,11 +14,11 @@ export function grep(access: FileAccess) {
   return defineTool({
     name: 'grep',
     description:
-      'Search file contents with a ripgrep regex. Start it with (?i) to ignore case. Skips ignored files.',
+      'Search inside files for a word, a name or a regex, and get the matching lines. (?i) ignores case. Skips ignored files.',
     parameters: z.object({
       pattern: z.string(),
       path: z.string().optional().describe('File or folder'),
-      include: z.string().optional().describe('Glob, such as *.{ts,tsx}'),
+      include: z.string().optional().describe('Only files that match this glob'),
     }),
 
     async prepare(query, { signal, maxCharacters }) {

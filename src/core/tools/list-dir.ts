@@ -14,7 +14,7 @@ const MAX_ENTRIES = 500;
 export function listDir({ workspace }: { workspace: Workspace }) {
   return defineTool({
     name: 'list_dir',
-    description: 'List a folder, by default the workspace. Folders end in "/".',
+    description: 'List the files in a folder, by default the workspace. Folders end in "/".',
     parameters: z.object({ path: z.string().optional() }),
 
     async prepare(args, { maxCharacters }) {

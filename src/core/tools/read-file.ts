@@ -15,7 +15,8 @@ const DEFAULT_LINES = 2000;
 export function readFile({ workspace, editor }: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'read_file',
-    description: 'Read a text file. Each line comes after its number and a tab.',
+    description:
+      'Read a file, to see what it says or to answer a question about it. Each line comes after its number and a tab.',
     parameters: z.object({
       file_path: z.string().describe('Relative to the workspace, or absolute'),
       offset: z.int().min(0).optional().describe('First line, from 1'),

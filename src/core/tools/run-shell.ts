@@ -38,13 +38,13 @@ export function runShell(dependencies: Dependencies): Tool {
   return defineTool({
     name: 'run_shell',
     description:
-      'Run a shell command and get its output and exit code. It gets no input and no TTY; cd and variables ' +
-      'do not carry over. To read, search or change files, use the file tools.',
+      'Run a shell command, a script or the tests, and get what it prints and its exit code. It gets no input and no TTY; ' +
+      'cd and variables do not carry over. To read, search or change files, use the file tools.',
     parameters: z.object({
-      command: z.string(),
+      command: z.string().describe('The command line to run'),
       cwd: z.string().optional().describe('Folder to run in. Default: the workspace'),
       timeout_seconds: z.number().optional(),
-      background: z.boolean().optional().describe('true for servers and watchers; see shell_job'),
+      background: z.boolean().optional().describe('true for servers and watchers'),
     }),
 
     async prepare({ command, cwd, timeout_seconds, background = false }, context) {

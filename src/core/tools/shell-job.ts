@@ -12,7 +12,8 @@ const MAX_WAIT_SECONDS = 600;
 export function shellJob(jobs: Jobs): Tool {
   return defineTool({
     name: 'shell_job',
-    description: 'Read the new output of a background job from run_shell, or stop it.',
+    description:
+      'Check on or stop a background job that is already running. Needs the id that run_shell gave.',
     parameters: z.object({
       id: z.string().describe('Such as job1'),
       action: z.enum(['read', 'stop']),
@@ -24,7 +25,7 @@ export function shellJob(jobs: Jobs): Tool {
       if (!job) {
         const running = jobs.list().map((each) => `${each.id} (${shortCommand(each.command)})`);
         throw new Error(
-          `There is no job "${id}". Jobs end when the window closes. Running now: ${running.join(', ') || 'none'}.`,
+          `There is no job "${id}". Jobs end when the window closes. Running now: ${running.join(', ') || 'none'}. To run a command, use run_shell.`,
         );
       }
 

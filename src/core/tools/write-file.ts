@@ -12,7 +12,10 @@ export function writeFile(access: { workspace: Workspace; editor: Editor }) {
     name: 'write_file',
     description:
       'Create a file and its folders, or replace a file that you have read in full. For part of a file, use edit_file.',
-    parameters: z.object({ file_path: z.string(), content: z.string() }),
+    parameters: z.object({
+      file_path: z.string().describe('With the name of the file'),
+      content: z.string(),
+    }),
 
     async prepare({ file_path, content }, context) {
       if (/[\\/]$/.test(file_path))

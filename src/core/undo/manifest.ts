@@ -14,6 +14,8 @@ export type Entry = {
   mode: number;
   inode: number;
   links: number;
+  /** 0 where the file system does not tell. */
+  born: number;
   modified: number;
   /** The time of any change, which a program cannot set back as it can `modified`. */
   changed: number;
@@ -80,6 +82,10 @@ export class Manifest {
     const tick =
       modified % 1000 === 0 && changed % 10 === 0 ? COARSE_TICK_MILLISECONDS : FINE_TICK_MILLISECONDS;
     return changed >= this.time - tick;
+  }
+
+  predates(time: number): boolean {
+    return time > 0 && time < this.time - FINE_TICK_MILLISECONDS;
   }
 
   private async read(folders: ReadonlySet<string>): Promise<void> {
@@ -176,6 +182,7 @@ export function readEntry(path: string): Entry | undefined {
       mode: stats.mode & 0o7777,
       inode: stats.ino,
       links: stats.nlink,
+      born: stats.birthtimeMs,
       modified: stats.mtimeMs,
       changed: stats.ctimeMs,
       covered: false,

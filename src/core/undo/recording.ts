@@ -78,7 +78,8 @@ export class Recording {
     this.changes.push({ ...change, label, ...(lines && { lines }), ...(turnLines && { turnLines }) });
   }
 
-  private unkept(sentence: string): FileState {
+  /** A state that Undo leaves alone, and why. */
+  unkept(sentence: string): FileState {
     this.note(sentence);
     return { kind: 'unkept' };
   }

@@ -5,6 +5,7 @@ import { parentsOf, type FileState } from '../conversation/file-change';
 import type { Workspace } from '../files/workspace';
 import { listCovered, repositoryOf } from './list-covered';
 import { Manifest, sameEntry, tryReadingEntry } from './manifest';
+import { movedInBy } from './moved-in';
 import { Originals } from './originals';
 import type { Recording } from './recording';
 import { MAX_CHANGES } from './store';
@@ -54,10 +55,13 @@ export class CommandTracker {
       const savedIn = new Set([...saved].flatMap(parentsOf));
       const byCommand = (path: string) =>
         !savedIn.has(path) && ![path, ...parentsOf(path)].some((one) => saved.has(one));
-      await record(changed.filter(byCommand), originals, after, recording);
+      await record(changed.filter(byCommand), originals, after, movedInBy(action, before), recording);
 
       this.noteIgnored(ignored.filter(byCommand), recording);
       noteUnseen(action, before, recording);
+      if ([...before.repositories].some((top) => !tryReadingEntry(join(top, '.git')))) {
+        recording.note(t('Undo never writes to a .git folder, so it cannot put back what changed there.'));
+      }
       if (headsOf(repositories) !== heads)
         recording.note(t('Undo puts back files, not commits or branches.'));
     };
@@ -114,6 +118,7 @@ async function record(
   changed: string[],
   originals: Originals,
   after: Manifest,
+  movedIn: ReturnType<typeof movedInBy>,
   recording: Recording,
 ): Promise<void> {
   const before = originals.manifest;
@@ -134,7 +139,12 @@ async function record(
     await recording.add({
       path,
       before: states.get(path) ?? (await recording.keep(old, noCopy)),
-      after: await recording.keepFromDisk(path, now),
+      after:
+        now && movedIn(path, now)
+          ? recording.unkept(
+              t('A file that was moved here from an ignored or outside place stays where it is.'),
+            )
+          : await recording.keepFromDisk(path, now),
       ...(relinked && { relinked }),
     });
   }

@@ -45,7 +45,7 @@ async function handle(
 
   return parts.sessions.using(id, async (session) => {
     // After Stop, Chat takes the next message while the last turn may still be winding down.
-    await session.stop();
+    if (session.live?.face === 'chat') await session.stop();
     await session.refresh();
     const place = placeOf(session.conversation, past);
 
@@ -78,15 +78,15 @@ async function run(
   place: string | null,
   response: ChatResponse,
 ): Promise<TurnResult | undefined> {
-  const model = () => models.forChat(request.model);
+  const options = { face: 'chat' as const, model: () => models.forChat(request.model) };
   dialogs.noteSent();
   if (request.command && place) session.switchTo(place);
 
   switch (request.command) {
     case 'continue':
-      return session.resume({ model });
+      return session.resume(options);
     case 'compact': {
-      const result = await session.compact({ model });
+      const result = await session.compact(options);
       if (result.ending.status !== 'done') return result;
       if (!result.recorded) response.say(l10n.t('There is nothing to summarise yet.'));
       return undefined;
@@ -106,5 +106,5 @@ async function run(
     return undefined;
   }
   const mentions = await mentionsIn(request, sessions.services.workspace);
-  return session.send({ text: request.prompt, mentions }, { model, after: place });
+  return session.send({ text: request.prompt, mentions }, { ...options, after: place });
 }

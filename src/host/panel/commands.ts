@@ -21,9 +21,8 @@ export function registerPanelCommands(panel: Panel): vscode.Disposable {
     register('bread.open', () => view.reveal({ focus: true })),
     register('bread.stop', () => sessions.stopAll()),
     register('bread.newConversation', async () => {
-      const stopped = current.session.stop();
       current.show();
-      await Promise.all([stopped, view.reveal({ focus: true })]);
+      await view.reveal({ focus: true });
     }),
     register('bread.undo', async () => {
       const told = await panel.undo.restoreNext(current.session, 'undo');

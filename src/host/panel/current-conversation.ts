@@ -1,11 +1,10 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { SessionEvent } from '../../core/session/activity';
 import { notice } from '../../core/session/notices';
 import type { Session } from '../../core/session/session';
 import type { Sessions } from '../../core/session/sessions';
 import type { Notice } from '../../protocol';
+import type { WindowMemory } from './window-memory';
 
 /** Which conversation the panel shows, and the banner over its input. The log is read on first use. */
 export class CurrentConversation implements vscode.Disposable {
@@ -16,10 +15,9 @@ export class CurrentConversation implements vscode.Disposable {
   private shown: { session: Session; close: () => void } | undefined;
   private notice: Notice | undefined;
 
-  /** `memory` is a file of this window's own. Unlike `workspaceState`, it is written at once. */
   constructor(
     private readonly sessions: Sessions,
-    private readonly memory: string,
+    private readonly memory: WindowMemory,
   ) {}
 
   get session(): Session {
@@ -35,16 +33,16 @@ export class CurrentConversation implements vscode.Disposable {
     this.events.fire({ type: 'changed' });
   }
 
-  /** With no id, a new conversation. The turn that was running is stopped, since nobody would see it. */
+  /** With no id, a new conversation. The panel's own turn is stopped, since nobody would see it. */
   show(id?: string): Session {
     if (this.shown && this.shown.session.conversation.id === id) return this.shown.session;
 
     const previous = this.shown;
     const session = this.open(id);
-    void previous?.session.stop();
+    if (previous?.session.live?.face !== 'chat') void previous?.session.stop();
     previous?.close();
 
-    this.remember(session.conversation.id);
+    this.memory.write('open-conversation', session.conversation.id);
     this.tell(undefined);
     return session;
   }
@@ -67,22 +65,13 @@ export class CurrentConversation implements vscode.Disposable {
 
   private reopen(): Session {
     try {
-      const remembered = fs.existsSync(this.memory) ? fs.readFileSync(this.memory, 'utf8') : '';
+      const remembered = this.memory.read('open-conversation');
       const session = this.open(remembered || this.sessions.services.history.list()[0]?.id);
-      this.remember(session.conversation.id);
+      this.memory.write('open-conversation', session.conversation.id);
       return session;
     } catch (error) {
       this.notice = notice('error', (error as Error).message);
       return this.open(undefined);
-    }
-  }
-
-  private remember(id: string) {
-    try {
-      fs.mkdirSync(path.dirname(this.memory), { recursive: true });
-      fs.writeFileSync(this.memory, id);
-    } catch {
-      // The window then reopens on the newest conversation. A full disk is reported by the log.
     }
   }
 }

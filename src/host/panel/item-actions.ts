@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Conversation } from '../../core/conversation/conversation';
 import { callKey, type EntryOf } from '../../core/conversation/entries';
-import { turnAt } from '../../core/conversation/turns';
+
 import { shellCallOf } from '../../core/session/transcript';
 import type { ItemAction } from '../../protocol';
 import { submit, type Panel } from './panel';
@@ -64,11 +64,10 @@ export async function forkAt({ current, sessions, view }: Panel, id: string | un
   if (reword) view.addToDraft({ text: entry.text, mentions: [] });
 }
 
-/** The item itself if it is a message, or else the message that began its turn. */
+/** The item itself if it is a message, or else the last message before it. */
 function messageOf({ branch }: Conversation, id: string): EntryOf<'user'> | undefined {
   const index = branch.findIndex((entry) => entry.id === id);
-  const [entry, first] = [branch[index], turnAt(branch, index)[0]];
-  return entry && [entry, first].find((each) => each?.type === 'user');
+  return branch.slice(0, index + 1).findLast((entry) => entry.type === 'user');
 }
 
 async function sendToTerminal({ current, sessions, shell }: Panel, id: string) {

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { registerRuleCommands } from '../approvals/rule-commands';
 import type { Parts } from '../parts';
@@ -9,14 +8,14 @@ import { attempt, type Panel } from './panel';
 import { receive } from './receive';
 import { PanelRenderer } from './renderer';
 import type { PanelView } from './view';
+import { WindowMemory } from './window-memory';
 
 export function registerPanel(
   context: vscode.ExtensionContext,
   view: PanelView,
   parts: Parts,
 ): vscode.Disposable {
-  const memory = path.join((context.storageUri ?? context.globalStorageUri).fsPath, 'open-conversation');
-  const current = new CurrentConversation(parts.sessions, memory);
+  const current = new CurrentConversation(parts.sessions, new WindowMemory(context));
   const renderer = new PanelRenderer(view, current, parts);
   const panel: Panel = { ...parts, view, current, renderer };
 

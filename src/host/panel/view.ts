@@ -1,10 +1,12 @@
 import * as vscode from 'vscode';
+import { parseJson } from '../../core/text/json';
 import type { Draft, HostMessage, PanelMessage } from '../../protocol';
 import { draftSchema, panelMessageSchema } from './message-schema';
 import { panelPage } from './page';
+import { WindowMemory } from './window-memory';
 
 const VIEW = 'bread.panel';
-const DRAFT = 'draft';
+
 const NO_DRAFT: Draft = { text: '', mentions: [] };
 
 /** The webview's life: its page, its handshake, its focus, and the draft that outlives it. */
@@ -23,10 +25,12 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
   private listening = false;
   private focused = false;
   private wantsFocus = false;
+  private readonly memory: WindowMemory;
   private draft: Draft;
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    this.draft = draftSchema.catch(NO_DRAFT).parse(context.workspaceState.get(DRAFT));
+    this.memory = new WindowMemory(context);
+    this.draft = draftSchema.catch(NO_DRAFT).parse(parseJson(this.memory.read('draft')));
   }
 
   get visible(): boolean {
@@ -100,11 +104,12 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
   keepDraft(draft: Draft): void {
     this.draft = draft;
     const mentions = draft.mentions.filter(({ kind }) => kind !== 'image');
-    void this.context.workspaceState.update(DRAFT, { text: draft.text, mentions });
+    this.memory.write('draft', JSON.stringify({ text: draft.text, mentions }));
   }
 
+  /** It is kept here too, since the page may be closing. */
   addToDraft(draft: Draft): void {
-    if (this.listening) return this.post({ type: 'draft', draft });
+    this.post({ type: 'draft', draft });
     const text = [this.draft.text, draft.text].filter(Boolean).join('\n');
     this.keepDraft({ text, mentions: [...this.draft.mentions, ...draft.mentions] });
   }

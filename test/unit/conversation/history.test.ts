@@ -193,29 +193,46 @@ describe('a disk that refuses', () => {
     expect((await say('One')).reply).toBe('ok');
   });
 
-  test.runIf(process.platform === 'linux')(
-    'in mid-turn runs nothing unrecorded, and saves it all once there is room',
-    async () => {
-      const { server, say, session, logFile, items, asked, openWindow, id, conversation } =
-        await chatted('One');
-      // The kernel then refuses this process's writes past that size, part of the way through.
-      const limit = (size) => execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${size}:`]);
-      onTestFinished(() => limit('unlimited'));
-      server.script(() => (limit(fs.statSync(logFile()).size + 20), shell('echo hi')));
+  // The kernel then refuses this process's writes past that size, part of the way through.
+  const limit = (size) => execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${size}:`]);
 
-      expect((await say('Two')).ending).toMatchObject({
+  async function fillDiskInMidTurn() {
+    const window = await chatted('One');
+    onTestFinished(() => limit('unlimited'));
+    window.server.script(() => (limit(fs.statSync(window.logFile()).size + 20), shell('echo hi')));
+    const { ending } = await window.say('Two');
+    limit('unlimited');
+    return { ...window, ending };
+  }
+
+  describe.runIf(process.platform === 'linux')('in mid-turn', () => {
+    test('runs nothing unrecorded, and saves it all once there is room', async () => {
+      const { ending, session, items, asked, openWindow, id, conversation } = await fillDiskInMidTurn();
+      expect(ending).toMatchObject({
         kind: 'disk',
         message: expect.stringMatching(/not saved.*disk is full/s),
       });
       expect([asked, items().at(-1).id]).toEqual([[], 'unsaved']);
 
-      limit('unlimited');
       await session.refresh();
       const restarted = openWindow(id).conversation;
       expect([restarted.branch, restarted.damagedLines]).toEqual([conversation.branch, []]);
       expect((await session.resume()).reply).toBe('ok');
-    },
-  );
+    });
+
+    test('keeps another window from writing past the unsaved entries', async () => {
+      const { session, openWindow, id } = await fillDiskInMidTurn();
+      expect((await openWindow(id).say('Three')).ending.kind).toBe('locked');
+      await session.refresh();
+      expect((await openWindow(id).say('Three')).reply).toBe('ok');
+    });
+
+    test('does not bring a deleted conversation back', async () => {
+      const { sessions, history, id, items } = await fillDiskInMidTurn();
+      await sessions.delete(id);
+      expect([history.list(), items()]).toEqual([[], []]);
+    });
+  });
 });
 
 describe('history follows the project', () => {

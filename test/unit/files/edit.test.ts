@@ -249,3 +249,10 @@ describe.each([
     expect([fs.readdirSync(root), text('a')]).toEqual([['a'], 'one']);
   });
 });
+
+test('a loose edit keeps the punctuation between two changes, but not a comma that moves into code', async () => {
+  const { edit, text } = project({ a: 'foo("你好，世界（一）", a)\n', b: 'print("a，b")\n' });
+  await edit('a', 'foo("你好,世界(一)", a)', 'bar("你好,世界(一)", b)');
+  await edit('b', 'print("a,b")', 'print("a", b)');
+  expect([text('a'), text('b')]).toEqual(['bar("你好，世界（一）", b)\n', 'print("a", b)\n']);
+});

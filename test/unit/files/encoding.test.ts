@@ -17,6 +17,13 @@ const SAMPLES = {
     '打印a和b',
     '這是繁體中文的註解',
     '饕餮',
+    // These are also valid UTF-8.
+    '系统状态',
+    '目录',
+    '图片',
+    '模式',
+    '平台',
+    '未知',
     '（一）',
   ],
   big5: ['計算總和', '這是測試', '你好，世界', '初始化設定', '中文', '取得使用者清單', '功能'],
@@ -88,3 +95,10 @@ test.each([
 ])('%s is binary', async (_, bytes) => {
   expect(await decodeText(bytes)).toBeUndefined();
 });
+
+test.each(['20 °C ± 1', '5 µΩ', 'χ²', 'αβ', 'Да', 'déjà', 'được', 'ÿþ', '«на»'])(
+  '%s in UTF-8 stays UTF-8',
+  async (text) => {
+    expect((await decodeText(Buffer.from(`// ${text}\n`), 'gbk')).text).toBe(`// ${text}\n`);
+  },
+);

@@ -154,3 +154,10 @@ test('ripgrep is found where newer editors keep it, and its absence is explained
   expect(findRipgrep(root)).toBe(at(place));
   await expect(listFiles(undefined, { args: [], cwd: root })).rejects.toThrow('ripgrep was not found');
 });
+
+test('include is read as models write it', async () => {
+  const { call, root } = project({ 'packages/a/i.ts': 'needle', 'packages/b/j.ts': 'needle' });
+  for (const include of ['packages\\a\\**', 'packages/a', `${root}/packages/a/**`, '**/*.ts,!**/j.ts']) {
+    expect(await call('grep', { pattern: 'needle', include }), include).toBe('packages/a/i.ts:1:needle');
+  }
+});

@@ -219,6 +219,14 @@ test.each([
   ['npm test > out', undefined],
   ['cat .env', undefined],
   ['make a && make b', undefined],
+  ['git restore --staged a', undefined],
+  ['git checkout main', undefined],
+  ['git submodule status', 'git submodule status'],
+  ['yarn workspace web test', 'yarn workspace web test'],
+  ['pnpm --filter web run build', 'pnpm --filter web run build'],
+  ['time npm test', 'time npm test'],
+  ['uv run python a.py', 'uv run python a.py'],
+  ['npx tsx a.ts', 'npx tsx a.ts'],
 ])('for %j the rule on offer is %j', async (command, rule) => {
   const { check } = createJudge();
   expect(await check('bash', command, { allowed: ['grep'] })).toMatchObject({ verdict: 'ask', rule });

@@ -258,3 +258,16 @@ test('a command past the limits is refused', async () => {
   const commands = ['a'.repeat(500_001), '$('.repeat(5000), `${'sudo '.repeat(100)}ls`];
   expect(await createJudge().except('block', 'bash', commands)).toEqual([]);
 });
+
+test("a monorepo's options hide no blocked program", async () => {
+  const commands = lines`
+    pnpm -r exec rm a
+    pnpm --filter web exec rm a
+    pnpm -w exec rm a
+    npm -w web exec -- rm a
+    npm exec -w web -- rm a
+    yarn workspace web exec rm a
+    uv run --project x rm a
+    git submodule foreach --recursive 'rm a'`;
+  expect(await createJudge().except('block', 'bash', commands)).toEqual([]);
+});

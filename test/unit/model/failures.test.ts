@@ -28,6 +28,8 @@ test.each([
   [502, '<html><title>Bad Gateway</title><p>Our models have a context window of 1M</html>', 'overload'],
   [404, '404 page not found', 'endpoint'],
   [403, '<html><title>Blocked</title></html>', 'endpoint'],
+  [403, '{"code":"insufficient_user_quota","message":"用户额度不足"}', 'balance'],
+  [403, '{"error":{"code":"unsupported_country_region_territory"}}', 'network'],
   [407, '', 'proxy'],
   [400, 'Something else', 'request'],
 ])('HTTP %i with %s is of the kind %s, and names the URL', (status, body, kind) => {
@@ -194,4 +196,19 @@ describe('the connection check', () => {
     server.script({ status, error });
     await expect(check(model)).rejects.toThrow(words);
   });
+});
+
+test("a secret in the base URL's query is not quoted back", async () => {
+  const server = await startModelServer();
+  onTestFinished(server.close);
+  const { message } = await errorOf(
+    new EndpointModel({ baseUrl: `${server.url}/wrong?key=SECRET123`, model: 'm' }),
+  );
+  expect(message).toContain('/wrong/chat/completions?key=***');
+});
+
+test.each(['model_length', 'MAX_TOKENS'])('a finish reason of %s is a cut by length', async (finish) => {
+  const { server, model } = await connect();
+  server.script({ text: 'Half', finish });
+  expect((await ask(model)).finish).toBe('length');
 });

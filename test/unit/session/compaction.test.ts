@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { encode } from 'gpt-tokenizer';
 import { expect, test } from 'vitest';
 import { estimateTokens } from '../../../src/core/conversation/tokens';
@@ -32,12 +33,80 @@ test('one long turn fits an 8K window, and keeps the request, the rules and the 
   const text = sent().join('\n');
   expect(server.rejected).toEqual([]);
   expect(server.requests.filter(isSummary).length).toBeGreaterThan(2);
-  expect(text).toContain(`current request, which you are working on:\n- ${request}`);
+  expect(text).toContain(`when this summary was written:\n- ${request}`);
   expect(text).toMatch(/dealt with.*Never use semicolons\./s);
   expect(text).toMatch(/Files read:.*- 1\.txt.*Files changed:\n- made\.txt/s);
   expect(text).toContain('Use tabs.');
   expect(items().filter(({ kind }) => kind === 'call')).toHaveLength(31);
   expect(items().some(({ kind }) => kind === 'summary')).toBe(true);
+});
+
+test('a task that was paused and told to go on is still the request', async () => {
+  const { server, say, sent, user } = await startConversation(FILES, SMALL);
+  play(server, [...Object.keys(FILES).map(read), 'Translated']);
+  user.maxSteps = 2;
+  await say('Translate all the chapters.');
+  user.maxSteps = 50;
+  await say('go on');
+  expect(sent()[0]).toContain('when this summary was written:\n- Translate all the chapters.\n- go on');
+  expect(sent()[0]).not.toContain('dealt with');
+});
+
+test("the user's own long messages are compacted too, and a late rule outlasts their noise", async () => {
+  const { server, say, sent } = await startConversation({}, SMALL);
+  server.respond(() => 'ok');
+  const log = (n) =>
+    Array.from({ length: 200 }, (_, line) => `error: module m${n}.${line} not found`).join('\n');
+  await say(log(0));
+  await say('From now on never touch the migrations.');
+  for (const n of [1, 2, 3, 4, 5]) await say(log(n));
+
+  expect(server.rejected).toEqual([]);
+  expect(sent()[0]).toContain('- From now on never touch the migrations.');
+});
+
+test('an attachment that was "unchanged" gets its text back once the earlier copy is summarised', async () => {
+  const { server, say, sent } = await startConversation(FILES);
+  const file = [{ kind: 'file', path: '0.txt' }];
+  play(server, ['ok', { status: 400, error: 'The prompt is too long' }, 'ok']);
+  await say('Look', file);
+  await say('Explain it', file);
+  expect(server.requests[1].messages.at(-1).content).toContain('Unchanged');
+  expect(sent().at(-1)).toMatch(/第0章 line 59[^]*Explain it/);
+  expect(
+    sent()
+      .join()
+      .match(/第0章 line 59/g),
+  ).toHaveLength(1);
+});
+
+test('a message that failed is not carried over by its own summary, and Retry finds it after /compact', async () => {
+  const { server, say, sent, session } = await startConversation(FILES, SMALL);
+  const broke = { status: 402, error: 'Insufficient Balance' };
+  play(server, [read('0.txt'), read('1.txt'), read('2.txt'), 'Read', broke, page(9), broke, 'ok']);
+  await say('Read three');
+  await say(`Withdrawn. ${'word '.repeat(3200)}`);
+  expect(server.requests.filter(isSummary)).not.toEqual([]);
+  await say('Hello');
+  expect(sent().join()).not.toContain('Withdrawn');
+
+  await say('Try this');
+  await session.compact();
+  await session.resume();
+  expect(sent().at(-1)).toMatch(/Try this$/);
+});
+
+test('losing the line where the kept entries start costs that line only', async () => {
+  const { server, say, sent, session, conversation, logFile, openWindow, id } =
+    await startConversation(FILES);
+  play(server, [read('0.txt'), read('1.txt'), 'Read', 'Two', 'Three', 'Four']);
+  for (const text of ['a', 'b', 'c']) await say(text);
+  await session.compact();
+  const lost = `{"id":"${conversation.context.summary.keptFrom}"`;
+  fs.writeFileSync(logFile(), fs.readFileSync(logFile(), 'utf8').replace(lost, '?'));
+
+  await openWindow(id).say('d');
+  expect(sent().slice(-3)).toEqual(['user: c', 'assistant: Three', 'user: d']);
 });
 
 test('/compact summarises on request, and says when there is nothing to summarise', async () => {

@@ -61,6 +61,12 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     ['a 200 KB command', `: ${'x'.repeat(200_000)}; echo long`, 'long\nExit code 0.'],
     ['invalid bytes', "printf 'ok \\xff\\xfe\\0 end'", /^ok .+ end\nExit code 0/],
     ['a GBK file', "printf '// \\xb1\\xa8\\xb8\\xe6\\n'", '// 报告\nExit code 0.'],
+    [
+      'GBK after much UTF-8',
+      "yes 编译中 | head -300; printf '\\xb1\\xa8\\xb8\\xe6\\n'",
+      /编译中\n报告\nExit/,
+    ],
+    ['a UTF-16 file', "printf '\\xff\\xfe\\x60\\x4fa\\0'", '你a\nExit code 0.'],
     ['colours and progress', "printf '1%%\\r\\e[32m100%%\\e[0m\\r\\n'", '100%\nExit code 0.'],
     ['an unknown program', 'no-such-program', /line \d: no-such-program: command not found\nExit code 127/],
   ])('%s comes out right', async (_, command, expected) => {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { until } from '../../support/until';
 import { createProject, windows } from './project';
 
 test('what a command edits, creates, moves and deletes is undone, in every root, dot files too', async () => {
@@ -146,4 +147,36 @@ test.each([
   const p = await createProject({}, options);
   expect(await p.command(() => (p.write('a.txt', 'a'), 'result'), action)).toBe('result');
   expect(p.turn).toMatchObject({ changes: [], untracked: [expect.stringContaining(words)] });
+});
+
+test('an ignored or outside file that a command moved here is never removed, and that is said', async () => {
+  const files = {
+    '.gitignore': '.env\n/server/data/',
+    '.env': 'key',
+    'server/data/db': 'rows',
+    'server/a.ts': 'a',
+  };
+  const p = await createProject({ ...files, '../report.txt': 'report' });
+  await until('the clock to tick', () => Date.now() - fs.statSync(p.at('../report.txt')).ctimeMs > 50);
+  await p.command(() => {
+    fs.renameSync(p.at('.env'), p.at('env.bak'));
+    fs.renameSync(p.at('server'), p.at('backend'));
+    fs.renameSync(p.at('../report.txt'), p.at('report.txt'));
+  });
+  await p.undo();
+
+  expect(['env.bak', 'backend/data/db', 'report.txt', 'server/a.ts'].map(p.text)).toEqual([
+    'key',
+    'rows',
+    'report',
+    'a',
+  ]);
+  expect(fs.existsSync(p.at('backend/a.ts'))).toBe(false);
+  expect(p.turn.untracked.join()).toContain('stays where it is');
+});
+
+test('a nested repository that a command removed is said to be lost', async () => {
+  const p = await createProject({ 'lib/.git/HEAD': 'ref', 'lib/x.c': 'x' });
+  await p.command(() => p.rm('lib'));
+  expect(p.turn.untracked.join()).toContain('.git folder');
 });

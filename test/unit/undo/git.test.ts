@@ -107,7 +107,10 @@ test('in a small repository even a command that removes .git is undone', async (
   await p.command(() => ['.git', 'a.txt'].forEach(p.rm));
   await p.undo();
   expect(p.text('a.txt')).toBe('a');
-  expect(p.turn.untracked).toEqual(['Undo puts back files, not commits or branches.']);
+  expect(p.turn.untracked).toEqual([
+    expect.stringContaining('.git folder'),
+    expect.stringContaining('commits'),
+  ]);
 });
 
 test("the user's later commit and notes stay, and Undo can be undone", async () => {

@@ -56,7 +56,12 @@ export async function createProject(files = {}, { roots = ['.'], ...overrides } 
     remove: (name) => change('delete', name, () => rm(name)),
     command: async (work, { effects = [], background = false } = {}) =>
       track(
-        { kind: 'command', background, folder: await workspace.resolve('.'), judgement: { effects } },
+        {
+          kind: 'command',
+          background,
+          folder: await workspace.resolve('.'),
+          judgement: { effects, programs: [] },
+        },
         work,
       ),
     save: (name, content) => (write(name, content), listeners.forEach((listener) => listener(at(name)))),

@@ -10,21 +10,24 @@ type Row = Partial<Record<Effect, true | RegExp>>;
 const has = (pattern: RegExp) => new RegExp(`(?:^| )(?:${pattern.source})(?: |$)`, 'i');
 
 const INSTALLS =
-  /^(?:-\S+ |pip |global |tool )*(?:install|i|add|ci|up|update|upgrade|publish|download|fetch|sync|search|outdated|audit|view|create|dlx|login)(?: |$)/;
+  /^(?:(?:-[wFC]|--(?:filter|workspace|prefix|cwd|dir|project|directory)|workspace) \S+ |-\S+ |pip |global |tool )*(?:install|i|add|ci|up|update|upgrade|publish|download|fetch|sync|search|outdated|audit|view|create|dlx|login)(?: |$)/;
 
 const PROGRAMS = byName<Row>({
   'rm rmdir unlink shred srm trash rimraf del erase rd remove-item': { deletes: true },
-  'cp mv ln tee touch mkdir install truncate patch chmod chown chgrp split unzip zip gunzip': {
+  'cp mv ln tee touch mkdir install truncate patch chmod chown chgrp split zip gunzip': {
     writes: true,
   },
   'set-content add-content clear-content out-file new-item copy-item move-item rename-item': { writes: true },
   'tee-object export-csv export-clixml expand-archive compress-archive xcopy': { writes: true },
   robocopy: { writes: true, deletes: has(/\/mir|\/purge|\/move?/) },
   'gzip bzip2 xz': { writes: /^(?!.*(?:^| )-[a-z]*[clt])./ },
-  'sed perl ruby': { writes: has(/-[a-z0-9]*i\S*|--in-place\S*/) },
+  unzip: { writes: /^(?!-[lptvZ])/ },
+  'sed perl ruby': { writes: /(?:^| )(?:-[a-zE0-9]*i|--in-place)/ },
   'awk gawk': { writes: has(/inplace/) },
-  'clang-format gofmt prettier eslint ruff': { writes: has(/-i|-w|--write|--fix/) },
-  'sort tree gcc g++ cc clang': { writes: has(/-o\S*|--output\S*/) },
+  'clang-format gofmt prettier eslint ruff': {
+    writes: has(/-i|-w|--write|--fix|format(?!.* --(?:check|diff))/),
+  },
+  'sort tree iconv gcc g++ cc clang': { writes: has(/-o\S*|--output\S*/) },
   dd: { writes: has(/of=\S*/) },
   tar: {
     writes: /^-?[a-z]*[xcru]|(?:^| )(?:-[a-z]*[xc]|--extract|--create)/,
@@ -39,15 +42,18 @@ const PROGRAMS = byName<Row>({
   'ssh ftp telnet nc ncat netcat socat ping dig nslookup host whois traceroute nmap http': { network: true },
   'gh aws az gcloud kubectl helm npx bunx uvx twine': { network: true },
   'test-connection test-netconnection start-bitstransfer install-module enter-pssession': { network: true },
-  'npm pnpm bun': { network: INSTALLS, opaque: /--(?:script-shell|node-options)/ },
+  'npm cnpm pnpm bun': { network: INSTALLS, opaque: /--(?:script-shell|node-options)/ },
   'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^$`) },
-  'pip pip3 pipx uv poetry pipenv conda mamba micromamba cargo gem composer': { network: INSTALLS },
+  'pip pipx uv poetry pipenv conda mamba micromamba cargo gem composer': { network: INSTALLS },
   'apt apt-get dnf yum apk zypper brew snap winget choco scoop': { network: INSTALLS },
-  'python python3 py': { network: /-m pip (?:install|download)/ },
+  'python py': { network: /-m pip (?:install|download)/ },
   pacman: { network: /(?:^| )-S/ },
   go: { network: /^(?:get|install|mod (?:download|tidy))\b/ },
   dotnet: { network: /^(?:restore|add|nuget|tool install)\b/ },
-  'docker podman': { network: has(/pull|push|login/), deletes: has(/rm|rmi|prune/) },
+  'docker podman': {
+    network: has(/pull|push|login/),
+    deletes: has(/rm|rmi|prune|down(?: \S+)* (?:-v|--volumes)/),
+  },
 
   'sudo doas su pkexec gsudo runas runuser': { admin: true },
   'start-process': { admin: has(/runas/) },
@@ -65,7 +71,8 @@ const GIT = byName<Row>({
   reset: { discards: has(/--hard|--merge/) },
   // `git checkout name` may mean a branch or a file. A dot in the name suggests a file.
   checkout: {
-    discards: /(?:^| )(?:--|-f|--force|-B|--ours|--theirs)(?: |$)|^(?!-b ).*(?:[.*]|\/$|^[^-]\S* [^-])/,
+    discards:
+      /(?:^| )(?:--|-f|--force|-B|--ours|--theirs)(?: |$)|^(?!-b |v?\d[\d.]*$).*(?:[.*]|\/$|^[^-]\S* [^-])/,
   },
   switch: { discards: has(/-f|--force|--discard-changes/) },
   restore: { discards: /^(?!.*(?:--staged|-S\b))|--worktree|-W\b/ },
@@ -77,7 +84,8 @@ const GIT = byName<Row>({
   push: { network: true, discards: has(/-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|--prune|[+:]\S+/) },
   'clone fetch pull ls-remote': { network: true, opaque: /--upload-pack/ },
   grep: { opaque: /(?:^| )(?:-O|--open)/ },
-  'submodule remote': { network: /^update/ },
+  remote: { network: /^update/ },
+  submodule: { network: /^(?:update|add)/, deletes: /^deinit/ },
 });
 
 /** PowerShell reaches all of .NET without running a program. */
@@ -92,7 +100,8 @@ const DOT_NET: Row = {
 const MAX_ARGUMENT_CHARS = 4000;
 
 export function effectsOf({ name, args }: Pick<Invocation, 'name' | 'args'>): Effect[] {
-  const [key, rest] = name === 'git' ? gitSubcommand(args) : [name, args];
+  const [key, rest] =
+    name === 'git' ? gitSubcommand(args) : [name.replace(/^(python|pip)[\d.]+$/, '$1'), args];
   // An argument with spaces, such as a commit message, must not pass for several.
   const line = rest.map((arg) => arg.replace(/\s/g, '_')).join(' ');
   return matching((name === 'git' ? GIT : PROGRAMS).get(key) ?? {}, line.slice(0, MAX_ARGUMENT_CHARS));

@@ -35,8 +35,15 @@ const PREFIXES = byName<Prefix>({
   'chroot taskset chrt flock': { valued: /^-[wE]$|^--timeout$/, operands: 1 },
   wsl: { valued: /^-[du]$|^--(?:distribution|user|cd)$/ },
   'npx bunx uvx cross-env shx': { valued: /^-p$|^--(?:package|from|with)$/ },
-  'npm pnpm yarn bundle': { subcommand: /^(?:exec|dlx)$/, valued: /^--package$/ },
-  'uv poetry pipenv conda': { subcommand: /^run$/, valued: /^-[np]$|^--(?:with|python|name)$/ },
+  'npm cnpm yarn bundle': {
+    subcommand: /^(?:exec|dlx)$/,
+    valued: /^-w$|^--(?:package|workspace|prefix|cwd)$/,
+  },
+  pnpm: { subcommand: /^(?:exec|dlx)$/, valued: /^-[FC]$|^--(?:package|filter|dir)$/ },
+  'uv poetry pipenv conda': {
+    subcommand: /^run$/,
+    valued: /^-[npC]$|^--(?:with|python|name|project|directory|package|extra|group)$/,
+  },
 });
 
 const UNREADABLE: Inner = { kind: 'unreadable' };
@@ -68,6 +75,10 @@ export function unwrap(invocation: Invocation): Inner[] {
     case 'su':
     case 'script':
       return code(after(rest, /^-[a-z]*c$|^--command$/).slice(0, 1), 'bash');
+    case 'git':
+      return args.includes('submodule') && args.includes('foreach')
+        ? code(operands(after(rest, /^foreach$/), {}), 'bash')
+        : [];
     case 'find':
       return unwrapFind(rest);
     case 'fd':
@@ -94,12 +105,21 @@ export function unwrap(invocation: Invocation): Inner[] {
   }
 }
 
-function unwrapPrefix({ name, args, words }: Invocation): Inner[] {
+/** A package manager's words from its subcommand on, past the options that choose a package of a monorepo. */
+export function fromSubcommand({ name, words }: Pick<Invocation, 'name' | 'words'>): Word[] {
   const prefix = PREFIXES.get(name);
-  if (!prefix || prefix.subcommand?.test(args[0] ?? '') === false) return [];
+  if (!prefix?.subcommand) return words.slice(1);
+  const rest = operands(words.slice(1), prefix);
+  return name === 'yarn' && rest[0]?.text === 'workspace' ? rest.slice(2) : rest;
+}
+
+function unwrapPrefix(invocation: Invocation): Inner[] {
+  const { name, args } = invocation;
+  const [prefix, rest] = [PREFIXES.get(name), fromSubcommand(invocation)];
+  if (!prefix || prefix.subcommand?.test(rest[0]?.text ?? '') === false) return [];
   if (name === 'command' && /^-p?[vV]/.test(args[0] ?? '')) return [];
 
-  let inner = operands(words.slice(prefix.subcommand ? 2 : 1), prefix);
+  let inner = operands(rest.slice(prefix.subcommand ? 1 : 0), prefix);
   const assignments = inner.findIndex((word) => !/^\w+=/.test(word.text));
   inner = assignments < 0 ? [] : inner.slice(assignments + (prefix.operands ?? 0));
   if (inner[0]?.text === '-c') inner = inner.slice(1);

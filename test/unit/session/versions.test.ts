@@ -1,0 +1,43 @@
+// Retrying, editing and forking.
+import { expect, test } from 'vitest';
+import { restorableTurns } from '../../../src/core/session/turn-changes';
+import { startConversation } from '../../support/conversation';
+import { call, read } from '../../support/steps';
+import { until } from '../../support/until';
+
+const lastMessage = ({ branch }) => branch.findLast(({ type }) => type === 'user');
+const again = (original) => ({ after: original.parent, original });
+
+test('a queued message is sent again within its turn', async () => {
+  const { server, say, sent, items, conversation } = await startConversation({ 'a.txt': 'a' });
+  server.script(() => (void say('In French'), read('a.txt')), 'Oui', 'Si');
+  await say('Read it');
+  await say('In Spanish', [], again(lastMessage(conversation)));
+
+  expect(sent().slice(-2)).toEqual(['tool: 1\ta', 'user: In Spanish']);
+  expect(items().map(({ kind }) => kind)).toEqual(['user', 'call', 'user', 'reply']);
+});
+
+test('retrying a later turn does not forget that an earlier one was undone', async () => {
+  const { server, say, sent, session, conversation } = await startConversation();
+  server.script(call('write_file', { file_path: 'n.txt', content: 'n' }), 'Made', 'First', 'Second');
+  await say('Make it');
+  await say('Why?');
+  const [{ turn, changes }] = restorableTurns(conversation.branch, 'undo');
+  await session.restore(turn, changes, 'undo', async () => 'cancel');
+  await say('Why?', [], again(lastMessage(conversation)));
+
+  expect(sent().at(-1)).toContain('The user undid your earlier changes to: n.txt');
+  expect(restorableTurns(conversation.branch, 'redo')).toMatchObject([{ turn }]);
+});
+
+test('a fork of a stopped reply is stopped, not interrupted', async () => {
+  const { server, say, session, history, conversation, openWindow } = await startConversation();
+  server.script({ text: 'Half', hold: true });
+  void say('Go');
+  await until('the reply', () => session.live?.activity.text);
+  await session.stop();
+
+  const fork = await history.fork(conversation, conversation.branch.at(-2).id);
+  expect(openWindow(fork).items().at(-1).text).toBe('Stopped.');
+});
