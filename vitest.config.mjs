@@ -14,7 +14,13 @@ export default defineConfig({
   test: {
     projects: [
       {
-        test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000, hookTimeout: 60_000 },
+        test: {
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          maxWorkers: '100%',
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
       },
       { test: { name: 'host', include: ['test/support/host/suite.ts'], ...inEditor(1) } },
       { test: { name: 'e2e', include: ['test/e2e/*.test.ts'], ...inEditor(2) } },

@@ -47,7 +47,12 @@ const SCENES = [
 
 await setup();
 for (const { file, language, open, request, finding, answer, accept, run } of SCENES) {
-  const editor = await startEditor({ files: FILES, language, model: { contextWindow: 1_000_000 } });
+  const editor = await startEditor({
+    files: FILES,
+    language,
+    settings: { 'workbench.colorTheme': 'Dark Modern' },
+    model: { contextWindow: 1_000_000 },
+  });
   try {
     const fix = edit('cart.js', 'net * (1 + TAX_RATE)', 'Math.round(net * (1 + TAX_RATE) * 100) / 100');
     editor.model.script(
@@ -59,7 +64,7 @@ for (const { file, language, open, request, finding, answer, accept, run } of SC
     );
 
     await editor.page.setViewportSize({ width: 1200, height: 640 });
-    await editor.setTheme('dark');
+
     await editor.openFile('cart.js');
     await editor.runCommand(open);
     await editor.resizeSideBar(420);

@@ -12,6 +12,8 @@ export type HostMessage =
       changed: Item[];
       earlier: boolean;
       later: boolean;
+      /** The last few messages before those on show, for Up to recall. */
+      saidEarlier: string[];
     }
   /** More of a streaming reply's `text` or `reasoning`, or of a running call's `output`. */
   | { type: 'append'; id: string; field: 'text' | 'reasoning' | 'output'; text: string }
@@ -51,6 +53,8 @@ export const PANEL_ACTIONS = [
   'fork',
   'newConversation',
   'toggleReadOnly',
+  'askAboutEdits',
+  'openFolder',
   'setUp',
   'setApiKey',
   'pickModel',
@@ -116,6 +120,9 @@ export interface PanelState {
   model: { label: string; thinking?: string };
   usage: ContextUsage;
   readOnly: boolean;
+  /** The user chose Accept All in this conversation. */
+  acceptsEdits: boolean;
+  noFolder: boolean;
   /** The editor's file and selection. It goes with a message unless the user removes its chip. */
   activeFile?: Extract<Mention, { kind: 'file' }>;
 }

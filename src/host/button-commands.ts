@@ -7,6 +7,7 @@ export const BUTTON_COMMANDS: Partial<Record<PanelAction, [command: string, ...a
   pickModel: ['bread.pickModel'],
   pickThinking: ['bread.pickThinking'],
   toggleReadOnly: ['bread.toggleReadOnly'],
+  openFolder: ['vscode.openFolder'],
   showLog: ['bread.showLog'],
 
   openProxySettings: ['workbench.action.openSettings', 'http.'],

@@ -27,7 +27,7 @@ function Dock() {
       <div class="banner" role="alert">
         {state?.banner && <NoticeBox notice={state.banner} dismissible />}
       </div>
-      {state && <Pending jobs={state.jobs} queue={state.queue} />}
+      {state && <Pending state={state} />}
       <Composer state={state} />
       {state && <Usage usage={state.usage} />}
     </div>

@@ -36,12 +36,6 @@ export function splitPath(path: string): { folder: string; name: string } {
   return { folder, name };
 }
 
-/** Splits "npm test, exit 1, 4 s" after its subject, which is the part to shorten in a narrow panel. */
-export function splitOutcome(title: string): [subject: string, outcome: string] {
-  const start = title.search(/(?:, |，).{1,18}$/);
-  return start < 0 ? [title, ''] : [title.slice(0, start), title.slice(start)];
-}
-
 /** Controls, direction marks, zero-width characters and spaces that only look like a space. */
 const INVISIBLE = /((?![ \t\n])[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
 

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import type { Notice } from '../protocol';
+import { focusComposer } from './composer/focus';
 import { Button, Icon, ToolButton } from './controls';
 import { perform } from './host';
 
@@ -19,7 +20,8 @@ export function NoticeBox({ notice, dismissible }: { notice: Notice; dismissible
             ))}
           </dl>
         )}
-        <div class="buttons">
+        {/* The pressed button is about to go, and would take the focus with it. */}
+        <div class="buttons" onClick={focusComposer}>
           {notice.buttons.map(({ label, action }, index) => (
             <Button
               key={action}

@@ -16,6 +16,7 @@ export interface Page {
   items: Map<string, Cell<Item>>;
   earlier: boolean;
   later: boolean;
+  saidEarlier: string[];
 }
 
 export const commands = new Cell<SlashCommand[]>([]);
@@ -93,7 +94,7 @@ function syncActivity(): void {
 }
 
 function turnPage(message: Extract<HostMessage, { type: 'transcript' }>): void {
-  const { conversation, order, earlier, later } = message;
+  const { conversation, order, earlier, later, saidEarlier } = message;
   const before = page.value;
   const changed = new Map(message.changed.map((item) => [item.id, item]));
 
@@ -112,7 +113,7 @@ function turnPage(message: Extract<HostMessage, { type: 'transcript' }>): void {
   }
 
   if (before?.conversation !== conversation) following.set(!later);
-  page.set({ conversation, items, earlier, later });
+  page.set({ conversation, items, earlier, later, saidEarlier });
 }
 
 function append({ id, field, text }: Extract<HostMessage, { type: 'append' }>): void {

@@ -88,6 +88,25 @@ test('editing a message offers to undo what followed it, and keeps both versions
   await panel.answered('Fixed.');
 });
 
+test('Accept All shows until it is turned off, and then changes wait again', async () => {
+  const panel = await editor.newConversation();
+  editor.model.script(
+    edit('sum.cpp', 'a - b', 'a * b'),
+    edit('sum.cpp', 'a * b', 'a + b'),
+    'Both.',
+    edit('sum.cpp', 'a + b', 'b'),
+    'Left.',
+  );
+  await panel.send('Fix the sum.');
+  await panel.button('Accept All in This Conversation').click();
+  await panel.answered('Both.');
+  await panel.button('Ask About Each Change Again').click();
+  await panel.send('Once more.');
+  await panel.button('Reject').click();
+  await panel.answered('Left.');
+  expect(sum()).toEqual(gbk(SUM.replace('-', '+')));
+});
+
 test('read-only mode refuses an edit', async () => {
   const panel = await editor.newConversation();
   editor.model.script(edit('sum.cpp', 'a - b', 'a + b'), 'I cannot.');

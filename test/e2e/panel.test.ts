@@ -7,13 +7,14 @@ import { gate } from '../support/model-server';
 import { read } from '../support/steps';
 
 const editor = shareEditor({ files: DIALOGUE_FILES });
+const focused = () => document.hasFocus() && document.activeElement?.tagName;
 const lastSent = () => editor.model.requests.at(-1).messages.slice(1).map(textOf);
 
 test('the agent lists, reads, runs what is approved, and remembers across a reload', async () => {
   editor.model.respond(dialogueModel);
   await editor.runCommand('Bread Agent: Open Panel');
   let panel = await editor.panel();
-  const focused = () => document.hasFocus() && document.activeElement?.tagName;
+
   await expect.poll(() => panel.frame.evaluate(focused)).toBe('TEXTAREA');
 
   await editor.page.keyboard.insertText('列出当前目录都有什么文件');
@@ -68,6 +69,9 @@ test('slash commands are never sent, and a message that starts with a path is', 
   await panel.send('/frobnicate');
   await panel.banner.getByText('There is no command /frobnicate').waitFor();
   await expect.poll(() => panel.input.inputValue()).toBe('/frobnicate');
+  await panel.send('/load');
+  await editor.quickInput.press('Escape');
+  await expect.poll(() => panel.frame.evaluate(focused)).toBe('TEXTAREA');
   await panel.send('/clear');
   await panel.frame.getByText('What shall we work on?').waitFor();
   expect(editor.model.requests).toEqual([]);
@@ -130,6 +134,18 @@ test('a message typed during a turn reaches the model at its next step, unless i
   open();
   await panel.answered('Both done.');
   expect(lastSent().slice(2)).toEqual([expect.stringContaining('# Demo'), 'And this.']);
+});
+
+test('a draft and a queued message are in the input after a reload of the window', async () => {
+  let panel = await editor.newConversation();
+  editor.model.script({ hold: true });
+  await panel.send('Go.');
+  await panel.send('Queued.');
+  await panel.button('Take Back').waitFor();
+  await panel.input.fill('Drafted.');
+  await editor.reload();
+  panel = await editor.panel();
+  expect(await panel.input.inputValue()).toBe('Drafted.\nQueued.');
 });
 
 test('/exit stops the turn and closes the panel, which opens again on the same conversation', async () => {

@@ -32,6 +32,18 @@ test('a command shows in the terminal, which takes no focus, obeys no escape and
   expect(await editor.page.locator('.xterm.focus').count()).toBe(0);
 });
 
+test('Show All in Editor opens the lines that the model was not sent', async () => {
+  await run('seq 30000');
+  expect(await toolResult()).not.toContain('\n15000\n');
+  const panel = await editor.panel();
+  await panel.answered('Done.');
+  await panel.button(/exit 0/).click();
+  await panel.button('Show All in Editor').click();
+  await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
+  await editor.page.keyboard.press('Control+End');
+  await editor.page.locator('.statusbar').getByText('Ln 30000').waitFor();
+});
+
 test('Ctrl+C in the terminal ends the command', async () => {
   const pid = await runSleeper();
   await editor.page.locator('.terminal-wrapper.active .xterm').click();

@@ -91,7 +91,7 @@ function toolContext(turn: Turn): ToolContext {
     signal: turn.signal,
     permissions: turn.permissions(),
     maxCharacters: budgetOf(turn.model.traits().contextWindow).resultCharacters,
-    outputFolder: path.join(conversation.folder, 'output'),
+    outputFolder: conversation.outputFolder,
     lastSeen: (file) => lastSeen(conversation.branch, file),
   };
 }

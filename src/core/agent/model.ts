@@ -38,7 +38,7 @@ export type ModelEvent =
   | { type: 'text'; text: string }
   | { type: 'reasoning'; text: string }
   /** What was streamed so far is void, and the request is sent again after the wait. */
-  | { type: 'retry'; reason: string; attempt: number; waitMs: number };
+  | { type: 'retry'; kind: ModelErrorKind; reason: string; attempt: number; waitMs: number };
 
 export type ModelErrorKind =
   | 'key'

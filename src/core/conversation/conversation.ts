@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { contextOf, type Context } from './context';
 import { FORMAT_VERSION, newId, type Draft, type Entry, type Header } from './entries';
 import { LogFile } from './log-file';
@@ -25,6 +26,10 @@ export class Conversation {
   ) {
     this.log = new LogFile(file);
     this.refresh();
+  }
+
+  get outputFolder(): string {
+    return path.join(this.folder, 'output');
   }
 
   get branch(): readonly Entry[] {

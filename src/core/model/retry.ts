@@ -34,7 +34,7 @@ export async function withRetries<T>(
           t('{0} The provider asks for a wait of {1} minutes.', error.message, minutes),
         );
       }
-      onEvent({ type: 'retry', reason: error.message, attempt: retries + 1, waitMs });
+      onEvent({ type: 'retry', kind: error.kind, reason: error.message, attempt: retries + 1, waitMs });
       await unlessAborted(sleep(waitMs, undefined, { signal }), signal);
     }
   }

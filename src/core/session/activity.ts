@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import type { Approval } from '../agent/approval';
+import type { ModelErrorKind } from '../agent/model';
 import type { PlannedCall, TurnEvent } from '../agent/turn';
 import { clipMiddle } from '../text/clip';
 import type { Entry } from '../conversation/entries';
@@ -16,7 +17,7 @@ export type SessionEvent =
 export type Activity =
   | { kind: 'working' }
   | { kind: 'replying'; id: string; text: string; reasoning: string }
-  | { kind: 'retrying'; id: string; reason: string; attempt: number; waitMs: number }
+  | { kind: 'retrying'; id: string; fault: ModelErrorKind; attempt: number; waitMs: number }
   | { kind: 'compacting' }
   | { kind: 'calling'; call: PlannedCall; output: string; approval?: Approval; waiting?: true };
 
@@ -36,7 +37,7 @@ export function advance(activity: Activity, event: SessionEvent): Activity {
       return { ...reply, [event.type]: reply[event.type] + event.text };
     }
     case 'retry':
-      return 'id' in activity ? { ...event, kind: 'retrying', id: activity.id } : activity;
+      return 'id' in activity ? { ...event, kind: 'retrying', fault: event.kind, id: activity.id } : activity;
     case 'compacting':
       return { kind: 'compacting' };
     case 'call':
@@ -67,8 +68,8 @@ export function describeActivity(activity: Activity): string {
       return activity.reasoning ? t('Thinking…') : t('Waiting for the model…');
     case 'retrying':
       return t(
-        '{0} Trying again in {1} s (attempt {2})…',
-        activity.reason,
+        '{0} Waiting {1} s before retry {2}…',
+        describeFault(activity.fault),
         Math.ceil(activity.waitMs / 1000),
         activity.attempt,
       );
@@ -80,4 +81,10 @@ export function describeActivity(activity: Activity): string {
         ? t('Waiting for another conversation to finish…')
         : t('Working…');
   }
+}
+
+/** In short, and without advice. If the retries fail, the error says the rest. */
+function describeFault(kind: ModelErrorKind): string {
+  if (kind === 'rate-limit') return t('The provider is limiting the rate of requests.');
+  return kind === 'overload' ? t('The provider is overloaded or has a fault.') : t('The connection failed.');
 }

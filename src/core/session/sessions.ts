@@ -77,7 +77,7 @@ export class Sessions {
   private closeIfUnused(id: string) {
     const slot = this.opened.get(id);
     if (!slot || slot.users > 0 || slot.session.live || slot.session.conversation.hasUnsaved) return;
-    if (slot.session.acceptsEdits) this.acceptingEdits.add(id);
+    this.acceptingEdits[slot.session.acceptsEdits ? 'add' : 'delete'](id);
     this.opened.delete(id);
   }
 }

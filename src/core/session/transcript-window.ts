@@ -9,6 +9,10 @@ const PAGE_ENTRIES = 60;
 const PAGE_CHARACTERS = 60_000;
 const MAX_PAGES = 5;
 
+/** These go with every update, so they are few and short. */
+const RECALLED_MESSAGES = 5;
+const MAX_RECALLED_CHARACTERS = 2000;
+
 /** The bounded stretch of a session that the panel shows, and what of it the panel already has. */
 export class TranscriptWindow {
   private start = 0;
@@ -59,6 +63,7 @@ export class TranscriptWindow {
       changed: items.filter(({ id }) => before.get(id) !== this.sent.get(id)),
       earlier: this.start > 0,
       later: end < length,
+      saidEarlier: this.saidEarlier(),
     };
   }
 
@@ -67,6 +72,15 @@ export class TranscriptWindow {
     if (!this.sent.has(id)) return false;
     this.sent.set(id, '');
     return true;
+  }
+
+  private saidEarlier(): string[] {
+    const said: string[] = [];
+    for (let index = this.start - 1; index >= 0 && said.length < RECALLED_MESSAGES; index--) {
+      const entry = this.branch[index];
+      if (entry?.type === 'user' && entry.text.length <= MAX_RECALLED_CHARACTERS) said.unshift(entry.text);
+    }
+    return said;
   }
 
   /** The index that lies this many pages on from another, or back if `pages` is negative. */

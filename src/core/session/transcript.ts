@@ -49,8 +49,31 @@ export function transcriptOf(
       items.push(...closingItems(conversation, turn, isLast && !live));
   }
 
-  if (end < branch.length) return items;
-  return [...items, ...(live ? liveItems(live) : []), ...storageNotices(conversation)];
+  if (end < branch.length) return joinCutCode(items);
+  return joinCutCode([...items, ...(live ? liveItems(live) : []), ...storageNotices(conversation)]);
+}
+
+/** A reply that was cut inside a code block is shown as one with its continuation, which is no Markdown alone. */
+function joinCutCode(items: Item[]): Item[] {
+  const joined: Item[] = [];
+  for (const item of items) {
+    const cut = joined.at(-1);
+    if (
+      item.kind === 'reply' &&
+      cut?.kind === 'reply' &&
+      (cut.text.match(/^ *```/gm)?.length ?? 0) % 2 === 1
+    ) {
+      // Some models open the block again.
+      joined.splice(-1, 1, {
+        ...item,
+        text: cut.text + item.text.replace(/^\s*```\w+\n/, ''),
+        reasoning: cut.reasoning + item.reasoning,
+      });
+    } else {
+      joined.push(item);
+    }
+  }
+  return joined;
 }
 
 function itemsOf(conversation: Conversation, turn: Entry[], shown: Entry[], running: boolean): Item[] {

@@ -31,6 +31,12 @@ export async function excerpt(output: string, maxCharacters: number, folder: str
   return (start.replace(/\n$/, '') + lines + end).toWellFormed();
 }
 
+/** All of the output that an excerpt was cut from, while its file is kept. */
+export async function savedOutputIn(text: string, folder: string): Promise<string | undefined> {
+  const name = (await fs.readdir(folder).catch(() => [])).find((each) => text.includes(each));
+  return name && fs.readFile(path.join(folder, name), 'utf8');
+}
+
 async function save(output: string, folder: string): Promise<string> {
   await fs.mkdir(folder, { recursive: true });
   const older = (await fs.readdir(folder)).filter((name) => OUTPUT_FILE.test(name)).sort();

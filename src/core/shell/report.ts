@@ -21,7 +21,7 @@ export async function reportJob({ id, command, execution }: Job, context: ToolCo
   if (execution.running) {
     return {
       text: await report(execution, `Running as ${id}. Use shell_job to read or stop it.`, context),
-      summary: summarise(command, t('running in the background')),
+      summary: summarise(command, t('left running')),
     };
   }
   const ending = await execution.closed;

@@ -4,10 +4,13 @@ import { turnAt } from '../../core/conversation/turns';
 import { notice, refusalFor } from '../../core/session/notices';
 import type { Session } from '../../core/session/session';
 import { changesOf, pending, restorableTurns, type TurnChanges } from '../../core/session/turn-changes';
+import { clip } from '../../core/text/clip';
 import type { Direction } from '../../core/undo/displaced';
 import type { Notice } from '../../protocol';
 import { askAboutConflict, showChange } from './change-views';
 import type { ReadOnlyDocuments } from '../read-only-documents';
+
+const MAX_NAMES_CHARACTERS = 200;
 
 /** Undo, Redo and the diff of a turn's changes, for the panel and Chat. Each says how it went. */
 export class Undo {
@@ -81,10 +84,13 @@ export class Undo {
 
     if (ending.status === 'failed') return refusalFor(ending);
     if (reply) return notice('warning', `${l10n.t('Some files could not be put back.')}\n${reply}`);
-    if (!recorded) return notice('info', l10n.t('No file was changed.'));
+    const entry = session.conversation.branch.at(-1);
+    if (!recorded || entry?.type !== 'restore') return notice('info', l10n.t('No file was changed.'));
+
+    const files = clip(entry.files.map(({ label }) => label).join(', '), MAX_NAMES_CHARACTERS);
     return notice(
       'info',
-      direction === 'undo' ? l10n.t('The changes were undone.') : l10n.t('The changes were made again.'),
+      direction === 'undo' ? l10n.t('Put back: {0}', files) : l10n.t('Changed again: {0}', files),
     );
   }
 }

@@ -47,7 +47,8 @@ export class ChatResponse {
         return this.drawReview(event.approval);
       case 'approvalChanged':
         if (activity?.kind === 'calling' && activity.approval?.phase === 'card') {
-          this.button(l10n.t('Ask Again'), 'bread.review', activity.approval.id, 'ask');
+          this.say(l10n.t('Waiting for your approval: {0}', activity.call.title), 'question');
+          this.button(l10n.t('Run or Deny…'), 'bread.review', activity.approval.id, 'ask');
         }
         return;
       case 'retry':

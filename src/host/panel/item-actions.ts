@@ -2,9 +2,12 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Conversation } from '../../core/conversation/conversation';
-import { callKey, type EntryOf } from '../../core/conversation/entries';
+import { callKey, type Entry, type EntryOf } from '../../core/conversation/entries';
 
+import { notice } from '../../core/session/notices';
 import { shellCallOf } from '../../core/session/transcript';
+import { restorableTurns } from '../../core/session/turn-changes';
+import { savedOutputIn } from '../../core/shell/excerpt';
 import type { ItemAction } from '../../protocol';
 import { submit, type Panel } from './panel';
 
@@ -25,7 +28,7 @@ export async function runItemAction(panel: Panel, id: string, action: ItemAction
       if (!message) break;
       const versions = conversation.messagesAfter(message.parent);
       const other = versions[versions.indexOf(message) + (action === 'nextVersion' ? 1 : -1)];
-      if (other) session.switchTo(other.id);
+      if (other) switchVersion(panel, message, other);
       break;
     }
     case 'sendToTerminal':
@@ -61,7 +64,18 @@ export async function forkAt({ current, sessions, view }: Panel, id: string | un
 
   const reword = id !== undefined && entry.type === 'user';
   current.show(await sessions.services.history.fork(conversation, reword ? entry.parent : entry.id));
+  current.tell(notice('info', l10n.t('This is a fork. The original is in the history.')));
   if (reword) view.addToDraft({ text: entry.text, mentions: [] });
+  view.post({ type: 'focus' });
+}
+
+function switchVersion({ current }: Panel, shown: Entry, other: Entry) {
+  const { branch } = current.session.conversation;
+  const changedFiles = restorableTurns(branch, 'undo', branch.indexOf(shown)).length > 0;
+  current.session.switchTo(other.id);
+  current.tell(
+    changedFiles ? notice('info', l10n.t('Your files are still as the other version left them.')) : undefined,
+  );
 }
 
 /** The item itself if it is a message, or else the last message before it. */
@@ -87,15 +101,16 @@ async function sendToTerminal({ current, sessions, shell }: Panel, id: string) {
 }
 
 async function openWhole({ current, documents }: Panel, id: string) {
-  const entry = current.session.conversation.branch.find(
-    (each) => each.id === id || ('call' in each && each.call === id),
-  );
+  const { branch, outputFolder } = current.session.conversation;
+  const entry = branch.find((each) => each.id === id || ('call' in each && each.call === id));
   if (!entry || !('text' in entry)) return;
+
+  const saved = entry.type === 'result' ? await savedOutputIn(entry.text, outputFolder) : undefined;
 
   const text =
     entry.type === 'assistant'
       ? [entry.reasoning, entry.text].filter(Boolean).join('\n\n---\n\n')
       : entry.text;
   const name = entry.type === 'result' ? `${l10n.t('Output')}.txt` : `${l10n.t('Message')}.md`;
-  await vscode.window.showTextDocument(documents.uri(name, text));
+  await vscode.window.showTextDocument(documents.uri(name, saved ?? text));
 }

@@ -81,16 +81,16 @@ async function runSlashCommand(
       current.tell(await undo.restoreNext(current.session, name));
       break;
     case 'save':
-      await nameConversation(panel, argument);
+      await view.keepingFocus(() => nameConversation(panel, argument));
       break;
     case 'load':
-      await loadConversation(panel, argument);
+      await view.keepingFocus(() => loadConversation(panel, argument));
       break;
     case 'export':
-      await vscode.commands.executeCommand('bread.exportConversation');
+      await view.keepingFocus(() => vscode.commands.executeCommand('bread.exportConversation'));
       break;
     case 'model':
-      await vscode.commands.executeCommand('bread.pickModel');
+      await view.keepingFocus(() => vscode.commands.executeCommand('bread.pickModel'));
       break;
     case 'exit':
       await Promise.all([current.session.stop(), view.close()]);

@@ -39,7 +39,7 @@ export async function receive(panel: Panel, message: PanelMessage): Promise<unkn
     case 'do':
       return perform(panel, message.action);
     case 'setUp':
-      return vscode.commands.executeCommand('bread.setUp', message.provider);
+      return view.keepingFocus(() => vscode.commands.executeCommand('bread.setUp', message.provider));
     case 'takeBack':
       return current.session.queue.takeBack(message.id);
     case 'stopJob':
@@ -83,11 +83,22 @@ async function perform(panel: Panel, action: PanelAction): Promise<unknown> {
       return panel.renderer.dismissBanner();
     case 'newConversation':
       return current.show();
-    default: {
-      const command = BUTTON_COMMANDS[action];
-      return command && vscode.commands.executeCommand(...command);
-    }
+    case 'askAboutEdits':
+      current.session.acceptsEdits = false;
+      return panel.renderer.postState();
+    case 'setUp':
+    case 'setApiKey':
+    case 'pickModel':
+    case 'pickThinking':
+      return panel.view.keepingFocus(() => runButtonCommand(action));
+    default:
+      return runButtonCommand(action);
   }
+}
+
+function runButtonCommand(action: PanelAction) {
+  const command = BUTTON_COMMANDS[action];
+  return command && vscode.commands.executeCommand(...command);
 }
 
 async function suggest({ finder }: Panel, query: string): Promise<Mention[]> {

@@ -95,7 +95,7 @@ export class PanelRenderer implements vscode.Disposable {
   private state(): PanelState {
     const { sessions, shell, settings } = this.parts;
     const { tools, workspace } = sessions.services;
-    const { conversation, live, queue } = this.current.session;
+    const { conversation, live, queue, acceptsEdits } = this.current.session;
     const { label = '', thinking, providers, traits, warning } = this.model ?? {};
 
     return {
@@ -109,6 +109,8 @@ export class PanelRenderer implements vscode.Disposable {
       model: { label, thinking },
       usage: usageOf(conversation, fixedTokens(tools), traits?.contextWindow),
       readOnly: settings.readOnly,
+      acceptsEdits,
+      noFolder: workspace.roots.length === 0,
       activeFile: activeFile(workspace),
     };
   }

@@ -101,6 +101,21 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
     return () => void (focused && this.visible && this.reveal({ focus: true }));
   }
 
+  /** The same around a picker, unless the user leaves it by a click in an editor. */
+  async keepingFocus<T>(ask: () => T): Promise<Awaited<T>> {
+    const giveBack = this.rememberFocus();
+    const clicked = new AbortController();
+    const clicks = vscode.window.onDidChangeTextEditorSelection(({ kind }) => {
+      if (kind === vscode.TextEditorSelectionChangeKind.Mouse) clicked.abort();
+    });
+    try {
+      return await ask();
+    } finally {
+      clicks.dispose();
+      if (!clicked.signal.aborted) giveBack();
+    }
+  }
+
   keepDraft(draft: Draft): void {
     this.draft = draft;
     const mentions = draft.mentions.filter(({ kind }) => kind !== 'image');

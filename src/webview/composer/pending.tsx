@@ -1,11 +1,11 @@
 import { t } from '@vscode/l10n';
 import type { PanelState } from '../../protocol';
 import { Icon, Revealed, ToolButton } from '../controls';
-import { post } from '../host';
+import { perform, post } from '../host';
 import { focusComposer } from './focus';
 
-/** Background jobs that still run, and messages that wait for the model's next step. */
-export function Pending({ jobs, queue }: Pick<PanelState, 'jobs' | 'queue'>) {
+/** What goes on without the user: Accept All, background jobs, and messages that wait for the next step. */
+export function Pending({ state: { acceptsEdits, jobs, queue } }: { state: PanelState }) {
   function takeBack(id: string) {
     post({ type: 'takeBack', id });
     focusComposer();
@@ -13,6 +13,19 @@ export function Pending({ jobs, queue }: Pick<PanelState, 'jobs' | 'queue'>) {
 
   return (
     <>
+      {acceptsEdits && (
+        <ul class="pending">
+          <li>
+            <Icon name="check-all" />
+            <span class="ellipsis">{t('Accepting all changes')}</span>
+            <ToolButton
+              icon="close"
+              label={t('Ask About Each Change Again')}
+              onClick={() => perform('askAboutEdits')}
+            />
+          </li>
+        </ul>
+      )}
       {jobs.length > 0 && (
         <ul class="pending" aria-label={t('Background jobs')}>
           {jobs.map(({ id, command }) => (

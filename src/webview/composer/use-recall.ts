@@ -29,8 +29,9 @@ export function useRecall(): (event: KeyboardEvent) => boolean {
 
 /** The newest first. */
 function earlierMessages(): Set<string> {
-  const items = [...(page.value?.items.values() ?? [])].map((cell) => cell.value).reverse();
-  return new Set(
-    items.flatMap((item) => (item.kind === 'user' && item.text && !item.shortened ? [item.text] : [])),
+  const items = [...(page.value?.items.values() ?? [])].map((cell) => cell.value);
+  const shown = items.flatMap((item) =>
+    item.kind === 'user' && item.text && !item.shortened ? [item.text] : [],
   );
+  return new Set([...(page.value?.saidEarlier ?? []), ...shown].reverse());
 }

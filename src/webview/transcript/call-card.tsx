@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { CallItem, ReviewAction } from '../../protocol';
 import { focusComposer } from '../composer/focus';
 import { Button, CopyButton, Fold, Icon, Revealed, ToolButton } from '../controls';
-import { splitOutcome } from '../format';
+
 import { post } from '../host';
 import { InlineForm } from '../inline-form';
 import { Diff } from './diff';
@@ -14,17 +14,12 @@ type Approval = NonNullable<CallItem['approval']>;
 export function CallCard({ item }: { item: CallItem }) {
   const { id, title, status, command, diff, output, approval } = item;
   const [icon, statusName] = describeStatus(status);
-  const [subject, outcome] = splitOutcome(title);
+
   const heading = (
     <>
       <span class={`codicon codicon-${icon} status-${status}`} role="img" aria-label={statusName} />
       <span class="call-title" title={title}>
-        <span class="ellipsis">
-          <Revealed text={subject} />
-        </span>
-        <span class="outcome">
-          <Revealed text={outcome} />
-        </span>
+        <Revealed text={title} />
       </span>
     </>
   );
@@ -123,7 +118,10 @@ function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean 
           label={t('Reason (optional)')}
           submitLabel={t('Reject')}
           onSubmit={(reason) => decide('reject', reason || undefined)}
-          onCancel={() => setExplaining(false)}
+          onCancel={() => {
+            setExplaining(false);
+            focusComposer();
+          }}
         />
       ) : (
         <div class="buttons">

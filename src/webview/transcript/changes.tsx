@@ -8,6 +8,14 @@ type ChangedFile = ChangesItem['files'][number];
 
 export function Changes({ item: { id, files, more, caveats } }: { item: ChangesItem }) {
   const count = files.length + more;
+  const warnings = caveats.map((caveat) => (
+    <p class="hint">
+      <Icon name="warning" />
+      {caveat}
+    </p>
+  ));
+  if (count === 0) return <>{warnings}</>;
+
   const title = count === 1 ? t('1 file changed') : t('{0} files changed', count);
   const restorable = files.filter((file) => file.restorable);
   const undone = restorable.every((file) => file.undone);
@@ -29,12 +37,7 @@ export function Changes({ item: { id, files, more, caveats } }: { item: ChangesI
         ))}
       </ul>
       {more > 0 && <p class="hint">{t('And {0} more', more)}</p>}
-      {caveats.map((caveat) => (
-        <p class="hint">
-          <Icon name="warning" />
-          {caveat}
-        </p>
-      ))}
+      {warnings}
     </div>
   );
 }

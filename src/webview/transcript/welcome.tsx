@@ -3,7 +3,7 @@ import { useCell } from '../cell';
 import { focusComposer } from '../composer/focus';
 import { mergeDrafts } from '../composer/drafts';
 import { Button, Icon } from '../controls';
-import { post } from '../host';
+import { perform, post } from '../host';
 import { busy, draft, panel, setDraft } from '../store';
 import type { Mention, PanelState } from '../../protocol';
 
@@ -19,7 +19,13 @@ export function Welcome({ empty }: { empty: boolean }) {
         <path d="M2 14C2 8.5 6 5.25 12 5.25S22 8.5 22 14v2a2.75 2.75 0 0 1-2.75 2.75H4.75A2.75 2.75 0 0 1 2 16Z" />
         <path d="m8.25 9.75-1.5 3.5m6-4-1.5 4m6-3.5-1.5 3.5" />
       </svg>
-      {state.providers ? <FirstRun providers={state.providers} /> : <Starters />}
+      {state.providers ? (
+        <FirstRun providers={state.providers} />
+      ) : state.noFolder ? (
+        <NoFolder />
+      ) : (
+        <Starters />
+      )}
     </div>
   );
 }
@@ -39,6 +45,16 @@ function FirstRun({ providers }: { providers: NonNullable<PanelState['providers'
           />
         ))}
       </div>
+    </>
+  );
+}
+
+function NoFolder() {
+  return (
+    <>
+      <h2>{t('No folder is open')}</h2>
+      <p>{t('You can chat as it is. To work on files and run commands, open a folder.')}</p>
+      <Button look="primary" label={t('Open Folder…')} onClick={() => perform('openFolder')} />
     </>
   );
 }

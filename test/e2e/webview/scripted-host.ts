@@ -109,6 +109,7 @@ async function openPanel(page: Page, origin: string, options: PanelOptions) {
       changed,
       earlier,
       later,
+      saidEarlier: [],
     });
   }
 

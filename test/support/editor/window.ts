@@ -11,13 +11,6 @@ const LOAD_TIMEOUT_MS = 120_000;
 /** One try at the palette, which closes whenever something else takes the focus. */
 const TRY = { timeout: 2000 };
 
-const THEMES = {
-  dark: { label: 'Dark Modern', className: 'vs-dark' },
-  light: { label: 'Light Modern', className: 'vs' },
-  'high-contrast': { label: 'Dark High Contrast', className: 'hc-black' },
-  'high-contrast-light': { label: 'Light High Contrast', className: 'hc-light' },
-};
-
 export async function openWindow(context: BrowserContext, address: string) {
   const page = await context.newPage();
   await page.goto(address, { timeout: LOAD_TIMEOUT_MS });
@@ -128,13 +121,6 @@ function controlsOf(page: Page) {
       await page.mouse.down();
       await page.mouse.move(box.x + width, box.y + 100);
       await page.mouse.up();
-    },
-
-    async setTheme(theme: keyof typeof THEMES) {
-      await runCommand('Preferences: Color Theme');
-      await quickInput.and(page.getByPlaceholder(/Color Theme/)).fill(THEMES[theme].label);
-      await pick(THEMES[theme].label);
-      await page.locator(`.monaco-workbench.${THEMES[theme].className}`).waitFor();
     },
 
     /** By the editor's own command, which lets it save its state first. */

@@ -4,6 +4,7 @@ import { Feed } from '../../../src/core/session/feed';
 import { parseInput } from '../../../src/core/session/slash-commands';
 import { placeOf } from '../../../src/core/session/thread';
 import { panelMessageSchema } from '../../../src/host/panel/message-schema';
+import { TranscriptWindow } from '../../../src/core/session/transcript-window';
 import { startConversation } from '../../support/conversation';
 import { gate } from '../../support/model-server';
 import { until } from '../../support/until';
@@ -129,4 +130,19 @@ test('a Chat thread goes on after what was said in the panel, also when its next
   expect(placeOf(conversation, past)).toBe(afterPanel);
   await say('In Chat again', [], { face: 'chat' });
   expect(placeOf(conversation, past)).toBe(afterPanel);
+});
+
+test('a reply that was cut inside a code block is shown as one with its continuation', async () => {
+  const { server, say, session, items } = await startConversation();
+  server.script({ text: '```py\nclass A:\n', finish: 'length' }, '  def __init__(): ...\n```\nDone.');
+  await say('Write it');
+  await session.resume();
+  expect(items().slice(1)).toMatchObject([{ text: '```py\nclass A:\n  def __init__(): ...\n```\nDone.' }]);
+});
+
+test('a message that has scrolled out of the window can still be recalled', async () => {
+  const { server, say, session } = await startConversation();
+  server.script({ calls: Array(70).fill({ name: 'list_dir' }) }, 'Done');
+  await say('List it');
+  expect(new TranscriptWindow(session).update()).toMatchObject({ earlier: true, saidEarlier: ['List it'] });
 });
