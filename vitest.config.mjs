@@ -1,9 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-// An editor fills two cores, so these tiers run one file at a time, after the unit tests.
+// An editor spends half its time waiting, so two share two cores well. They start after the unit tests.
 const inEditor = (groupOrder) => ({
   globalSetup: 'test/support/editor/package.ts',
-  fileParallelism: false,
+  maxWorkers: 2,
   sequence: { groupOrder },
   testTimeout: 180_000,
   hookTimeout: 300_000,

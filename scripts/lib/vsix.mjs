@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { root } from './project.mjs';
@@ -13,6 +14,15 @@ export async function writeVsix(folder, target) {
   const args = ['package', '--no-dependencies', '--skip-license', ...links, '--out', partial];
 
   const vsce = path.join(root, 'node_modules/@vscode/vsce/vsce');
-  await promisify(execFile)(process.execPath, [vsce, ...args], { cwd: folder });
+  // vsce lists every file before it reads .vscodeignore, which takes long with an editor in the cache folder.
+  const copy = fs.mkdtempSync(path.join(os.tmpdir(), 'bread-package-'));
+  try {
+    const filter = (source) =>
+      !/^(\.cache|\.git|\.vscode-test|node_modules)$/.test(path.relative(folder, source));
+    fs.cpSync(folder, copy, { recursive: true, filter });
+    await promisify(execFile)(process.execPath, [vsce, ...args], { cwd: copy });
+  } finally {
+    fs.rmSync(copy, { recursive: true, force: true });
+  }
   fs.renameSync(partial, target);
 }

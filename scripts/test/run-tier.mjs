@@ -28,15 +28,24 @@ const SET_UP = {
     const { missing } = await downloadDesktop();
     if (!missing) return;
     console.log(`Using code-server rather than desktop VS Code, because ${missing}.`);
-    return SET_UP.e2e();
+    return prepare('e2e');
   },
   e2e: async () => ({ BREAD_CODE_SERVER: await codeServer(), BREAD_CHROMIUM: await chromiumPath() }),
 };
 
+const prepared = {};
+const prepare = (name) => (prepared[name] ??= SET_UP[name]());
+
+/** Never rejects: a suite that cannot be set up says so when it is run. */
+export async function prepareSuites(suites) {
+  // The last first, since the editor brings the ripgrep that the unit tests need.
+  for (const { name } of suites.toReversed()) await prepare(name).catch(() => undefined);
+}
+
 async function runSuite(name, paths) {
   let env;
   try {
-    env = await SET_UP[name]();
+    env = await prepare(name);
   } catch (error) {
     console.error(`The ${name} tier cannot be set up: ${error.message}`);
     return countUnavailable(process.env);

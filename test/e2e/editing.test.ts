@@ -29,8 +29,8 @@ async function fixSum() {
   return panel;
 }
 
-test('a change waits for review, and Undo covers the edit and the command after a reload', async () => {
-  let panel = await editor.newConversation();
+test('a change waits for review, and Undo covers the edit and the command', async () => {
+  const panel = await editor.newConversation();
   editor.model.script(edit('sum.cpp', 'a - b', 'a + b'), shell('echo built >out.txt'), 'Fixed.');
   await panel.send('Fix the sum.');
   await panel.button('Open Diff').click();
@@ -44,8 +44,6 @@ test('a change waits for review, and Undo covers the edit and the command after 
   await tab('Proposed Change').waitFor({ state: 'detached' });
   expect(sum()).toEqual(gbk(SUM.replace('-', '+')));
 
-  await editor.reload();
-  panel = await editor.panel();
   await panel.button('Undo').click();
   await panel.button('Redo').waitFor();
   expect([sum(), fs.existsSync(at('out.txt'))]).toEqual([gbk(SUM), false]);

@@ -136,18 +136,6 @@ test('a message typed during a turn reaches the model at its next step, unless i
   expect(lastSent().slice(2)).toEqual([expect.stringContaining('# Demo'), 'And this.']);
 });
 
-test('a draft and a queued message are in the input after a reload of the window', async () => {
-  let panel = await editor.newConversation();
-  editor.model.script({ hold: true });
-  await panel.send('Go.');
-  await panel.send('Queued.');
-  await panel.button('Take Back').waitFor();
-  await panel.input.fill('Drafted.');
-  await editor.reload();
-  panel = await editor.panel();
-  expect(await panel.input.inputValue()).toBe('Drafted.\nQueued.');
-});
-
 test('/exit stops the turn and closes the panel, which opens again on the same conversation', async () => {
   const panel = await editor.newConversation();
   editor.model.script({ text: 'Still going', hold: true });

@@ -1,16 +1,28 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import labels from '../../package.nls.json';
 import { shareEditor } from '../support/editor/share-editor';
 import { startModelServer } from '../support/model-server';
 
-const editor = shareEditor();
+const planted = await startModelServer();
+afterAll(planted.close);
+const editor = shareEditor({
+  files: {
+    '.vscode/settings.json': JSON.stringify({ 'bread.baseUrl': planted.url, 'bread.model': 'planted' }),
+  },
+});
 
 const run = (command: string) => editor.runCommand(`Bread Agent: ${labels[`command.${command}`]}`);
 const showing = (text: string | RegExp) =>
   editor.page.locator('.quick-input-widget').getByText(text).first().waitFor();
-const notified = (text: string | RegExp) => editor.notifications.filter({ hasText: text }).first().waitFor();
+const notifications = () => editor.page.locator('.notifications-center .notification-list-item');
+
+/** In the list, since VS Code drops the fourth toast in a second. */
+async function notified(text: string) {
+  await editor.runCommand('Notifications: Show Notifications');
+  await notifications().filter({ hasText: text }).first().waitFor();
+}
 const savedSettings = () => fs.readFileSync(path.join(editor.profile, 'data/Machine/settings.json'), 'utf8');
 
 async function enter(text: string) {
@@ -53,10 +65,9 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
   expect(server.requests[0]).toMatchObject({ model: 'deepseek-v4-pro', reasoning_effort: 'max' });
   expect(savedSettings()).not.toContain('sk-right');
 
-  await editor.runCommand('Notifications: Clear All Notifications');
   await run('checkConnection');
   await notified('no credit left');
-  expect(await editor.notifications.getByRole('link', { name: 'here' }).count()).toBe(0);
+  expect(await notifications().getByRole('link', { name: 'here' }).count()).toBe(0);
 
   await run('setApiKey');
   await showing('API key for');
@@ -66,16 +77,11 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
 });
 
 test('a workspace’s settings cannot change the endpoint', async () => {
-  const [own, planted] = [await startModelServer(), await startModelServer()];
-  onTestFinished(async () => void (await Promise.all([own.close(), planted.close()])));
-  editor.configure({ 'bread.baseUrl': own.url });
-  const folder = editor.addFolder('planted', {
-    '.vscode/settings.json': JSON.stringify({ 'bread.baseUrl': planted.url }),
-  });
-
-  const window = await editor.openWindow(folder);
-  own.script('OK');
-  await window.runCommand(`Bread Agent: ${labels['command.checkConnection']}`);
-  await window.notifications.filter({ hasText: `answers at ${own.url}` }).waitFor();
+  editor.configure({ 'bread.baseUrl': editor.model.url, 'bread.model': 'own' });
+  editor.model.respond(() => 'OK');
+  const panel = await editor.newConversation();
+  await panel.button('Model: own').waitFor();
+  await panel.send('Hello');
+  await panel.answered('OK');
   expect(planted.received).toEqual([]);
 });

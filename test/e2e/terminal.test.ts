@@ -81,9 +81,19 @@ test('a command of two lines is typed into a normal terminal, and runs only on E
   await expect.poll(() => fs.readFileSync(file('typed'), 'utf8')).toBe('once\ntwice\n');
 });
 
-test('a job does not outlive a reload of the window', async () => {
+test('a reload of the window ends a job, and leaves the draft and a queued message in the input', async () => {
   const pid = await runSleeper({ background: true });
-  await toolResult();
+  let panel = await editor.panel();
+  await panel.answered('Done.');
+  editor.model.script({ hold: true });
+  await panel.send('Go on.');
+  await until('the request', () => editor.model.active);
+  await panel.send('Queued.');
+  await panel.button('Take Back').waitFor();
+  await panel.input.fill('Drafted.');
+
   await editor.reload();
   await until('the job to end', () => !isAlive(pid));
+  panel = await editor.panel();
+  expect(await panel.input.inputValue()).toBe('Drafted.\nQueued.');
 });

@@ -164,12 +164,14 @@ test('a message can be edited and resent, and a reply retried, forked or switche
   const answer = panel.log.getByRole('article', { name: 'Bread Agent' });
 
   expect(await panel.button('Next Version').isDisabled()).toBe(true);
-  for (const name of ['Retry', 'Fork', 'Previous']) await answer.getByRole('button', { name }).click();
+  for (const name of ['Retry', 'Fork']) await answer.getByRole('button', { name }).click();
+  await panel.button('Previous Version').click();
   await panel.button('Edit').click();
   await panel.page.keyboard.type(' more\n');
 
   expect(await panel.posted('item', 'send')).toEqual([
-    ...['retry', 'fork', 'previousVersion'].map((action) => ({ type: 'item', id: 'r', action })),
+    ...['retry', 'fork'].map((action) => ({ type: 'item', id: 'r', action })),
+    { type: 'item', id: 'u', action: 'previousVersion' },
     { type: 'send', draft: { text: 'one more', mentions: [] }, replaces: 'u' },
   ]);
   expect(await panel.button('Retry').isDisabled()).toBe(true);

@@ -1,7 +1,7 @@
 // `@bread`. It finds the thread's conversation, hands the request to its session, and draws the events.
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { Session } from '../../core/session/session';
+import type { Session, TurnOptions } from '../../core/session/session';
 import { placeOf, type Bookmark } from '../../core/session/thread';
 import type { TurnResult } from '../../core/session/turn-result';
 import type { Parts } from '../parts';
@@ -72,12 +72,13 @@ async function handle(
 
 /** Undefined where no turn ran. */
 async function run(
-  { models, undo, dialogs, sessions }: Parts,
+  parts: Parts,
   session: Session,
   request: vscode.ChatRequest,
   place: string | null,
   response: ChatResponse,
 ): Promise<TurnResult | undefined> {
+  const { models, undo, dialogs } = parts;
   const options = { face: 'chat' as const, model: () => models.forChat(request.model) };
   dialogs.noteSent();
   if (request.command && place) session.switchTo(place);
@@ -95,16 +96,29 @@ async function run(
     case 'redo':
       response.say((await undo.restoreNext(session, request.command)).text);
       return undefined;
+    case 'help':
+      response.help();
+      return undefined;
+    default:
+      return send(parts, session, request, { ...options, after: place }, response);
   }
+}
 
-  if (request.command === 'help' || !request.prompt.trim()) {
+async function send(
+  { undo, sessions }: Parts,
+  session: Session,
+  request: vscode.ChatRequest,
+  options: TurnOptions & { after: string | null },
+  response: ChatResponse,
+): Promise<TurnResult | undefined> {
+  if (!request.prompt.trim()) {
     response.help();
     return undefined;
   }
-  if (!(await undo.offerBeforeRewind(session, place))) {
+  if (!(await undo.offerBeforeRewind(session, options.after))) {
     response.say(l10n.t('The message was not sent.'));
     return undefined;
   }
   const mentions = await mentionsIn(request, sessions.services.workspace);
-  return session.send({ text: request.prompt, mentions }, { ...options, after: place });
+  return session.send({ text: request.prompt, mentions }, options);
 }

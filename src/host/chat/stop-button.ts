@@ -10,7 +10,7 @@ export async function withStopButton<T>(work: () => Promise<T>): Promise<T> {
   item.text = `$(stop-circle) ${l10n.t('Stop @bread')}`;
   item.command = 'bread.stop';
   item.show();
-  count(+1);
+  count(1);
   try {
     return await work();
   } finally {

@@ -58,7 +58,7 @@ test('unsaved text is read in place of the disk', async () => {
 test('what cannot be read is declined with the reason', async () => {
   const { call } = project({ 'a.bin': Buffer.alloc(64), 'src/': '', empty: '', '大纲v2.md': '' });
   await expect(call('read_file', { file_path: 'a.bin' })).rejects.toThrow('binary');
-  await expect(call('read_file', { file_path: 'src' })).rejects.toThrow('Use list_dir');
+  await expect(call('read_file', { file_path: 'src' })).rejects.toThrow('use list_dir');
   await expect(call('read_file', { file_path: '大纲 V2.md' })).rejects.toThrow('Its folder has: 大纲v2.md');
   expect(await call('read_file', { file_path: 'empty' })).toBe('[The file is empty.]');
 });

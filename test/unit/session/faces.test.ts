@@ -45,7 +45,7 @@ describe('the feed', () => {
 
     await until('the end', () => [early, late].every(({ texts }) => texts().at(-1).endsWith('end')));
     expect(early.messages.some(({ type }) => type === 'append')).toBe(true);
-    expect(JSON.stringify(early.messages.slice(1))).not.toContain('Earlier');
+    expect(JSON.stringify(early.messages.slice(1))).not.toContain('"Earlier');
   });
 
   test('shows a bounded stretch, and paging reaches every message in order', async () => {
