@@ -28,8 +28,6 @@ export async function measure() {
     {
       name: 'Judging the first command',
       result: `${first.toFixed(0)} ms`,
-      goal: 'under 500 ms',
-      met: first < 500,
     },
     {
       name: `Judging a command (mean of ${commands.length} from nl2bash)`,

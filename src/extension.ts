@@ -12,6 +12,8 @@ import { fileTools } from './core/tools/file-tools';
 import { Snapshots } from './core/undo/snapshots';
 import { ApprovalDialogs } from './host/approvals/approval-dialogs';
 import { CommandRules } from './host/approvals/command-rules';
+import { Review } from './host/changes/review';
+import { Undo } from './host/changes/undo';
 import { watchSaves } from './host/changes/watch-saves';
 import { registerChatCommands } from './host/chat/commands';
 import { registerParticipant } from './host/chat/participant';
@@ -23,10 +25,8 @@ import { Models } from './host/models/models';
 import { registerPanel } from './host/panel/register';
 import { PanelView } from './host/panel/view';
 import { ReadOnlyDocuments } from './host/read-only-documents';
-import { Review } from './host/changes/review';
 import { Settings } from './host/settings';
 import { createShell } from './host/terminal/shell-feature';
-import { Undo } from './host/changes/undo';
 
 let stopAllTurns: (() => Promise<void>) | undefined;
 

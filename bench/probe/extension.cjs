@@ -9,12 +9,30 @@ async function timeActivation() {
   if (bread.isActive) throw new Error('It is active already.');
   const lazy = path.join(bread.extensionPath, 'dist/lazy');
 
-  const started = performance.now();
+  // `activate()` also waits for a busy window, so only the loading and the call are timed, as VS Code times them.
+  let activation = 0;
+  const load = require.extensions['.js'];
+  require.extensions['.js'] = (module, file) => {
+    if (!file.startsWith(bread.extensionPath)) return load(module, file);
+    activation += time(() => load(module, file));
+    const { activate } = module.exports;
+    module.exports = {
+      ...module.exports,
+      activate: (context) => void (activation += time(() => activate(context))),
+    };
+  };
   await bread.activate();
-  const activated = performance.now();
+  require.extensions['.js'] = load;
+  if (activation === 0) throw new Error('The activation was not seen.');
+
   const loaded = Object.keys(require.cache).filter((file) => file.startsWith(lazy));
-  require(path.join(lazy, 'openai.js'));
-  report({ activation: activated - started, sdk: performance.now() - activated, loaded });
+  report({ activation, sdk: time(() => require(path.join(lazy, 'openai.js'))), loaded });
+}
+
+function time(work) {
+  const started = performance.now();
+  work();
+  return performance.now() - started;
 }
 
 exports.activate = () => {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { describeEvent } from '../core/session/log-lines';
 import type { SessionEvent } from '../core/session/activity';
+import { describeEvent } from '../core/session/log-lines';
 
 /** The output channel for bug reports. */
 export class Log implements vscode.Disposable {

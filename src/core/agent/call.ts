@@ -1,8 +1,8 @@
 // One tool call, from its arguments to its result. Whatever happens, there is a result for the model.
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import { clip } from '../text/clip';
 import type { Draft, Entry, EntryOf, ToolCall } from '../conversation/entries';
+import { clip } from '../text/clip';
 import { unlessAborted } from './abort';
 import type { Action } from './action';
 import { askUser } from './approval';

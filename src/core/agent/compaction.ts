@@ -1,11 +1,11 @@
 // Makes room in the context by summarising its older part. The log keeps everything.
 import { t } from '@vscode/l10n';
-import { clipMiddle } from '../text/clip';
 import { abandonedEntries } from '../conversation/context';
 import type { Entry, Usage } from '../conversation/entries';
 import { textOf } from '../conversation/request';
 import { estimateEntries, estimateTokens, measureContext } from '../conversation/tokens';
 import { turnAt } from '../conversation/turns';
+import { clipMiddle } from '../text/clip';
 import { budgetOf, fixedTokens } from './budget';
 import { carryOver } from './carry-over';
 import { ModelError } from './model';

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
+import { parseJson } from '../text/json';
 import { Conversation } from './conversation';
 import { FORMAT_VERSION, headerSchema, newId, type Entry, type Header } from './entries';
 import { LogFile } from './log-file';
 import { NEWLINE, parseLog, toLine } from './log-format';
-import { parseJson } from '../text/json';
 import { asTitle, titleOf } from './title';
 import {
   adoptStranded,

@@ -1,8 +1,8 @@
 // The one place where entries become messages. Whatever the log holds, the result is a valid request, and
 // a message never depends on what came after its reply, so each request extends the last answered one.
+import { isFields, parseJson } from '../text/json';
 import type { Context } from './context';
 import { callKey, type Entry, type EntryOf, type ToolCall } from './entries';
-import { isFields, parseJson } from '../text/json';
 import { validToolName, type Message } from './message';
 
 const NO_REPLY = '(This turn ended before I replied.)';

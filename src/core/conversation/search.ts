@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import { clip } from '../text/clip';
+import { parseJson } from '../text/json';
 import { entrySchema, type Entry } from './entries';
 import type { Listing } from './history';
-import { parseJson } from '../text/json';
 import { textOf } from './request';
 
 export interface Hit extends Listing {

@@ -1,6 +1,6 @@
 import path from 'node:path';
-import { listFiles, walkArguments } from './ripgrep';
 import type { FileAccess } from './file-access';
+import { listFiles, walkArguments } from './ripgrep';
 
 export interface FoundFile {
   /** Its label. */

@@ -1,7 +1,7 @@
 // Finds the text that an edit names. Loose matching only locates: what the old and the new text have in
 // common is never written, so there the file keeps its own quotes, spaces and line ends.
-import { difference, refine, type Replacement } from './difference';
 import { LINE_END, withLf } from '../text/lines';
+import { difference, refine, type Replacement } from './difference';
 
 /** Both count from 0. */
 interface Place {

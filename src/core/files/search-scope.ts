@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { FileAccess } from './file-access';
 import { explainOpening } from './file-errors';
 import { globToRegExp } from './glob';
 import { within } from './paths';
 import { walkArguments } from './ripgrep';
-import type { FileAccess } from './file-access';
 import { isSecret } from './secrets';
 import type { ResolvedPath } from './workspace';
 

@@ -1,8 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import path from 'node:path';
+import { withLf } from '../text/lines';
 import { decodeText } from './encoding';
 import type { FileAccess } from './file-access';
-import { withLf } from '../text/lines';
 import { within } from './paths';
 import { runRipgrep } from './ripgrep';
 import { widenPattern } from './search-pattern';

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
-import { MAX_CHANGED_LINES } from './difference';
 import { clip } from '../text/clip';
 import { countLines, linesThatFit, withLf } from '../text/lines';
+import { MAX_CHANGED_LINES } from './difference';
 
 /** A card shows this much, and the log stores it. The diff editor has the rest. */
 const MAX_CHARACTERS = 20_000;

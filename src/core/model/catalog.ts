@@ -1,8 +1,8 @@
 // What an endpoint says about its models.
 import { t } from '@vscode/l10n';
 import type { ModelTraits } from '../agent/model';
-import { Failure } from './failure';
 import { asCount, asFields, asList, asText, type Fields } from '../text/json';
+import { Failure } from './failure';
 import type { Provider } from './providers';
 import type { Transport } from './transport';
 

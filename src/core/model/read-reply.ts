@@ -1,10 +1,10 @@
 // One request, from sending to a reply that is known to be whole.
 import { t } from '@vscode/l10n';
 import type { ToolCall } from '../conversation/entries';
+import { asFields, asList, isFields, parseJson } from '../text/json';
 import type { Assembly } from './assembly';
 import { EventStream, type ServerEvent } from './event-stream';
 import { Failure, failure, refusal, type Attempt } from './failure';
-import { asFields, asList, isFields, parseJson } from '../text/json';
 import type { ChatRequest, Transport } from './transport';
 
 /** Far more than the largest call that a model can write in one event. */

@@ -2,9 +2,9 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { t } from '@vscode/l10n';
 import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions';
+import { parseJson } from '../text/json';
 import type { Address } from './address';
 import { Failure, failure, refusal, unreachable, withDetail, type Attempt } from './failure';
-import { parseJson } from '../text/json';
 
 export type ChatRequest = ChatCompletionCreateParamsStreaming;
 

@@ -5,8 +5,8 @@ import type { ChatCompletionMessageParam as WireMessage } from 'openai/resources
 import type { ModelRequest } from '../agent/model';
 import type { Reply } from '../conversation/entries';
 import { validToolName, type AssistantMessage, type Message } from '../conversation/message';
-import type { Dialect } from './dialect';
 import { asFields, type Fields } from '../text/json';
+import type { Dialect } from './dialect';
 import type { Provider } from './providers';
 import type { ChatRequest } from './transport';
 

@@ -2,8 +2,8 @@ import { t } from '@vscode/l10n';
 import type { Approval } from '../agent/approval';
 import type { ModelErrorKind } from '../agent/model';
 import type { PlannedCall, TurnEvent } from '../agent/turn';
-import { clipMiddle } from '../text/clip';
 import type { Entry } from '../conversation/entries';
+import { clipMiddle } from '../text/clip';
 
 export type SessionEvent =
   | TurnEvent

@@ -1,6 +1,6 @@
 // What edit_file and write_file share: from replacements in a text to a plan that the user can review.
-import { t } from '@vscode/l10n';
 import fs from 'node:fs';
+import { t } from '@vscode/l10n';
 import type { Target } from '../agent/action';
 import type { Plan, ToolContext } from '../agent/tool';
 import { writeAtomically } from '../files/atomic-write';
@@ -8,11 +8,11 @@ import { applyReplacements, type Replacement } from '../files/difference';
 import type { Editor } from '../files/editor';
 import { newFileEncoding } from '../files/encoding';
 import { causeOf } from '../files/file-errors';
+import { followLinks } from '../files/links';
 import { splice } from '../files/splice';
 import { stampOf } from '../files/stamp';
 import { loadText, MAX_TEXT_MB, type LoadedFile } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
-import { followLinks } from '../files/links';
 import type { Workspace } from '../files/workspace';
 import { withNewErrors } from './problems';
 

@@ -1,16 +1,16 @@
-import { t } from '@vscode/l10n';
 import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import type { Target } from '../agent/action';
 import { defineTool } from '../agent/tool';
 import type { Editor } from '../files/editor';
 import { causeOf, explainOpening } from '../files/file-errors';
+import { followLinks } from '../files/links';
 import { within } from '../files/paths';
 import { loadText } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
-import { followLinks } from '../files/links';
 import type { Workspace } from '../files/workspace';
 
 /** More than anyone can review, or Undo should hold. */

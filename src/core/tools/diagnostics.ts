@@ -1,5 +1,5 @@
-import { t } from '@vscode/l10n';
 import fs from 'node:fs/promises';
+import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
 import type { Editor } from '../files/editor';

@@ -3,12 +3,12 @@ import type { Target } from '../agent/action';
 import { defineTool, type ToolContext } from '../agent/tool';
 import { applyReplacements } from '../files/difference';
 import type { Editor } from '../files/editor';
-import { LINE_END, linesThatFit } from '../text/lines';
 import { findMatches } from '../files/match';
 import { nearestLines, numberedLines } from '../files/nearest-lines';
 import { ALL_LINES, linesSeen } from '../files/stamp';
 import type { LoadedFile } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
+import { LINE_END, linesThatFit } from '../text/lines';
 import { loadForChange, planChange, type Change } from './change-plan';
 
 const MAX_MATCHES_SHOWN = 5;

@@ -1,11 +1,11 @@
-import { t } from '@vscode/l10n';
 import path from 'node:path';
+import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
-import { clip } from '../text/clip';
 import { respell } from '../files/paths';
 import { findByName } from '../files/search';
+import { clip } from '../text/clip';
 import { countOf, searchListing } from './listing';
 
 export function glob(access: FileAccess) {

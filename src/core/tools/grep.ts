@@ -2,8 +2,8 @@ import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import { defineTool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
-import { clip } from '../text/clip';
 import { findLines } from '../files/search';
+import { clip } from '../text/clip';
 import { countOf, searchListing } from './listing';
 
 /** A pattern is an argument to ripgrep, and Windows limits a command line. */

@@ -1,7 +1,7 @@
-import { t } from '@vscode/l10n';
 import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { t } from '@vscode/l10n';
 import * as z from 'zod';
 import type { Target } from '../agent/action';
 import { defineTool } from '../agent/tool';

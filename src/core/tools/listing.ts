@@ -1,5 +1,5 @@
-import { linesThatFit } from '../text/lines';
 import type { Found } from '../files/search';
+import { linesThatFit } from '../text/lines';
 
 /** Kept free in a result for the sentences around its lines. */
 export const NOTE_CHARACTERS = 200;

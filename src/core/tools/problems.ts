@@ -1,8 +1,8 @@
 import type { ToolContext } from '../agent/tool';
 import type { Editor, Problem } from '../files/editor';
-import { clip } from '../text/clip';
 import { isSecret } from '../files/secrets';
 import type { Workspace } from '../files/workspace';
+import { clip } from '../text/clip';
 import { listing } from './listing';
 
 const MAX_MESSAGE_LENGTH = 400;

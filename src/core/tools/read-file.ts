@@ -3,11 +3,11 @@ import * as z from 'zod';
 import type { Target } from '../agent/action';
 import { defineTool, type Outcome, type ToolContext } from '../agent/tool';
 import type { Editor } from '../files/editor';
-import { countLines } from '../text/lines';
 import { takePage, type Page, type Position } from '../files/page';
 import { ALL_LINES, linesSeen, stampOf } from '../files/stamp';
 import { loadText, streamText } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
+import { countLines } from '../text/lines';
 import { NOTE_CHARACTERS } from './listing';
 
 const DEFAULT_LINES = 2000;

@@ -1,6 +1,6 @@
-import { t } from '@vscode/l10n';
 import { existsSync } from 'node:fs';
 import { join, sep } from 'node:path';
+import { t } from '@vscode/l10n';
 import { parentsOf } from '../conversation/file-change';
 import { listFiles } from '../files/ripgrep';
 

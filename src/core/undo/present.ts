@@ -1,5 +1,5 @@
-import { t } from '@vscode/l10n';
 import { readFile } from 'node:fs/promises';
+import { t } from '@vscode/l10n';
 import { sameState, type FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import { decodeText } from '../files/encoding';

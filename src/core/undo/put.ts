@@ -1,6 +1,6 @@
-import { t } from '@vscode/l10n';
 import { chmod, mkdir, rmdir, stat, symlink, unlink } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import { t } from '@vscode/l10n';
 import { foldersOf, sameState, type FileChange, type FileState } from '../conversation/file-change';
 import { writeAtomically } from '../files/atomic-write';
 import type { Editor } from '../files/editor';

@@ -1,6 +1,6 @@
-import type { Tracked } from '../agent/turn';
-import { t } from '@vscode/l10n';
 import { readFile } from 'node:fs/promises';
+import { t } from '@vscode/l10n';
+import type { Tracked } from '../agent/turn';
 import {
   netChanges,
   sameState,

@@ -1,5 +1,5 @@
-import { t } from '@vscode/l10n';
 import { basename, dirname, join, resolve } from 'node:path';
+import { t } from '@vscode/l10n';
 import {
   describeChange,
   foldersOf,

@@ -1,5 +1,5 @@
-import { t } from '@vscode/l10n';
 import { join } from 'node:path';
+import { t } from '@vscode/l10n';
 import type { ChangeAction, CommandAction } from '../agent/action';
 import type { Tracked } from '../agent/turn';
 import type { FileChange, FileState } from '../conversation/file-change';

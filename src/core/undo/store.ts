@@ -1,7 +1,7 @@
-import { t } from '@vscode/l10n';
 import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { t } from '@vscode/l10n';
 
 export const MEGABYTE = 1024 * 1024;
 

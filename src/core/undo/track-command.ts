@@ -1,5 +1,5 @@
-import { t } from '@vscode/l10n';
 import { join } from 'node:path';
+import { t } from '@vscode/l10n';
 import type { CommandAction } from '../agent/action';
 import { parentsOf, type FileState } from '../conversation/file-change';
 import type { Workspace } from '../files/workspace';

@@ -1,6 +1,6 @@
-import { t } from '@vscode/l10n';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { t } from '@vscode/l10n';
 import type { ChangeAction } from '../agent/action';
 import { parentsOf, sameState, type FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';

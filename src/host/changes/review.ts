@@ -3,8 +3,8 @@ import { l10n } from 'vscode';
 import type { Sessions } from '../../core/session/sessions';
 import type { ReviewAction } from '../../protocol';
 import type { ApprovalDialogs } from '../approvals/approval-dialogs';
-import { showDiff } from './diff-editor';
 import type { ReadOnlyDocuments } from '../read-only-documents';
+import { showDiff } from './diff-editor';
 
 /** The buttons of a waiting call, in the panel and in Chat. */
 export class Review {

@@ -7,8 +7,8 @@ import { changesOf, pending, restorableTurns, type TurnChanges } from '../../cor
 import { clip } from '../../core/text/clip';
 import type { Direction } from '../../core/undo/displaced';
 import type { Notice } from '../../protocol';
-import { askAboutConflict, showChange } from './change-views';
 import type { ReadOnlyDocuments } from '../read-only-documents';
+import { askAboutConflict, showChange } from './change-views';
 
 const MAX_NAMES_CHARACTERS = 200;
 

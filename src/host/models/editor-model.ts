@@ -19,9 +19,9 @@ import {
 import type { Reply } from '../../core/conversation/entries';
 import type { Message } from '../../core/conversation/message';
 import { classify, Failure } from '../../core/model/failure';
-import { asFields, asText, parseJson } from '../../core/text/json';
 import { withRetries } from '../../core/model/retry';
 import { IMAGE_PLACEHOLDER, NO_REPLY } from '../../core/model/wire';
+import { asFields, asText, parseJson } from '../../core/text/json';
 import { optionalApi, reasoningOf } from './optional-api';
 
 /** Under this name Bread offers its own endpoint to VS Code. */

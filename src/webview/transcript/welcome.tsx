@@ -1,11 +1,11 @@
 import { t } from '@vscode/l10n';
+import type { Mention, PanelState } from '../../protocol';
 import { useCell } from '../cell';
-import { focusComposer } from '../composer/focus';
 import { mergeDrafts } from '../composer/drafts';
+import { focusComposer } from '../composer/focus';
 import { Button, Icon } from '../controls';
 import { perform, post } from '../host';
 import { busy, draft, panel, setDraft } from '../store';
-import type { Mention, PanelState } from '../../protocol';
 
 /** What an empty conversation shows: the way to a model, or else a few things to ask. */
 export function Welcome({ empty }: { empty: boolean }) {

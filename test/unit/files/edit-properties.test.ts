@@ -3,9 +3,9 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { applyReplacements } from '../../../src/core/files/difference';
 import { loadEncoding } from '../../../src/core/files/encoding';
-import { withLf } from '../../../src/core/text/lines';
 import { findMatches, loosen, rewrite } from '../../../src/core/files/match';
 import { splice } from '../../../src/core/files/splice';
+import { withLf } from '../../../src/core/text/lines';
 import { project } from './project';
 
 /** `odd` is invalid, or a character's second code: either is lost if the file is encoded again. */

@@ -1,5 +1,5 @@
-import fc from 'fast-check';
 import { Tree } from '@vscode/tree-sitter-wasm';
+import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ALLOWED, createJudge } from './judging';
 

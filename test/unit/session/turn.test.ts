@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { ModelError } from '../../../src/core/agent/model';
 import { usageOf } from '../../../src/core/session/usage';
 import { startConversation } from '../../support/conversation';
-import { call, read, shell } from '../../support/steps';
 import { gate } from '../../support/model-server';
+import { call, read, shell } from '../../support/steps';
 import { until } from '../../support/until';
 
 const FILES = { 'main.py': 'import os\nprint(1)\nprint(2)\nprint(3)\n', 'README.md': '# Demo\n' };
