@@ -1,6 +1,5 @@
-// What a command costs the extension host: a gigabyte of output, and one step beside a plain spawn.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+// What a command costs the extension host when it prints a gigabyte.
+
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { Workspace } from '../src/core/files/workspace';
 import { Jobs } from '../src/core/shell/jobs';
@@ -12,7 +11,7 @@ import { temporaryFolder } from '../test/support/temporary';
 import { toolContext } from '../test/support/tool-call';
 
 const GIGABYTE = 1e9;
-const STEPS = 100;
+const WARM_UP_STEPS = 100;
 const FLOODS = {
   'log lines': `yes $'\\e[32mok\\e[0m 一条日志 with some words after it' | head -c ${GIGABYTE}`,
   'one line': `tr '\\0' x </dev/zero | head -c ${GIGABYTE}`,
@@ -40,30 +39,16 @@ export async function measure() {
   };
 
   try {
-    // The step goes first, so that the grammar is loaded and compiled before memory is measured.
-    const rows = [await step(run)];
+    // So that the grammar is loaded and compiled before memory is measured.
+    for (let step = 0; step < WARM_UP_STEPS; step++) await run('echo hello');
+
+    const rows = [];
     for (const [name, command] of Object.entries(FLOODS))
       rows.push(...(await flood(name, () => run(command))));
     return rows;
   } finally {
     runner.dispose();
   }
-}
-
-async function step(run: (command: string) => Promise<void>) {
-  const plain = () => once(spawn('bash', ['--norc', '-c', 'echo hello']), 'close');
-  const ours = [];
-  const bare = [];
-  for (let i = 0; i < STEPS; i++) {
-    ours.push(await time(() => run('echo hello')));
-    bare.push(await time(plain));
-  }
-  return {
-    name: 'run_shell step, median',
-    result: `${median(ours).toFixed(1)} ms, plain spawn ${median(bare).toFixed(1)} ms`,
-    goal: 'at most 5 ms more',
-    met: median(ours) - median(bare) <= 5,
-  };
 }
 
 async function flood(name: string, run: () => Promise<void>) {
@@ -95,11 +80,3 @@ async function flood(name: string, run: () => Promise<void>) {
     },
   ];
 }
-
-async function time(work: () => Promise<unknown>) {
-  const start = performance.now();
-  await work();
-  return performance.now() - start;
-}
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];

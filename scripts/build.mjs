@@ -26,6 +26,19 @@ const lazyPackages = {
   },
 };
 
+/** Left alone, every file would require `vscode` and Node's modules again, and copy each of their exports. */
+const sharedExternals = {
+  name: 'shared-externals',
+  setup(build) {
+    build.onResolve({ filter: /^(vscode$|node:)/ }, ({ path: name, namespace }) =>
+      namespace === 'shared' ? { path: name, external: true } : { path: name, namespace: 'shared' },
+    );
+    build.onLoad({ filter: /./, namespace: 'shared' }, ({ path: name }) => ({
+      contents: `export * from '${name}'; ${name === 'vscode' ? '' : `export { default } from '${name}';`}`,
+    }));
+  },
+};
+
 const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
 // Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
 const node = {
@@ -39,9 +52,9 @@ const bundles = [
   {
     ...node,
     entryPoints: ['src/extension.ts'],
-    external: ['vscode'],
+
     supported: { 'dynamic-import': false },
-    plugins: [lazyPackages],
+    plugins: [lazyPackages, sharedExternals],
   },
   { ...node, entryPoints: LAZY_PACKAGES.map((name) => ({ in: name, out: lazyFile(name) })) },
   {
