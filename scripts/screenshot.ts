@@ -50,7 +50,11 @@ for (const { file, language, open, request, finding, answer, accept, run } of SC
   const editor = await startEditor({
     files: FILES,
     language,
-    settings: { 'workbench.colorTheme': 'Dark Modern' },
+    settings: {
+      'workbench.colorTheme': 'Dark Modern',
+      'editor.minimap.enabled': false,
+      'editor.wordWrap': 'on',
+    },
     model: { contextWindow: 1_000_000 },
   });
   try {
@@ -74,6 +78,7 @@ for (const { file, language, open, request, finding, answer, accept, run } of SC
     await editor.clickModal(run);
     await panel.button(accept).click();
     await editor.clickModal(run);
+    await editor.page.mouse.move(900, 310);
     await panel.answered(answer.slice(0, 3));
     await editor.page.locator('.xterm-rows', { hasText: 'pass 1' }).waitFor();
     await editor.page.screenshot({ path: path.join(root, 'docs/images', file) });

@@ -129,6 +129,8 @@ test('a #file and a selection go with the message, and a retry is a branch', asy
   expect(lastSent()).toEqual([expect.stringContaining('<attachment name="README.md">\n1\t# Demo')]);
   expect(lastSent()[0]).toContain('<attachment name="main.py:1">\n1\timport os\n[');
 
+  expect(lastSent()[0].match(/<attachment/g)).toHaveLength(2);
+
   await press('Continue in Panel');
   const panel = await editor.panel();
   await panel.answered('Second take.');

@@ -126,6 +126,7 @@ test('a message typed during a turn reaches the model at its next step, unless i
   const { opened, open } = gate();
   editor.model.script({ ...read('README.md'), hold: opened }, 'Both done.');
   await panel.send('Read it.');
+  await expect.poll(() => editor.model.active).toBe(1);
   await panel.send('Never mind this.');
   await panel.button('Take Back').click();
   await expect.poll(() => panel.input.inputValue()).toBe('Never mind this.');

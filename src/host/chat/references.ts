@@ -17,7 +17,9 @@ export async function mentionsIn(
     })
     .filter(({ uri }) => uri.scheme === 'file');
 
-  // Chat lists them last first.
-  const ordered = places.reverse().slice(0, MAX_MENTIONS);
-  return Promise.all(ordered.map(({ uri, range }) => mentionAt(workspace, uri, range)));
+  // Chat lists them last first, and may list the selection twice: as attached, and as the editor's own.
+  const mentions = await Promise.all(
+    places.reverse().map(({ uri, range }) => mentionAt(workspace, uri, range)),
+  );
+  return [...new Map(mentions.map((each) => [JSON.stringify(each), each])).values()].slice(0, MAX_MENTIONS);
 }

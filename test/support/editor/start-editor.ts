@@ -13,6 +13,7 @@ export const TEST_SETTINGS = {
   ...QUIET_SETTINGS,
   'workbench.tips.enabled': false,
   'git.openRepositoryInParentFolders': 'never',
+  'typescript.disableAutomaticTypeAcquisition': true, // It would ask npm's registry.
   'files.autoSave': 'off', // The web's default saves after a delay, which hides faults with unsaved text.
   'terminal.integrated.gpuAcceleration': 'off', // The DOM renderer's text can be read.
   'terminal.integrated.stickyScroll.enabled': false, // It adds a second .xterm-rows.
