@@ -34,6 +34,8 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
   const server = await startModelServer({ key: 'sk-right', models: ['small', 'deepseek-v4-pro'] });
   onTestFinished(server.close);
 
+  // The panel shows what the extension has read of the settings, which reaches it after it reaches the disk.
+  const panel = await editor.newConversation();
   await run('setUp');
   await showing('Choose a provider');
   await editor.quickInput.fill('Custom');
@@ -50,19 +52,20 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
   await showing('refused the API key');
   await enter(' sk-right ');
   await editor.pick('small');
-  await expect.poll(savedSettings).toContain('"small"');
+  await panel.button('Model: small').waitFor();
 
   await run('pickModel');
   await editor.pick('deepseek-v4-pro');
-  await expect.poll(savedSettings).toContain('"deepseek-v4-pro"');
+  await panel.button('Model: deepseek-v4-pro').waitFor();
   await run('pickThinking');
   await editor.pick('Max');
-  await expect.poll(savedSettings).toContain('"max"');
+  await panel.button('Thinking: Max').waitFor();
 
   server.script('OK', { status: 402, error: 'Pay [here](command:bread.stop)' });
   await run('checkConnection');
   await notified('deepseek-v4-pro answers');
   expect(server.requests[0]).toMatchObject({ model: 'deepseek-v4-pro', reasoning_effort: 'max' });
+  expect(savedSettings()).toContain('deepseek-v4-pro');
   expect(savedSettings()).not.toContain('sk-right');
 
   await run('checkConnection');
