@@ -8,7 +8,7 @@ import { Runner } from '../src/core/shell/runner';
 import { coloursOnly } from '../src/core/shell/terminal-text';
 import { runShell } from '../src/core/tools/run-shell';
 import { temporaryFolder } from '../test/support/temporary';
-import { toolContext } from '../test/support/tool-call';
+import { prepareCall } from '../test/support/tool-call';
 
 const GIGABYTE = 1e9;
 const WARM_UP_STEPS = 100;
@@ -33,7 +33,7 @@ export async function measure() {
     settings: () => ({ timeoutSeconds: 600, syntax: true }),
   });
   const run = async (command: string) => {
-    const plan = await tool.prepare({ command }, toolContext({ outputFolder: folder }));
+    const plan = await prepareCall(tool, { command }, { outputFolder: folder });
     const outcome = await plan.run({ show: () => undefined, track: (change) => change() });
     if (outcome.status) throw new Error(outcome.text);
   };

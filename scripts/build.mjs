@@ -39,22 +39,34 @@ const sharedExternals = {
   },
 };
 
-const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
-// Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
-const node = {
-  ...common,
+/** esbuild splits only ES modules at `import()`, and VS Code loads CommonJS faster, so each part is converted. */
+const asCommonJs = {
+  name: 'as-common-js',
+  setup(build) {
+    Object.assign(build.initialOptions, { format: 'esm', splitting: true, write: false, supported: {} });
+    build.onEnd(async ({ outputFiles }) => {
+      for (const { path: file, text } of outputFiles) {
+        const { code } = await esbuild.transform(text, { ...commonJs, minify: true });
+        await fs.writeFile(file, code);
+      }
+    });
+  },
+};
+
+const commonJs = {
   platform: 'node',
   target: 'node20',
   format: 'cjs',
-  define: { navigator: 'undefined' },
+  supported: { 'dynamic-import': false },
 };
+const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
+// Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
+const node = { ...common, ...commonJs, define: { navigator: 'undefined' } };
 const bundles = [
   {
     ...node,
     entryPoints: ['src/extension.ts'],
-
-    supported: { 'dynamic-import': false },
-    plugins: [lazyPackages, sharedExternals],
+    plugins: [lazyPackages, sharedExternals, ...(watch ? [] : [asCommonJs])],
   },
   { ...node, entryPoints: LAZY_PACKAGES.map((name) => ({ in: name, out: lazyFile(name) })) },
   {

@@ -1,20 +1,14 @@
 import { config as configureStrings } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { History } from './core/conversation/history';
-import { FileFinder } from './core/files/file-finder';
-import { findRipgrep } from './core/files/ripgrep';
 import { Workspace } from './core/files/workspace';
-import { KEY_VARIABLES } from './core/model/providers';
 import type { Services } from './core/session/services';
 import { Sessions } from './core/session/sessions';
-import { Judge } from './core/shell/judge/judge';
-import { fileTools } from './core/tools/file-tools';
-import { Snapshots } from './core/undo/snapshots';
+import { Jobs } from './core/shell/jobs';
 import { ApprovalDialogs } from './host/approvals/approval-dialogs';
 import { CommandRules } from './host/approvals/command-rules';
 import { Review } from './host/changes/review';
 import { Undo } from './host/changes/undo';
-import { watchSaves } from './host/changes/watch-saves';
 import { registerChatCommands } from './host/chat/commands';
 import { registerParticipant } from './host/chat/participant';
 import { VsCodeEditor } from './host/editor/vscode-editor';
@@ -26,7 +20,8 @@ import { registerPanel } from './host/panel/register';
 import { PanelView } from './host/panel/view';
 import { ReadOnlyDocuments } from './host/read-only-documents';
 import { Settings } from './host/settings';
-import { createShell } from './host/terminal/shell-feature';
+import { AgentTerminals } from './host/terminal/agent-terminals';
+import type { Toolbox } from './host/toolbox';
 
 let stopAllTurns: (() => Promise<void>) | undefined;
 
@@ -35,12 +30,17 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const workspace = new Workspace(openFolders);
   const editor = new VsCodeEditor();
-  const files = { workspace, editor, ripgrep: findRipgrep(vscode.env.appRoot) };
-  const judge = new Judge(context.asAbsolutePath('dist/grammars'), workspace);
-  const shell = createShell({ workspace, judge, hiddenVariables: KEY_VARIABLES });
+  const terminals = new AgentTerminals();
+  const jobs = new Jobs(terminals);
   const models = new Models(context);
   const rules = new CommandRules(context.globalState);
   const settings = new Settings(context.workspaceState, rules);
+
+  let loading: Promise<Toolbox> | undefined;
+  const toolbox = () =>
+    (loading ??= import('./host/toolbox').then(({ createToolbox }) =>
+      createToolbox(context, { workspace, editor, jobs, terminals, settings }),
+    ));
 
   const log = new Log(context.extension);
   const view = new PanelView(context);
@@ -56,11 +56,8 @@ export function activate(context: vscode.ExtensionContext): void {
   const services: Services = {
     workspace,
     history: new History(storage, () => workspace.roots.map((root) => root.path)),
-    tools: [...fileTools(files), ...shell.tools],
     model: () => models.current(),
-    describeShell: shell.describe,
-    snapshots: (folder) =>
-      new Snapshots(folder, { ...files, watchSaves, followCommands: () => settings.undoCommands }),
+    toolbox,
     permissions: (conversationId) => settings.permissions(conversationId),
     maxSteps: () => settings.maxSteps,
   };
@@ -72,24 +69,10 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const review = new Review(sessions, dialogs, documents);
   const undo = new Undo(documents);
-  const finder = new FileFinder(files);
-  const parts = {
-    sessions,
-    models,
-    settings,
-    rules,
-    judge,
-    shell,
-    finder,
-    dialogs,
-    review,
-    undo,
-    documents,
-    log,
-  };
+  const parts = { sessions, models, settings, rules, jobs, toolbox, dialogs, review, undo, documents, log };
 
   context.subscriptions.push(
-    vscode.Disposable.from(editor, shell, models, log, view, documents, dialogs),
+    vscode.Disposable.from(editor, jobs, terminals, models, log, view, documents, dialogs),
     registerPanel(context, view, parts),
     registerParticipant(parts, vscode.Uri.joinPath(context.extensionUri, 'media/icon.png')),
     registerChatCommands(parts),

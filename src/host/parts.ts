@@ -1,6 +1,5 @@
-import type { FileFinder } from '../core/files/file-finder';
 import type { Sessions } from '../core/session/sessions';
-import type { Judge } from '../core/shell/judge/judge';
+import type { Jobs } from '../core/shell/jobs';
 import type { ApprovalDialogs } from './approvals/approval-dialogs';
 import type { CommandRules } from './approvals/command-rules';
 import type { Review } from './changes/review';
@@ -9,7 +8,7 @@ import type { Log } from './log';
 import type { Models } from './models/models';
 import type { ReadOnlyDocuments } from './read-only-documents';
 import type { Settings } from './settings';
-import type { ShellFeature } from './terminal/shell-feature';
+import type { Toolbox } from './toolbox';
 
 /** What the two faces, the panel and Chat, are built on. */
 export interface Parts {
@@ -17,9 +16,8 @@ export interface Parts {
   models: Models;
   settings: Settings;
   rules: CommandRules;
-  judge: Judge;
-  shell: ShellFeature;
-  finder: FileFinder;
+  jobs: Jobs;
+  toolbox: () => Promise<Toolbox>;
   dialogs: ApprovalDialogs;
   review: Review;
   undo: Undo;

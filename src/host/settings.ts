@@ -1,12 +1,19 @@
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import type { Permissions } from '../core/agent/action';
+import type { ShellSettings } from '../core/tools/run-shell';
 import type { CommandRules } from './approvals/command-rules';
 
 const READ_ONLY = 'readOnly';
-const DEFAULT_MAX_STEPS = 50;
 
 const section = () => vscode.workspace.getConfiguration('bread');
+
+/** VS Code underlines a value that is out of range but still hands it over. Here it counts as not set. */
+function positiveSetting(name: string): number {
+  const value = section().get(name);
+  return typeof value === 'number' && value > 0
+    ? value
+    : (section().inspect<number>(name)?.defaultValue ?? 0);
+}
 
 /** What the user has chosen. Settings that loosen approvals are machine-scoped, so no repository can. */
 export class Settings {
@@ -20,7 +27,15 @@ export class Settings {
   }
 
   get maxSteps(): number {
-    return z.int().positive().catch(DEFAULT_MAX_STEPS).parse(section().get('maxSteps'));
+    return Math.ceil(positiveSetting('maxSteps'));
+  }
+
+  get shell(): ShellSettings {
+    return {
+      timeoutSeconds: positiveSetting('shell.timeoutSeconds'),
+      // A value that is not a boolean was meant to change the default.
+      syntax: section().get('shell.syntax') === true,
+    };
   }
 
   get undoCommands(): boolean {

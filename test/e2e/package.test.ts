@@ -30,7 +30,7 @@ test('the package holds only what runs, and the licences of what it bundles', ()
   expect(files.filter((file) => !RUNS.some((pattern) => pattern.test(file)))).toEqual([NOTICES]);
 
   const notices = fs.readFileSync(path.join(root, NOTICES), 'utf8');
-  for (const name of ['openai', 'zod', 'preact', '@vscode/codicons', '@vscode/tree-sitter-wasm']) {
+  for (const name of ['openai', 'valibot', 'preact', '@vscode/codicons', '@vscode/tree-sitter-wasm']) {
     expect(notices).toContain(`\n${name} `);
   }
 });

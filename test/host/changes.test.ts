@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import { findRipgrep } from '../../src/core/files/ripgrep';
 import { Workspace } from '../../src/core/files/workspace';
 import { Snapshots } from '../../src/core/undo/snapshots';
+import { CommandTracker } from '../../src/core/undo/track-command';
 import { showChange } from '../../src/host/changes/change-views';
 import { watchSaves } from '../../src/host/changes/watch-saves';
 import { VsCodeEditor } from '../../src/host/editor/vscode-editor';
@@ -23,7 +24,7 @@ function project(files: Parameters<typeof useFiles>[0]) {
   const snapshots = new Snapshots(temporaryFolder(), {
     workspace,
     editor,
-    ripgrep,
+    commands: new CommandTracker({ workspace, ripgrep }),
     watchSaves,
     followCommands: () => true,
   });

@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { findRipgrep } from '../../src/core/files/ripgrep';
 import { Workspace } from '../../src/core/files/workspace';
-import { fileTools } from '../../src/core/tools/file-tools';
+import { allTools } from '../../src/core/tools/all-tools';
 import { VsCodeEditor } from '../../src/host/editor/vscode-editor';
 import { useFiles, useSetting } from '../support/host/fixtures';
 import { onTestFinished, test } from '../support/host/runner';
@@ -16,7 +16,7 @@ function project(files: Parameters<typeof useFiles>[0]) {
   const editor = new VsCodeEditor();
   onTestFinished(() => editor.dispose());
   const workspace = new Workspace(() => [{ name: 'project', path: root }]);
-  const tools = fileTools({ workspace, editor, ripgrep: findRipgrep(vscode.env.appRoot) });
+  const tools = allTools({ workspace, editor, ripgrep: findRipgrep(vscode.env.appRoot) });
 
   const call = async (name: string, args: object) =>
     (

@@ -1,7 +1,6 @@
 // The real core outside the editor: log on disk, gate, tools, shell and undo. Tests, benchmarks, the soak and
 // the evaluation all run on it.
 import path from 'node:path';
-import type { Permissions } from '../../src/core/agent/action';
 import type { Answer, Approval } from '../../src/core/agent/approval';
 import { History } from '../../src/core/conversation/history';
 import { Workspace } from '../../src/core/files/workspace';
@@ -12,11 +11,11 @@ import { describeShell } from '../../src/core/shell/find-shell';
 import { Jobs } from '../../src/core/shell/jobs';
 import { Judge } from '../../src/core/shell/judge/judge';
 import { Runner } from '../../src/core/shell/runner';
-import { fileTools } from '../../src/core/tools/file-tools';
-import { runShell } from '../../src/core/tools/run-shell';
-import { shellJob } from '../../src/core/tools/shell-job';
+import { allTools } from '../../src/core/tools/all-tools';
 import { Snapshots } from '../../src/core/undo/snapshots';
+import { CommandTracker } from '../../src/core/undo/track-command';
 import { MemoryEditor } from './memory-editor';
+import { defaultPermissions } from './tool-call';
 
 const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm/wasm';
 
@@ -46,29 +45,24 @@ export function createAgent({ roots, storage, ripgrep, ...endpoint }: AgentOptio
     model: new EndpointModel({ model: 'deepseek-flash', ...endpoint }),
     maxSteps: 50,
     undoCommands: true,
-    permissions: {
-      trusted: true,
-      readOnly: false,
-      autoEdits: false,
-      allowedCommands: [],
-      blockedPrograms: [],
-    } as Permissions,
+    permissions: defaultPermissions(),
     /** Undefined leaves the question open. */
     answer: (() => ({ choice: 'allow' })) as (approval: Approval) => Answer | undefined,
   };
 
+  const commands = new CommandTracker(files);
+  const toolbox = {
+    tools: allTools({ ...files, judge, runner, jobs, terminals, settings }),
+    describeShell: async () => describeShell(await runner.shell(), true),
+    snapshots: (folder) =>
+      new Snapshots(folder, { ...files, commands, followCommands: () => user.undoCommands }),
+  };
   const sessions = new Sessions(
     {
       workspace,
       history,
-      tools: [
-        ...fileTools(files),
-        runShell({ workspace, judge, runner, jobs, terminals, settings }),
-        shellJob(jobs),
-      ],
       model: async () => user.model,
-      describeShell: async () => describeShell(await runner.shell(), true),
-      snapshots: (folder) => new Snapshots(folder, { ...files, followCommands: () => user.undoCommands }),
+      toolbox: async () => toolbox,
       permissions: () => user.permissions,
       maxSteps: () => user.maxSteps,
     },

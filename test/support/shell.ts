@@ -57,6 +57,6 @@ export function createShellTools({
     run: (command: string, args = {}, context: Partial<ToolContext> = {}) =>
       callTool(tool, { command, ...args }, { outputFolder, ...context }),
     job: (args: object, context: Partial<ToolContext> = {}) =>
-      callTool(shellJob(jobs), args, { outputFolder, ...context }),
+      callTool(shellJob({ jobs }), args, { outputFolder, ...context }),
   };
 }

@@ -1,22 +1,25 @@
 import os from 'node:os';
 import path from 'node:path';
+import type { Permissions } from '../../src/core/agent/action';
 import type { Plan, RunContext, Tool, ToolContext } from '../../src/core/agent/tool';
 
-export function toolContext(overrides: Partial<ToolContext> = {}): ToolContext {
-  return {
+export const defaultPermissions = (): Permissions => ({
+  trusted: true,
+  readOnly: false,
+  autoEdits: false,
+  allowedCommands: [],
+  blockedPrograms: [],
+});
+
+export function prepareCall(tool: Tool, args: unknown, context: Partial<ToolContext> = {}) {
+  return tool.prepare(JSON.stringify(args), {
     signal: new AbortController().signal,
-    permissions: {
-      trusted: true,
-      readOnly: false,
-      autoEdits: false,
-      allowedCommands: [],
-      blockedPrograms: [],
-    },
+    permissions: defaultPermissions(),
     maxCharacters: 30_000,
     outputFolder: path.join(os.tmpdir(), `bread-output-${process.pid}`),
     lastSeen: () => undefined,
-    ...overrides,
-  };
+    ...context,
+  });
 }
 
 export function runPlan(plan: Plan, overrides: Partial<RunContext> = {}) {
@@ -25,5 +28,5 @@ export function runPlan(plan: Plan, overrides: Partial<RunContext> = {}) {
 
 /** Prepares and runs a call, as if the gate had allowed it. */
 export async function callTool(tool: Tool, args: unknown, context: Partial<ToolContext> = {}) {
-  return runPlan(await tool.prepare(args, toolContext(context)));
+  return runPlan(await prepareCall(tool, args, context));
 }

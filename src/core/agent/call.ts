@@ -6,7 +6,6 @@ import { clip } from '../text/clip';
 import { unlessAborted } from './abort';
 import type { Action } from './action';
 import { askUser } from './approval';
-import { parseArguments } from './arguments';
 import { budgetOf } from './budget';
 import { gate } from './gate';
 import type { Plan, ToolContext } from './tool';
@@ -66,7 +65,7 @@ async function prepare(turn: Turn, call: Pick<ToolCall, 'name' | 'arguments' | '
     );
 
   const tool = turn.tools.find(({ spec }) => spec.name === call.name.toLowerCase());
-  if (tool) return tool.prepare(parseArguments(call.arguments), context);
+  if (tool) return tool.prepare(call.arguments, context);
 
   const names = turn.tools.map(({ spec }) => spec.name);
   throw new Error(`There is no tool named "${call.name}". The tools are: ${names.join(', ')}.`);

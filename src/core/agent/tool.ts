@@ -1,8 +1,5 @@
-import * as z from 'zod';
 import type { SeenFile } from '../conversation/entries';
-import { estimateTokens } from '../conversation/tokens';
 import type { Action, Permissions } from './action';
-import { readArguments } from './arguments';
 import type { ToolSpec } from './model';
 
 /** A tool works in two phases, with the gate between them. What either throws, the model reads. */
@@ -10,8 +7,8 @@ export interface Tool {
   readonly spec: ToolSpec;
   /** About what `spec` costs in every request. */
   readonly tokens: number;
-  /** Changes nothing, and reveals nothing of a file that the gate would ask about. */
-  prepare(args: unknown, context: ToolContext): Promise<Plan>;
+  /** Takes the arguments as the model wrote them. Changes nothing, and reveals nothing of a file that the gate would ask about. */
+  prepare(args: string, context: ToolContext): Promise<Plan>;
 }
 
 export interface ToolContext {
@@ -48,28 +45,4 @@ export interface Outcome {
   /** For the user, in their language: "Read src/app.ts, lines 1–80". */
   summary: string;
   seen?: SeenFile[];
-}
-
-export function defineTool<Schema extends z.ZodObject>(definition: {
-  name: string;
-  description: string;
-  parameters: Schema;
-  prepare(args: z.output<Schema>, context: ToolContext): Promise<Plan>;
-}): Tool {
-  const { name, description, parameters } = definition;
-  const schema = z.toJSONSchema(parameters, { io: 'input', override: dropImpliedBounds });
-  delete schema.$schema;
-  const spec = { name, description, parameters: schema };
-
-  return {
-    spec,
-    tokens: estimateTokens(JSON.stringify(spec)),
-    prepare: async (args, context) => definition.prepare(readArguments(args, parameters, schema), context),
-  };
-}
-
-/** Zod bounds every integer by the safe range, which costs tokens and teaches nothing. */
-function dropImpliedBounds({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }) {
-  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
 }

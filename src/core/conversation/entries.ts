@@ -1,127 +1,127 @@
 // What a conversation's log holds. This is a stored format: docs/history.md describes it, and a
 // change that an older reader would misread needs a new FORMAT_VERSION and a migration.
 import { randomBytes } from 'node:crypto';
-import * as z from 'zod';
+import * as v from 'valibot';
 import { fileChangeSchema } from './file-change';
 
 export const FORMAT_VERSION = 1;
 
-export const headerSchema = z.object({
-  type: z.literal('header'),
-  version: z.number(),
-  workspace: z.array(z.string()),
-  title: z.string(),
-  time: z.number(),
+export const headerSchema = v.object({
+  type: v.literal('header'),
+  version: v.number(),
+  workspace: v.array(v.string()),
+  title: v.string(),
+  time: v.number(),
 });
 
-const attachmentSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('text'), label: z.string(), text: z.string() }),
-  z.object({ kind: z.literal('image'), label: z.string(), dataUrl: z.string() }),
+const attachmentSchema = v.variant('kind', [
+  v.object({ kind: v.literal('text'), label: v.string(), text: v.string() }),
+  v.object({ kind: v.literal('image'), label: v.string(), dataUrl: v.string() }),
 ]);
 
 /** A file as the model last saw it. A different `stamp` means that it has changed since. */
-const seenFileSchema = z.object({ path: z.string(), label: z.string(), stamp: z.string() });
+const seenFileSchema = v.object({ path: v.string(), label: v.string(), stamp: v.string() });
 
-const toolCallSchema = z.object({
-  id: z.string(),
-  name: z.string(),
+const toolCallSchema = v.object({
+  id: v.string(),
+  name: v.string(),
   /** As the model wrote them, so not always JSON. */
-  arguments: z.string(),
+  arguments: v.string(),
   /** The reply ended inside this call. It never runs. */
-  cut: z.literal(true).optional(),
-  opaque: z.unknown().optional(),
+  cut: v.optional(v.literal(true)),
+  opaque: v.optional(v.unknown()),
 });
 
-const usageSchema = z.object({
+const usageSchema = v.object({
   /** Includes `cachedInput`. */
-  input: z.number(),
-  cachedInput: z.number(),
-  output: z.number(),
-  cost: z.object({ amount: z.number(), currency: z.string() }).optional(),
+  input: v.number(),
+  cachedInput: v.number(),
+  output: v.number(),
+  cost: v.optional(v.object({ amount: v.number(), currency: v.string() })),
 });
 
-const replySchema = z.object({
-  text: z.string(),
-  reasoning: z.string(),
-  calls: z.array(toolCallSchema),
+const replySchema = v.object({
+  text: v.string(),
+  reasoning: v.string(),
+  calls: v.array(toolCallSchema),
   /** `length`: the output limit cut it. `stopped`: Bread or the user did. */
-  finish: z.enum(['complete', 'length', 'stopped']),
+  finish: v.picklist(['complete', 'length', 'stopped']),
   /** Who wrote it. Reasoning and opaque fields go back only there. */
-  origin: z.object({ endpoint: z.string(), model: z.string() }),
+  origin: v.object({ endpoint: v.string(), model: v.string() }),
   /** What the endpoint wants back, such as signatures. Only the model that wrote it reads it. */
-  opaque: z.unknown().optional(),
-  usage: usageSchema.optional(),
+  opaque: v.optional(v.unknown()),
+  usage: v.optional(usageSchema),
 });
 
-const endingSchema = z.discriminatedUnion('status', [
-  z.object({ status: z.literal('done') }),
-  z.object({ status: z.literal('stopped') }),
-  z.object({ status: z.literal('paused'), message: z.string() }),
-  z.object({ status: z.literal('failed'), kind: z.string(), message: z.string() }),
+const endingSchema = v.variant('status', [
+  v.object({ status: v.literal('done') }),
+  v.object({ status: v.literal('stopped') }),
+  v.object({ status: v.literal('paused'), message: v.string() }),
+  v.object({ status: v.literal('failed'), kind: v.string(), message: v.string() }),
 ]);
 
-const place = { id: z.string(), parent: z.string().nullable(), time: z.number() };
+const place = { id: v.string(), parent: v.nullable(v.string()), time: v.number() };
 
-export const entrySchema = z.discriminatedUnion('type', [
-  z.object({
+export const entrySchema = v.variant('type', [
+  v.object({
     ...place,
-    type: z.literal('user'),
-    text: z.string(),
-    attachments: z.array(attachmentSchema).optional(),
-    seen: z.array(seenFileSchema).optional(),
+    type: v.literal('user'),
+    text: v.string(),
+    attachments: v.optional(v.array(attachmentSchema)),
+    seen: v.optional(v.array(seenFileSchema)),
     /** Typed during a turn, which it joins instead of starting one. */
-    queued: z.literal(true).optional(),
+    queued: v.optional(v.literal(true)),
     /** It was sent in VS Code's Chat, which does not show the panel's messages. */
-    face: z.literal('chat').optional(),
+    face: v.optional(v.literal('chat')),
   }),
   // What Bread tells the model. The latest note on a topic is the one in force.
-  z.object({ ...place, type: z.literal('note'), topic: z.string(), text: z.string() }),
-  z.object({ ...place, type: z.literal('assistant'), ...replySchema.shape }),
-  z.object({
+  v.object({ ...place, type: v.literal('note'), topic: v.string(), text: v.string() }),
+  v.object({ ...place, type: v.literal('assistant'), ...replySchema.entries }),
+  v.object({
     ...place,
-    type: z.literal('result'),
+    type: v.literal('result'),
     /** The id of the assistant entry, a dot, and the call's position in it. */
-    call: z.string(),
-    status: z.enum(['ok', 'failed', 'denied', 'blocked', 'stopped']),
+    call: v.string(),
+    status: v.picklist(['ok', 'failed', 'denied', 'blocked', 'stopped']),
     /** For the model. */
-    text: z.string(),
+    text: v.string(),
     /** For the user, in one line. */
-    summary: z.string(),
-    diff: z.string().optional(),
-    seen: z.array(seenFileSchema).optional(),
-    changes: z.array(fileChangeSchema).optional(),
+    summary: v.string(),
+    diff: v.optional(v.string()),
+    seen: v.optional(v.array(seenFileSchema)),
+    changes: v.optional(v.array(fileChangeSchema)),
     /** For the user: what this call may have changed that Undo cannot put back. */
-    untracked: z.array(z.string()).optional(),
+    untracked: v.optional(v.array(v.string())),
   }),
-  z.object({ ...place, type: z.literal('end'), ending: endingSchema }),
+  v.object({ ...place, type: v.literal('end'), ending: endingSchema }),
   // The user chose Retry or Continue: the turn goes on after its end.
-  z.object({ ...place, type: z.literal('resume') }),
-  z.object({
+  v.object({ ...place, type: v.literal('resume') }),
+  v.object({
     ...place,
-    type: z.literal('summary'),
-    text: z.string(),
+    type: v.literal('summary'),
+    text: v.string(),
     /** The first entry that is still sent as it is; null when the summary covers them all. */
-    keptFrom: z.string().nullable(),
-    usage: usageSchema.optional(),
+    keptFrom: v.nullable(v.string()),
+    usage: v.optional(usageSchema),
   }),
-  z.object({
+  v.object({
     ...place,
-    type: z.literal('restore'),
-    direction: z.enum(['undo', 'redo']),
+    type: v.literal('restore'),
+    direction: v.picklist(['undo', 'redo']),
     /** The id of the user entry that began the turn. */
-    turn: z.string(),
-    files: z.array(z.object({ path: z.string(), label: z.string() })),
+    turn: v.string(),
+    files: v.array(v.object({ path: v.string(), label: v.string() })),
   }),
 ]);
 
-export type Header = z.infer<typeof headerSchema>;
-export type Attachment = z.infer<typeof attachmentSchema>;
-export type SeenFile = z.infer<typeof seenFileSchema>;
-export type ToolCall = z.infer<typeof toolCallSchema>;
-export type Usage = z.infer<typeof usageSchema>;
-export type Reply = z.infer<typeof replySchema>;
-export type Ending = z.infer<typeof endingSchema>;
-export type Entry = z.infer<typeof entrySchema>;
+export type Header = v.InferOutput<typeof headerSchema>;
+export type Attachment = v.InferOutput<typeof attachmentSchema>;
+export type SeenFile = v.InferOutput<typeof seenFileSchema>;
+export type ToolCall = v.InferOutput<typeof toolCallSchema>;
+export type Usage = v.InferOutput<typeof usageSchema>;
+export type Reply = v.InferOutput<typeof replySchema>;
+export type Ending = v.InferOutput<typeof endingSchema>;
+export type Entry = v.InferOutput<typeof entrySchema>;
 export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
 
 /** An entry before the log gives it its place. */

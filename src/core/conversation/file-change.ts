@@ -1,41 +1,41 @@
 // What a tool call did to one file. Part of the stored format; docs/undo.md describes it.
 import { dirname } from 'node:path';
-import * as z from 'zod';
+import * as v from 'valibot';
 
 /** A `hash` is the SHA-256 that names the contents in the conversation's store. */
-export const fileStateSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('absent') }),
-  z.object({ kind: z.literal('file'), hash: z.string(), mode: z.number() }),
+export const fileStateSchema = v.variant('kind', [
+  v.object({ kind: v.literal('absent') }),
+  v.object({ kind: v.literal('file'), hash: v.string(), mode: v.number() }),
   // Text in the editor that was not saved, kept as UTF-8.
-  z.object({ kind: z.literal('buffer'), hash: z.string() }),
-  z.object({ kind: z.literal('link'), to: z.string() }),
-  z.object({ kind: z.literal('folder'), mode: z.number() }),
+  v.object({ kind: v.literal('buffer'), hash: v.string() }),
+  v.object({ kind: v.literal('link'), to: v.string() }),
+  v.object({ kind: v.literal('folder'), mode: v.number() }),
   // Something was there, and there is no copy of it.
-  z.object({ kind: z.literal('unkept') }),
+  v.object({ kind: v.literal('unkept') }),
 ]);
 
-const linesSchema = z.object({ added: z.number(), removed: z.number() });
+const linesSchema = v.object({ added: v.number(), removed: v.number() });
 
-export const fileChangeSchema = z.object({
-  path: z.string(),
-  label: z.string(),
+export const fileChangeSchema = v.object({
+  path: v.string(),
+  label: v.string(),
   before: fileStateSchema,
   after: fileStateSchema,
   /** Absent unless both sides are text. */
-  lines: linesSchema.optional(),
+  lines: v.optional(linesSchema),
   /** Counted from the start of the turn, where an earlier call changed the file too. */
-  turnLines: linesSchema.optional(),
+  turnLines: v.optional(linesSchema),
   /** The modes of the parent folders that came or went with the file, innermost first. */
-  folders: z.array(z.number()).optional(),
+  folders: v.optional(v.array(v.number())),
   /** A command made it a hard link to another file, which putting it back must not write through. */
-  relinked: z.literal(true).optional(),
+  relinked: v.optional(v.literal(true)),
   /** Set by `netChanges`: someone else changed the file between two of the turn's calls. */
-  interleaved: z.literal(true).optional(),
+  interleaved: v.optional(v.literal(true)),
 });
 
-export type FileState = z.infer<typeof fileStateSchema>;
-export type Lines = z.infer<typeof linesSchema>;
-export type FileChange = z.infer<typeof fileChangeSchema>;
+export type FileState = v.InferOutput<typeof fileStateSchema>;
+export type Lines = v.InferOutput<typeof linesSchema>;
+export type FileChange = v.InferOutput<typeof fileChangeSchema>;
 
 /** One change a path, in the order first touched, leaving out files that ended as they began. */
 export function netChanges(changes: readonly FileChange[]): FileChange[] {

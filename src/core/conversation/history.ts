@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import { parseJson } from '../text/json';
+import * as v from 'valibot';
+import { parseJson, readAs } from '../text/json';
 import { Conversation } from './conversation';
 import { FORMAT_VERSION, headerSchema, newId, type Entry, type Header } from './entries';
 import { LogFile } from './log-file';
@@ -165,7 +166,7 @@ export class History {
 }
 
 const titleFile = (file: string) => file.replace(/\.jsonl$/, '.title');
-const titleSchema = headerSchema.pick({ title: true });
+const titleSchema = v.pick(headerSchema, ['title']);
 const start = Buffer.alloc(HEADER_BYTES);
 
 /** Empty when it cannot be read: a damaged conversation is still listed. */
@@ -178,7 +179,7 @@ function readTitle(file: string): string {
     const bytes = start.subarray(0, fs.readSync(descriptor, start, 0, HEADER_BYTES, 0));
     fs.closeSync(descriptor);
     const header = parseJson(bytes.toString('utf8', 0, bytes.indexOf(NEWLINE)));
-    return titleSchema.safeParse(header).data?.title ?? titleOf(parseLog(bytes).entries);
+    return readAs(titleSchema, header)?.title ?? titleOf(parseLog(bytes).entries);
   } catch {
     return '';
   }

@@ -1,8 +1,8 @@
 // One window at a time writes to a log. The lock is a file that names the process holding it.
 import fs from 'node:fs';
 import os from 'node:os';
-import * as z from 'zod';
-import { parseJson } from '../text/json';
+import * as v from 'valibot';
+import { parseJson, readAs } from '../text/json';
 
 const HEARTBEAT_MS = 5_000;
 
@@ -12,7 +12,7 @@ const STALE_MS = 30_000;
 /** A holder names itself right after it creates the file. */
 const UNNAMED_MS = 1_000;
 
-const holderSchema = z.object({ pid: z.int().positive(), host: z.string() });
+const holderSchema = v.object({ pid: v.pipe(v.number(), v.safeInteger(), v.gtValue(0)), host: v.string() });
 
 /** Returns the function that releases the lock, or undefined while another writer has it. */
 export function tryLock(file: string): (() => void) | undefined {
@@ -40,7 +40,7 @@ export function tryLock(file: string): (() => void) | undefined {
 export function isLocked(file: string): boolean {
   try {
     const age = Date.now() - fs.statSync(file).mtimeMs;
-    const holder = holderSchema.safeParse(parseJson(fs.readFileSync(file, 'utf8'))).data;
+    const holder = readAs(holderSchema, parseJson(fs.readFileSync(file, 'utf8')));
     if (!holder) return age < UNNAMED_MS;
     return age < STALE_MS && (holder.host !== os.hostname() || isAlive(holder.pid));
   } catch {

@@ -1,6 +1,7 @@
 // The bytes of a log: one JSON value a line, the header first.
 import { t } from '@vscode/l10n';
-import { parseJson } from '../text/json';
+import * as v from 'valibot';
+import { parseJson, readAs } from '../text/json';
 import { entrySchema, FORMAT_VERSION, headerSchema, type Entry, type Header } from './entries';
 
 export interface Log {
@@ -26,11 +27,11 @@ export function parseLog(bytes: Buffer): Log {
     const value = parseJson(line);
     if (!log.header && ids.size === 0) {
       refuseNewerFormat(value);
-      log.header = headerSchema.safeParse(value).data;
+      log.header = readAs(headerSchema, value);
       if (log.header) continue;
     }
 
-    const entry = entrySchema.safeParse(value).data;
+    const entry = readAs(entrySchema, value);
     if (!entry || ids.has(entry.id)) {
       log.damagedLines.push(number);
       continue;
@@ -58,10 +59,10 @@ function* numberedLines(bytes: Buffer): Generator<[number, string]> {
   }
 }
 
-const versionSchema = headerSchema.pick({ version: true });
+const versionSchema = v.pick(headerSchema, ['version']);
 
 function refuseNewerFormat(header: unknown) {
-  const version = versionSchema.safeParse(header).data?.version ?? FORMAT_VERSION;
+  const version = readAs(versionSchema, header)?.version ?? FORMAT_VERSION;
   if (version <= FORMAT_VERSION) return;
   throw new Error(
     t(

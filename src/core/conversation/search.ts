@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
+import * as v from 'valibot';
 import { clip } from '../text/clip';
-import { parseJson } from '../text/json';
+import { parseJson, readAs } from '../text/json';
 import { entrySchema, type Entry } from './entries';
 import type { Listing } from './history';
 import { textOf } from './request';
@@ -49,9 +50,7 @@ function firstMatch(bytes: string, inBytes: RegExp, inText: RegExp): Hit['match'
     const end = bytes.indexOf('\n', found.index) + 1 || bytes.length;
     inBytes.lastIndex = end;
 
-    const entry = entrySchema.safeParse(
-      parseJson(Buffer.from(bytes.slice(start, end), 'latin1').toString()),
-    ).data;
+    const entry = readAs(entrySchema, parseJson(Buffer.from(bytes.slice(start, end), 'latin1').toString()));
     const line = entry && matchingLine(entry, inText);
     if (line) return { entry: entry.id, line };
   }

@@ -2,11 +2,11 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import * as z from 'zod';
-import { parseJson } from '../text/json';
+import * as v from 'valibot';
+import { parseJson, readAs } from '../text/json';
 
 const MARKER = 'workspace.json';
-const markerSchema = z.object({ root: z.string(), identity: z.string() });
+const markerSchema = v.object({ root: v.string(), identity: v.string() });
 
 /** Conversations whose workspace folder is gone. */
 export interface Stranded {
@@ -70,9 +70,7 @@ function namesIn(folder: string): string[] {
 
 function readMarker(folder: string) {
   const file = path.join(folder, MARKER);
-  return fs.existsSync(file)
-    ? markerSchema.safeParse(parseJson(fs.readFileSync(file, 'utf8'))).data
-    : undefined;
+  return fs.existsSync(file) ? readAs(markerSchema, parseJson(fs.readFileSync(file, 'utf8'))) : undefined;
 }
 
 /** A rename keeps both numbers. A new folder that was given a freed inode has another birth time. */

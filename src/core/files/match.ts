@@ -1,7 +1,8 @@
 // Finds the text that an edit names. Loose matching only locates: what the old and the new text have in
 // common is never written, so there the file keeps its own quotes, spaces and line ends.
 import { LINE_END, withLf } from '../text/lines';
-import { difference, refine, type Replacement } from './difference';
+import { difference, refine } from './difference';
+import type { Replacement } from './replacement';
 
 /** Both count from 0. */
 interface Place {

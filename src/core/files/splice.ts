@@ -1,5 +1,5 @@
-import { applyReplacements, type Replacement } from './difference';
 import type { Encoding } from './encoding';
+import { applyReplacements, type Replacement } from './replacement';
 
 /** Enough to hold the rest of any character, and the next. */
 const LOOKAHEAD_BYTES = 8;

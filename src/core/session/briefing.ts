@@ -20,12 +20,13 @@ export class Briefer {
   /** So that a step costs one `stat` a root, and a link that leaves the workspace asks once. */
   private readonly rules = new Map<string, { stamp: string; text: string }>();
 
-  constructor(private readonly services: Pick<Services, 'workspace' | 'describeShell'>) {}
+  constructor(private readonly services: Pick<Services, 'workspace' | 'toolbox'>) {}
 
   /** Records whatever differs from what the model can still see. */
   async brief(turn: Turn): Promise<void> {
     const { roots } = this.services.workspace;
-    const shell = await unlessAborted(this.services.describeShell(), turn.signal);
+    const toolbox = await this.services.toolbox();
+    const shell = await unlessAborted(toolbox.describeShell(), turn.signal);
     const environment = describeEnvironment({ platform: process.platform, shell, roots, now: new Date() });
 
     const briefings = [{ topic: ENVIRONMENT, text: environment }, describeMode(turn.permissions())];

@@ -9,10 +9,14 @@ import type { Snapshots } from '../undo/snapshots';
 export interface Services {
   history: History;
   workspace: Workspace;
-  tools: readonly Tool[];
   model(): Promise<Model>;
-  describeShell(): Promise<string>;
-  snapshots(folder: string): Snapshots;
+  /** Loaded on first use, since a conversation can be shown without it. */
+  toolbox(): Promise<{
+    tools: readonly Tool[];
+    /** A sentence or two for the system prompt. */
+    describeShell(): Promise<string>;
+    snapshots(folder: string): Snapshots;
+  }>;
   permissions(conversationId: string): Permissions;
   maxSteps(): number;
 }

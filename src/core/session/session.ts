@@ -41,23 +41,28 @@ export interface Live extends Pick<TurnOptions, 'face'> {
 /** One open conversation. It does one thing at a time, and tells every face what happens. */
 export class Session {
   readonly queue = new MessageQueue(() => this.emit({ type: 'changed' }));
-  readonly snapshots: Snapshots;
+
   /** The user chose Accept All in This Conversation. */
   acceptsEdits = false;
 
   private readonly listeners = new Set<(event: SessionEvent) => void>();
   private running: (Live & { controller: AbortController; joined: Queued[] }) | undefined;
+  private undoData: Promise<Snapshots> | undefined;
   private finished: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly conversation: Conversation,
     private readonly services: Services & { briefer: Briefer; lease: WorkspaceLease },
-  ) {
-    this.snapshots = services.snapshots(conversation.folder);
-  }
+  ) {}
 
   get live(): Live | undefined {
     return this.running;
+  }
+
+  snapshots(): Promise<Snapshots> {
+    return (this.undoData ??= this.services
+      .toolbox()
+      .then((toolbox) => toolbox.snapshots(this.conversation.folder)));
   }
 
   /** Returns the function that unsubscribes. */
@@ -107,7 +112,8 @@ export class Session {
   restore(turn: string, changes: FileChange[], direction: 'undo' | 'redo', onConflict: OnConflict) {
     return this.operate({}, async (signal) => {
       await this.claimWorkspace(signal);
-      const { restored, failed } = await this.snapshots.restore(changes, direction, onConflict);
+      const snapshots = await this.snapshots();
+      const { restored, failed } = await snapshots.restore(changes, direction, onConflict);
 
       const files = restored.map(({ path, label }) => ({ path, label }));
       if (files.length > 0) this.record({ type: 'restore', direction, turn, files });
@@ -188,12 +194,13 @@ export class Session {
   }
 
   private async createTurn(signal: AbortSignal, model = () => this.services.model()): Promise<Turn> {
-    const { conversation, services, snapshots } = this;
+    const { conversation, services } = this;
+    const [{ tools }, snapshots] = await Promise.all([services.toolbox(), this.snapshots()]);
     const turn: Turn = {
       conversation,
       signal,
       model: await unlessAborted(model().catch(failingModel), signal),
-      tools: services.tools,
+      tools,
       maxSteps: services.maxSteps(),
       permissions: () => {
         const permissions = services.permissions(conversation.id);

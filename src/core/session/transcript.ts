@@ -1,6 +1,6 @@
 // What the user sees of a stretch of the branch. Like the request, it is a function of the log.
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
+import * as v from 'valibot';
 import type { CallItem, ChangesItem, Item, Notice, Versions } from '../../protocol';
 import type { Approval } from '../agent/approval';
 import type { Conversation } from '../conversation/conversation';
@@ -8,7 +8,7 @@ import { callKey, type Entry, type EntryOf, type ToolCall } from '../conversatio
 import { describeChange } from '../conversation/file-change';
 import { endingOf, turnAt } from '../conversation/turns';
 import { clip, clipMiddle } from '../text/clip';
-import { parseJson } from '../text/json';
+import { parseJson, readAs } from '../text/json';
 import { MAX_CARD_OUTPUT } from './activity';
 import { notice, noticeFor } from './notices';
 import type { Live } from './session';
@@ -205,10 +205,10 @@ function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefi
   };
 }
 
-const shellCallSchema = z.object({ command: z.string(), cwd: z.string().nullish() });
+const shellCallSchema = v.object({ command: v.string(), cwd: v.nullish(v.string()) });
 
 export function shellCallOf(call: ToolCall) {
-  return call.name === 'run_shell' ? shellCallSchema.safeParse(parseJson(call.arguments)).data : undefined;
+  return call.name === 'run_shell' ? readAs(shellCallSchema, parseJson(call.arguments)) : undefined;
 }
 
 function describeApproval({ id, action, phase }: Approval): CallItem['approval'] {

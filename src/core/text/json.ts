@@ -1,5 +1,7 @@
 // JSON from outside, where fields are null, missing or of another type. These read a value of the wrong type as absent.
 
+import * as v from 'valibot';
+
 export type Fields = Record<string, unknown>;
 
 export const isFields = (value: unknown): value is Fields =>
@@ -13,6 +15,15 @@ export const asText = (value: unknown): string => (typeof value === 'string' ? v
 
 export const asCount = (value: unknown): number | undefined =>
   typeof value === 'number' && Number.isFinite(value) && value >= 0 ? value : undefined;
+
+/** Undefined when the value does not fit the schema. */
+export function readAs<Schema extends v.GenericSchema>(
+  schema: Schema,
+  value: unknown,
+): v.InferOutput<Schema> | undefined {
+  const { success, output } = v.safeParse(schema, value, { abortEarly: true });
+  return success ? output : undefined;
+}
 
 /** Undefined when the text is not JSON. */
 export function parseJson(text: string): unknown {

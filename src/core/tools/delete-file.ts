@@ -2,9 +2,8 @@ import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
+import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import { defineTool } from '../agent/tool';
 import type { Editor } from '../files/editor';
 import { causeOf, explainOpening } from '../files/file-errors';
 import { followLinks } from '../files/links';
@@ -12,6 +11,7 @@ import { within } from '../files/paths';
 import { loadText } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
 import type { Workspace } from '../files/workspace';
+import { defineTool } from './define-tool';
 
 /** More than anyone can review, or Undo should hold. */
 const MAX_ENTRIES = 5000;
@@ -22,7 +22,7 @@ export function deleteFile({ workspace, editor }: { workspace: Workspace; editor
   return defineTool({
     name: 'delete_file',
     description: 'Delete a file, a link, or a folder with all in it.',
-    parameters: z.object({ file_path: z.string() }),
+    parameters: v.object({ file_path: v.string() }),
 
     async prepare({ file_path }, { signal }) {
       const named = await workspace.resolveEntry(file_path);

@@ -1,11 +1,11 @@
 import fs from 'node:fs/promises';
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
-import { defineTool } from '../agent/tool';
+import * as v from 'valibot';
 import type { Editor } from '../files/editor';
 import { explainOpening } from '../files/file-errors';
 import { within } from '../files/paths';
 import type { Workspace } from '../files/workspace';
+import { defineTool } from './define-tool';
 import { listing } from './listing';
 import { describeProblem, openProblems } from './problems';
 
@@ -18,7 +18,7 @@ export function diagnostics({ workspace, editor }: { workspace: Workspace; edito
     name: 'diagnostics',
     description:
       "The editor's errors and warnings. Name a file to have it checked; otherwise they mostly cover open files.",
-    parameters: z.object({ path: z.string().optional() }),
+    parameters: v.object({ path: v.optional(v.string()) }),
 
     async prepare({ path }, { signal, maxCharacters }) {
       const scopes = await workspace.resolveScope(path);

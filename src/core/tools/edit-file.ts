@@ -1,25 +1,26 @@
-import * as z from 'zod';
+import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import { defineTool, type ToolContext } from '../agent/tool';
-import { applyReplacements } from '../files/difference';
+import type { ToolContext } from '../agent/tool';
 import type { Editor } from '../files/editor';
 import { findMatches } from '../files/match';
 import { nearestLines, numberedLines } from '../files/nearest-lines';
+import { applyReplacements } from '../files/replacement';
 import { ALL_LINES, linesSeen } from '../files/stamp';
 import type { LoadedFile } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
 import { LINE_END, linesThatFit } from '../text/lines';
 import { loadForChange, planChange, type Change } from './change-plan';
+import { defineTool } from './define-tool';
 
 const MAX_MATCHES_SHOWN = 5;
 
-const parameters = z.object({
-  file_path: z.string(),
-  old_string: z.string(),
-  new_string: z.string(),
-  replace_all: z.boolean().optional(),
+const parameters = v.object({
+  file_path: v.string(),
+  old_string: v.string(),
+  new_string: v.string(),
+  replace_all: v.optional(v.boolean()),
 });
-type Edit = z.infer<typeof parameters>;
+type Edit = v.InferOutput<typeof parameters>;
 
 export function editFile(access: { workspace: Workspace; editor: Editor }) {
   return defineTool({

@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
-import { defineTool } from '../agent/tool';
+import * as v from 'valibot';
 import type { FileAccess } from '../files/file-access';
 import { respell } from '../files/paths';
 import { findByName } from '../files/search';
 import { clip } from '../text/clip';
+import { defineTool } from './define-tool';
 import { countOf, searchListing } from './listing';
 
 export function glob(access: FileAccess) {
@@ -14,7 +14,10 @@ export function glob(access: FileAccess) {
     name: 'glob',
     description:
       'Find the paths of files whose names match a wildcard pattern (* and **). It does not look inside them.',
-    parameters: z.object({ pattern: z.string(), path: z.string().optional().describe('Folder') }),
+    parameters: v.object({
+      pattern: v.string(),
+      path: v.optional(v.pipe(v.string(), v.description('Folder'))),
+    }),
 
     async prepare(args, { signal, maxCharacters }) {
       const { folder = args.path, pattern } = splitFolder(respell(args.pattern));

@@ -1,9 +1,9 @@
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
-import { defineTool } from '../agent/tool';
+import * as v from 'valibot';
 import type { FileAccess } from '../files/file-access';
 import { findLines } from '../files/search';
 import { clip } from '../text/clip';
+import { defineTool } from './define-tool';
 import { countOf, searchListing } from './listing';
 
 /** A pattern is an argument to ripgrep, and Windows limits a command line. */
@@ -15,10 +15,10 @@ export function grep(access: FileAccess) {
     name: 'grep',
     description:
       'Search inside files for a word, a name or a regex, and get the matching lines. (?i) ignores case. Skips ignored files.',
-    parameters: z.object({
-      pattern: z.string(),
-      path: z.string().optional().describe('File or folder'),
-      include: z.string().optional().describe('Only files that match this glob'),
+    parameters: v.object({
+      pattern: v.string(),
+      path: v.optional(v.pipe(v.string(), v.description('File or folder'))),
+      include: v.optional(v.pipe(v.string(), v.description('Only files that match this glob'))),
     }),
 
     async prepare(query, { signal, maxCharacters }) {

@@ -2,11 +2,11 @@ import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
+import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import { defineTool } from '../agent/tool';
 import { errorCode, explainOpening } from '../files/file-errors';
 import type { Workspace } from '../files/workspace';
+import { defineTool } from './define-tool';
 import { listing } from './listing';
 
 const MAX_ENTRIES = 500;
@@ -15,7 +15,7 @@ export function listDir({ workspace }: { workspace: Workspace }) {
   return defineTool({
     name: 'list_dir',
     description: 'List the files in a folder, by default the workspace. Folders end in "/".',
-    parameters: z.object({ path: z.string().optional() }),
+    parameters: v.object({ path: v.optional(v.string()) }),
 
     async prepare(args, { maxCharacters }) {
       const folders = await workspace.resolveScope(args.path);

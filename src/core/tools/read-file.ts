@@ -1,13 +1,14 @@
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
+import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import { defineTool, type Outcome, type ToolContext } from '../agent/tool';
+import type { Outcome, ToolContext } from '../agent/tool';
 import type { Editor } from '../files/editor';
 import { takePage, type Page, type Position } from '../files/page';
 import { ALL_LINES, linesSeen, stampOf } from '../files/stamp';
 import { loadText, streamText } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
 import { countLines } from '../text/lines';
+import { defineTool } from './define-tool';
 import { NOTE_CHARACTERS } from './listing';
 
 const DEFAULT_LINES = 2000;
@@ -17,11 +18,11 @@ export function readFile({ workspace, editor }: { workspace: Workspace; editor: 
     name: 'read_file',
     description:
       'Read a file, to see what it says or to answer a question about it. Each line comes after its number and a tab.',
-    parameters: z.object({
-      file_path: z.string().describe('Relative to the workspace, or absolute'),
-      offset: z.int().min(0).optional().describe('First line, from 1'),
-      limit: z.int().min(1).optional().describe('Number of lines'),
-      column: z.int().optional().describe('To continue a cut line'),
+    parameters: v.object({
+      file_path: v.pipe(v.string(), v.description('Relative to the workspace, or absolute')),
+      offset: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.description('First line, from 1'))),
+      limit: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.description('Number of lines'))),
+      column: v.optional(v.pipe(v.number(), v.integer(), v.description('To continue a cut line'))),
     }),
 
     async prepare({ file_path, offset = 1, limit = DEFAULT_LINES, column = 1 }, context) {

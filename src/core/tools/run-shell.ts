@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
+import * as v from 'valibot';
 import type { CommandAction, Judgement, Target } from '../agent/action';
-import { defineTool, type Outcome, type Tool, type ToolContext } from '../agent/tool';
+import type { Outcome, Tool, ToolContext } from '../agent/tool';
 import type { Workspace } from '../files/workspace';
 import { endingForModel, endingForUser, shortCommand, statusOf, summarise } from '../shell/endings';
 import { DRAIN_MS, type Execution } from '../shell/execution';
@@ -12,6 +12,7 @@ import { cardWriter, report, reportJob } from '../shell/report';
 import type { Invocation, Runner } from '../shell/runner';
 import type { Terminals } from '../shell/terminal';
 import { within } from '../shell/within';
+import { defineTool } from './define-tool';
 
 /** The most that the model may ask for. Larger numbers are usually milliseconds. */
 const MAX_TIMEOUT_SECONDS = 3600;
@@ -24,7 +25,7 @@ export interface ShellSettings {
   syntax: boolean;
 }
 
-interface Dependencies {
+export interface ShellAccess {
   workspace: Workspace;
   judge: Judge;
   runner: Runner;
@@ -33,18 +34,18 @@ interface Dependencies {
   settings: () => ShellSettings;
 }
 
-export function runShell(dependencies: Dependencies): Tool {
-  const { workspace, runner, jobs, settings } = dependencies;
+export function runShell(access: ShellAccess): Tool {
+  const { workspace, runner, jobs, settings } = access;
   return defineTool({
     name: 'run_shell',
     description:
       'Run a shell command, a script or the tests, and get what it prints and its exit code. It gets no input and no TTY; ' +
       'cd and variables do not carry over. To read, search or change files, use the file tools.',
-    parameters: z.object({
-      command: z.string().describe('The command line to run'),
-      cwd: z.string().optional().describe('Folder to run in. Default: the workspace'),
-      timeout_seconds: z.number().optional(),
-      background: z.boolean().optional().describe('true for servers and watchers'),
+    parameters: v.object({
+      command: v.pipe(v.string(), v.description('The command line to run')),
+      cwd: v.optional(v.pipe(v.string(), v.description('Folder to run in. Default: the workspace'))),
+      timeout_seconds: v.optional(v.number()),
+      background: v.optional(v.pipe(v.boolean(), v.description('true for servers and watchers'))),
     }),
 
     async prepare({ command, cwd, timeout_seconds, background = false }, context) {
@@ -54,7 +55,7 @@ export function runShell(dependencies: Dependencies): Tool {
       const folder = await workspace.resolve(cwd ?? '.');
       if (!folder.outside) checkFolder(folder);
 
-      const { judgement, invocation } = await examine(command, folder, current, context, dependencies);
+      const { judgement, invocation } = await examine(command, folder, current, context, access);
       if (judgement.verdict !== 'block' && context.permissions.trusted) void runner.warmUp();
       const action: CommandAction = { kind: 'command', command, folder, background, judgement };
 
@@ -74,7 +75,7 @@ export function runShell(dependencies: Dependencies): Tool {
             }
             if (background) return startJob(execution, action, context, jobs);
             const seconds = timeoutOf(timeout_seconds, current);
-            return runToEnd(execution, action, { ...context, show, seconds }, dependencies);
+            return runToEnd(execution, action, { ...context, show, seconds }, access);
           });
         },
       };
@@ -92,7 +93,7 @@ async function examine(
   folder: Target,
   { syntax }: ShellSettings,
   { permissions }: ToolContext,
-  { judge, runner }: Dependencies,
+  { judge, runner }: ShellAccess,
 ): Promise<{ judgement: Judgement; invocation: Invocation }> {
   const shell = await runner.shell();
   const grammar = shell?.kind ?? 'bash';
@@ -138,7 +139,7 @@ async function runToEnd(
   execution: Execution,
   { command, folder }: CommandAction,
   context: ToolContext & { show: (text: string) => void; seconds: number },
-  { terminals, jobs }: Dependencies,
+  { terminals, jobs }: ShellAccess,
 ): Promise<Outcome> {
   const view = terminals.open({
     command,

@@ -1,23 +1,26 @@
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
-import { defineTool, type Tool } from '../agent/tool';
+import * as v from 'valibot';
+import type { Tool } from '../agent/tool';
 import { shortCommand } from '../shell/endings';
 import type { Jobs } from '../shell/jobs';
 import { reportJob } from '../shell/report';
 import { within } from '../shell/within';
+import { defineTool } from './define-tool';
 
 /** The turn is held up for this long at most. The model can wait again. */
 const MAX_WAIT_SECONDS = 600;
 
-export function shellJob(jobs: Jobs): Tool {
+export function shellJob({ jobs }: { jobs: Jobs }): Tool {
   return defineTool({
     name: 'shell_job',
     description:
       'Check on or stop a background job that is already running. Needs the id that run_shell gave.',
-    parameters: z.object({
-      id: z.string().describe('Such as job1'),
-      action: z.enum(['read', 'stop']),
-      wait_seconds: z.number().optional().describe('Before reading, wait up to this long for the job to end'),
+    parameters: v.object({
+      id: v.pipe(v.string(), v.description('Such as job1')),
+      action: v.picklist(['read', 'stop']),
+      wait_seconds: v.optional(
+        v.pipe(v.number(), v.description('Before reading, wait up to this long for the job to end')),
+      ),
     }),
 
     prepare({ id, action, wait_seconds = 0 }, context) {

@@ -1,20 +1,20 @@
 import { t } from '@vscode/l10n';
-import * as z from 'zod';
-import { defineTool } from '../agent/tool';
+import * as v from 'valibot';
 import type { Editor } from '../files/editor';
 import { rewrite } from '../files/match';
 import { ALL_LINES, linesSeen } from '../files/stamp';
 import type { Workspace } from '../files/workspace';
 import { loadForChange, planChange } from './change-plan';
+import { defineTool } from './define-tool';
 
 export function writeFile(access: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'write_file',
     description:
       'Create a file and its folders, or replace a file that you have read in full. For part of a file, use edit_file.',
-    parameters: z.object({
-      file_path: z.string().describe('With the name of the file'),
-      content: z.string(),
+    parameters: v.object({
+      file_path: v.pipe(v.string(), v.description('With the name of the file')),
+      content: v.string(),
     }),
 
     async prepare({ file_path, content }, context) {

@@ -1,6 +1,6 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as z from 'zod';
+import * as v from 'valibot';
 import { fileStateSchema, type FileChange, type FileState } from '../conversation/file-change';
 import { writeAtomically } from '../files/atomic-write';
 import type { Present } from './present';
@@ -29,7 +29,7 @@ export class Displaced {
   /** The state on disk, then that of the buffer if it was unsaved. */
   async find(change: FileChange, direction: Direction): Promise<FileState[] | undefined> {
     const text = await readFile(this.fileFor(change, direction), 'utf8').catch(() => undefined);
-    return text === undefined ? undefined : z.array(fileStateSchema).parse(JSON.parse(text));
+    return text === undefined ? undefined : v.parse(v.array(fileStateSchema), JSON.parse(text));
   }
 
   forget(change: FileChange, direction: Direction): Promise<void> {

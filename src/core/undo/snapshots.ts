@@ -10,14 +10,14 @@ import { Recording } from './recording';
 import { Restore, type OnConflict, type Restored } from './restore';
 import { Store } from './store';
 import { textOf } from './texts';
-import { CommandTracker } from './track-command';
+import type { CommandTracker } from './track-command';
 import { trackEdit } from './track-edit';
 
 export interface SnapshotOptions {
   workspace: Workspace;
   editor: Editor;
-  /** The program, as `findRipgrep` gives it. */
-  ripgrep: string | undefined;
+  /** A window has one, so that what it holds serves every conversation. */
+  commands: CommandTracker;
   followCommands: () => boolean;
   /** Tells of each file or folder that the user saves, creates, renames or deletes in the editor. */
   watchSaves?: (listener: (path: string) => void) => { dispose(): void };
@@ -29,7 +29,6 @@ export interface SnapshotOptions {
 export class Snapshots {
   private readonly store: Store;
   private readonly displaced: Displaced;
-  private readonly commands: CommandTracker;
 
   constructor(
     folder: string,
@@ -37,7 +36,6 @@ export class Snapshots {
   ) {
     this.store = new Store(join(folder, 'contents'), options.capacity);
     this.displaced = new Displaced(join(folder, 'displaced'), this.store);
-    this.commands = new CommandTracker(options.workspace, options.ripgrep);
   }
 
   /**
@@ -89,7 +87,7 @@ export class Snapshots {
     if (action.kind === 'change') return trackEdit(action, this.options.editor, recording);
 
     if (action.background) recording.note(t('Undo does not cover what a background job changes.'));
-    else if (this.options.followCommands()) return this.commands.track(action, saved, recording);
+    else if (this.options.followCommands()) return this.options.commands.track(action, saved, recording);
     else recording.note(t('Undo does not cover commands, because the setting bread.undo.commands is off.'));
     return undefined;
   }

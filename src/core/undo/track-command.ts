@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { CommandAction } from '../agent/action';
 import { parentsOf, type FileState } from '../conversation/file-change';
-import type { Workspace } from '../files/workspace';
+import type { FileAccess } from '../files/file-access';
 import { listCovered, repositoryOf } from './list-covered';
 import { Manifest, sameEntry, tryReadingEntry } from './manifest';
 import { movedInBy } from './moved-in';
@@ -21,10 +21,7 @@ export class CommandTracker {
   private previous: Originals | undefined;
   private release: NodeJS.Timeout | undefined;
 
-  constructor(
-    private readonly workspace: Workspace,
-    private readonly ripgrep: string | undefined,
-  ) {}
+  constructor(private readonly access: Pick<FileAccess, 'workspace' | 'ripgrep'>) {}
 
   /** Call the result after the command. By then `saved` holds the paths that the user changed meanwhile. */
   async track(
@@ -32,7 +29,7 @@ export class CommandTracker {
     saved: ReadonlySet<string>,
     recording: Recording,
   ): Promise<() => Promise<void>> {
-    const roots = this.workspace.roots.map(({ path }) => path);
+    const roots = this.access.workspace.roots.map(({ path }) => path);
     const before = new Manifest(roots);
     await before.cover(await this.list(roots));
     const repositories = new Set([
@@ -68,7 +65,7 @@ export class CommandTracker {
   }
 
   private async list(roots: string[]): Promise<string[]> {
-    return (await Promise.all(roots.map((root) => listCovered(this.ripgrep, root)))).flat();
+    return (await Promise.all(roots.map((root) => listCovered(this.access.ripgrep, root)))).flat();
   }
 
   private holdForNext(originals: Originals): void {
@@ -84,7 +81,7 @@ export class CommandTracker {
   private noteIgnored(paths: string[], recording: Recording): void {
     const all = new Set(paths);
     const tops = paths.filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
-    const names = tops.slice(0, NAMED_PATHS).map((path) => this.workspace.label(path));
+    const names = tops.slice(0, NAMED_PATHS).map((path) => this.access.workspace.label(path));
     if (tops.length > NAMED_PATHS) names.push('…');
     if (names.length > 0)
       recording.note(t('A command changed ignored files, which Undo does not cover: {0}', names.join(', ')));

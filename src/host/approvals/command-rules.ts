@@ -1,12 +1,13 @@
+import * as v from 'valibot';
 import * as vscode from 'vscode';
-import * as z from 'zod';
+import { readAs } from '../../core/text/json';
 
 export type Rule = { words: string } & (
   { scope: 'everywhere' } | { scope: 'workspace' } | { scope: 'conversation'; conversationId: string }
 );
 
-const SAVED_RULE = z.object({ words: z.string(), conversationId: z.string().optional() });
-type SavedRule = z.infer<typeof SAVED_RULE>;
+const savedRuleSchema = v.object({ words: v.string(), conversationId: v.optional(v.string()) });
+type SavedRule = v.InferOutput<typeof savedRuleSchema>;
 
 /** Old conversations are seldom opened again, so only their latest rules are kept. */
 const MAX_CONVERSATION_RULES = 200;
@@ -52,7 +53,7 @@ export class CommandRules {
   }
 
   private saved(): SavedRule[] {
-    return z.array(SAVED_RULE).safeParse(this.state.get(stateKey())).data ?? [];
+    return readAs(v.array(savedRuleSchema), this.state.get(stateKey())) ?? [];
   }
 
   private savedWithout(rule: Rule): SavedRule[] {

@@ -7,7 +7,7 @@ import { describeEffect } from '../../core/shell/judge/question';
 import type { CommandRules, Rule } from './command-rules';
 
 interface Parts {
-  judge: Judge;
+  toolbox: () => Promise<{ judge: Judge }>;
   rules: CommandRules;
   workspace: Workspace;
   /** The conversation that is open in the panel. */
@@ -27,7 +27,7 @@ export function registerRuleCommands(parts: Parts): vscode.Disposable {
 }
 
 async function checkCommand(
-  { judge, rules, workspace, conversationId }: Parts,
+  { toolbox, rules, workspace, conversationId }: Parts,
   given: unknown,
   shell: unknown,
 ) {
@@ -42,6 +42,7 @@ async function checkCommand(
   const command = given ?? (await vscode.window.showInputBox({ prompt, placeHolder: 'npm test' }));
   if (command === undefined) return undefined;
 
+  const { judge } = await toolbox();
   const judgement = await judge.judge(command, {
     shell,
     cwd: workspace.roots[0]?.path,

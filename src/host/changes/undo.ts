@@ -43,7 +43,7 @@ export class Undo {
 
     const items = changes.map((change) => ({ label: change.label, change }));
     const picked = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items);
-    if (picked) await showChange(this.documents, session.snapshots, picked.change);
+    if (picked) await showChange(this.documents, await session.snapshots(), picked.change);
     return undefined;
   }
 

@@ -1,7 +1,7 @@
 // Opening Chat, and the commands behind the buttons in a response.
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import * as z from 'zod';
+import * as v from 'valibot';
 import { REVIEW_ACTIONS } from '../../protocol';
 import { BREAD_MODEL } from '../models/chat-provider';
 import { listEditorModels } from '../models/editor-model';
@@ -39,7 +39,7 @@ async function openChat({ models }: Parts): Promise<void> {
 }
 
 async function review(parts: Parts, args: unknown[]): Promise<void> {
-  const [id, action] = z.tuple([z.string(), z.enum(REVIEW_ACTIONS)]).parse(args);
+  const [id, action] = v.parse(v.tuple([v.string(), v.picklist(REVIEW_ACTIONS)]), args);
   if (!parts.review.isOpen(id)) {
     vscode.window.setStatusBarMessage(l10n.t('That question has been answered.'), 5_000);
     return;
@@ -51,7 +51,7 @@ async function review(parts: Parts, args: unknown[]): Promise<void> {
 }
 
 async function actOnChanges({ sessions, undo }: Parts, args: unknown[]): Promise<void> {
-  const [id, turn, action] = z.tuple([z.string(), z.string(), z.enum(['diff', 'undo'])]).parse(args);
+  const [id, turn, action] = v.parse(v.tuple([v.string(), v.string(), v.picklist(['diff', 'undo'])]), args);
   const told = await sessions.using(id, (session) => undo.act(session, turn, action));
   if (!told) return;
   const show =

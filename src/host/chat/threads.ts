@@ -1,17 +1,18 @@
 // Which conversation a Chat thread is.
 import { createHash } from 'node:crypto';
+import * as v from 'valibot';
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import { newId } from '../../core/conversation/entries';
 import type { History } from '../../core/conversation/history';
 import { asTitle } from '../../core/conversation/title';
 import type { PastRequest } from '../../core/session/thread';
+import { readAs } from '../../core/text/json';
 
 const PREFIX = 'chat-';
-const bookmarkSchema = z.object({ conversation: z.string(), entry: z.string().nullable() });
-const tokenSchema = z.object({
-  sessionId: z.string().optional(),
-  sessionResource: z.custom<vscode.Uri>((value) => value instanceof vscode.Uri).optional(),
+const bookmarkSchema = v.object({ conversation: v.string(), entry: v.nullable(v.string()) });
+const tokenSchema = v.object({
+  sessionId: v.optional(v.string()),
+  sessionResource: v.optional(v.custom<vscode.Uri>((value) => value instanceof vscode.Uri)),
 });
 
 export const newThreadId = () => PREFIX + newId();
@@ -21,7 +22,7 @@ export function pastRequests({ history }: vscode.ChatContext, participant: strin
     if (!(turn instanceof vscode.ChatRequestTurn) || turn.participant !== participant) return [];
     const answer = history[index + 1];
     const metadata = answer instanceof vscode.ChatResponseTurn ? answer.result.metadata : undefined;
-    return [{ prompt: turn.prompt, bookmark: bookmarkSchema.safeParse(metadata).data }];
+    return [{ prompt: turn.prompt, bookmark: readAs(bookmarkSchema, metadata) }];
   });
 }
 
@@ -36,7 +37,7 @@ export function conversationOf(
 
   // The tool token is opaque, but so far it has always named the thread. With it, even a retry of the first
   // message finds its conversation.
-  const token = tokenSchema.safeParse(request.toolInvocationToken).data;
+  const token = readAs(tokenSchema, request.toolInvocationToken);
   const thread = token?.sessionResource?.toString() ?? token?.sessionId;
   if (thread) return PREFIX + createHash('sha256').update(thread).digest('hex').slice(0, 16);
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { narrowest } from '../../core/files/difference';
 import type { Editor, Problem } from '../../core/files/editor';
 import { realPath } from '../../core/files/links';
+import { narrowest } from '../../core/files/replacement';
 import { LINE_END } from '../../core/text/lines';
 import { languageOf, openDocument, uriOf } from './documents';
 import { Reports } from './reports';

@@ -6,11 +6,12 @@ import type { Parts } from '../parts';
 
 /** Models often cite a file by its name alone, so a path that leads nowhere is looked up by its end. */
 export async function openFile(
-  { sessions, finder }: Parts,
+  { sessions, toolbox }: Parts,
   path: string,
   line: number | undefined,
 ): Promise<void> {
   const { workspace } = sessions.services;
+  const { finder } = await toolbox();
   const named = (await workspace.resolve(path)).path;
   const found = fs.existsSync(named)
     ? named

@@ -9,6 +9,7 @@ import { shellCallOf } from '../../core/session/transcript';
 import { restorableTurns } from '../../core/session/turn-changes';
 import { savedOutputIn } from '../../core/shell/excerpt';
 import type { ItemAction } from '../../protocol';
+import { typeIntoTerminal } from '../terminal/type-command';
 import { submit, type Panel } from './panel';
 
 export async function runItemAction(panel: Panel, id: string, action: ItemAction): Promise<void> {
@@ -84,7 +85,7 @@ function messageOf({ branch }: Conversation, id: string): EntryOf<'user'> | unde
   return branch.slice(0, index + 1).findLast((entry) => entry.type === 'user');
 }
 
-async function sendToTerminal({ current, sessions, shell }: Panel, id: string) {
+async function sendToTerminal({ current, sessions }: Panel, id: string) {
   const { conversation, live } = current.session;
   const { workspace } = sessions.services;
   const reply = conversation.get(id.slice(0, id.lastIndexOf('.')));
@@ -97,7 +98,7 @@ async function sendToTerminal({ current, sessions, shell }: Panel, id: string) {
   if (live?.activity.kind === 'calling' && live.activity.call.id === id) {
     live.activity.approval?.answer({ choice: 'deny', reason: 'I will run it myself in a terminal.' });
   }
-  shell.typeIntoTerminal(args.command, (await workspace.resolve(args.cwd ?? '.')).path);
+  typeIntoTerminal(args.command, (await workspace.resolve(args.cwd ?? '.')).path);
 }
 
 async function openWhole({ current, documents }: Panel, id: string) {

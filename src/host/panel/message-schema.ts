@@ -1,5 +1,5 @@
 // The webview shows text from models and files, so nothing that it sends is taken on trust.
-import * as z from 'zod';
+import * as v from 'valibot';
 import {
   ITEM_ACTIONS,
   MAX_IMAGE_BYTES,
@@ -10,49 +10,53 @@ import {
   type PanelMessage,
 } from '../../protocol';
 
-const id = z.string().max(200);
-const path = z.string().max(4096);
-const line = z.int().positive();
+const id = v.pipe(v.string(), v.maxLength(200));
+const path = v.pipe(v.string(), v.maxLength(4096));
+const line = v.pipe(v.number(), v.safeInteger(), v.gtValue(0));
 
-const dataUrl = z
-  .string()
-  .max(Math.ceil(MAX_IMAGE_BYTES / 3) * 4 + 100)
-  .regex(/^data:image\/(png|jpeg|gif|webp);base64,/);
+const dataUrl = v.pipe(
+  v.string(),
+  v.maxLength(Math.ceil(MAX_IMAGE_BYTES / 3) * 4 + 100),
+  v.regex(/^data:image\/(png|jpeg|gif|webp);base64,/),
+);
 
-const mention = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('file'), path, lines: z.tuple([line, line]).optional() }),
-  z.object({ kind: z.literal('folder'), path }),
-  z.object({ kind: z.literal('problems') }),
-  z.object({ kind: z.literal('image'), name: path, dataUrl }),
+const mention = v.variant('kind', [
+  v.object({ kind: v.literal('file'), path, lines: v.optional(v.tuple([line, line])) }),
+  v.object({ kind: v.literal('folder'), path }),
+  v.object({ kind: v.literal('problems') }),
+  v.object({ kind: v.literal('image'), name: path, dataUrl }),
 ]);
 
-export const draftSchema = z.object({
-  text: z.string(),
-  mentions: z.array(mention),
-}) satisfies z.ZodType<Draft>;
+export const draftSchema = v.object({
+  text: v.string(),
+  mentions: v.array(mention),
+}) satisfies v.GenericSchema<Draft>;
 
-const message = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
-  z.object({ type: z.literal(type), ...shape });
+const message = <Type extends string, Shape extends v.ObjectEntries>(type: Type, shape: Shape) =>
+  v.object({ type: v.literal(type), ...shape });
 
-export const panelMessageSchema: z.ZodType<PanelMessage> = z.discriminatedUnion('type', [
+export const panelMessageSchema: v.GenericSchema<PanelMessage> = v.variant('type', [
   message('ready', {}),
   message('send', {
-    draft: draftSchema.refine(({ mentions }) => mentions.length <= MAX_MENTIONS),
-    replaces: id.optional(),
+    draft: v.pipe(
+      draftSchema,
+      v.check(({ mentions }) => mentions.length <= MAX_MENTIONS),
+    ),
+    replaces: v.optional(id),
   }),
   message('draft', { draft: draftSchema }),
   message('typing', {}),
-  message('focusChanged', { focused: z.boolean() }),
+  message('focusChanged', { focused: v.boolean() }),
   message('suggest', { query: path }),
-  message('page', { to: z.enum(['earlier', 'later', 'latest']) }),
-  message('do', { action: z.enum(PANEL_ACTIONS) }),
+  message('page', { to: v.picklist(['earlier', 'later', 'latest']) }),
+  message('do', { action: v.picklist(PANEL_ACTIONS) }),
   message('setUp', { provider: id }),
   message('takeBack', { id }),
   message('stopJob', { id }),
-  message('item', { id, action: z.enum(ITEM_ACTIONS) }),
-  message('review', { id, action: z.enum(REVIEW_ACTIONS), reason: z.string().optional() }),
-  message('changes', { id, action: z.enum(['diff', 'undo', 'redo']), path: path.optional() }),
-  message('openFile', { path, line: line.optional() }),
-  message('openLink', { url: z.url({ protocol: /^https?$/ }) }),
-  message('code', { action: z.enum(['copy', 'insert']), text: z.string() }),
+  message('item', { id, action: v.picklist(ITEM_ACTIONS) }),
+  message('review', { id, action: v.picklist(REVIEW_ACTIONS), reason: v.optional(v.string()) }),
+  message('changes', { id, action: v.picklist(['diff', 'undo', 'redo']), path: v.optional(path) }),
+  message('openFile', { path, line: v.optional(line) }),
+  message('openLink', { url: v.pipe(v.string(), v.url(), v.regex(/^https?:/i)) }),
+  message('code', { action: v.picklist(['copy', 'insert']), text: v.string() }),
 ]);

@@ -43,7 +43,7 @@ export async function receive(panel: Panel, message: PanelMessage): Promise<unkn
     case 'takeBack':
       return current.session.queue.takeBack(message.id);
     case 'stopJob':
-      return panel.shell.jobs.stop(message.id);
+      return panel.jobs.stop(message.id);
     case 'item':
       return runItemAction(panel, message.id, message.action);
     case 'review':
@@ -101,7 +101,8 @@ function runButtonCommand(action: PanelAction) {
   return command && vscode.commands.executeCommand(...command);
 }
 
-async function suggest({ finder }: Panel, query: string): Promise<Mention[]> {
+async function suggest({ toolbox }: Panel, query: string): Promise<Mention[]> {
+  const { finder } = await toolbox();
   const found = await finder.findFiles(query, MAX_SUGGESTIONS);
   return found.map(({ path, folder }) => ({ kind: folder ? 'folder' : 'file', path }));
 }

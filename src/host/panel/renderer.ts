@@ -18,6 +18,7 @@ export class PanelRenderer implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private feed: Feed | undefined;
   private model: ModelStatus | undefined;
+  private fixedTokens = 0;
   private dismissedWarning: string | undefined;
 
   constructor(
@@ -29,7 +30,7 @@ export class PanelRenderer implements vscode.Disposable {
       current.onEvent((event) => this.take(event)),
       view.onShown(() => view.setBadge(undefined)),
       parts.models.onDidChange(() => void this.refreshModel()),
-      parts.shell.jobs.onDidChange(() => this.postState()),
+      parts.jobs.onDidChange(() => this.postState()),
       onActiveFileChange(() => this.postState()),
     );
   }
@@ -39,6 +40,9 @@ export class PanelRenderer implements vscode.Disposable {
     this.view.greet({ strings: l10n.bundle ?? {}, commands: slashCommands() });
     this.restartFeed();
     await this.refreshModel();
+    // The page has all that it needs to draw, so this is the time to load what the first message will need.
+    this.fixedTokens = fixedTokens((await this.parts.toolbox()).tools);
+    this.postState();
   }
 
   page(to: 'earlier' | 'later' | 'latest'): void {
@@ -93,21 +97,21 @@ export class PanelRenderer implements vscode.Disposable {
   }
 
   private state(): PanelState {
-    const { sessions, shell, settings } = this.parts;
-    const { tools, workspace } = sessions.services;
+    const { sessions, jobs, settings } = this.parts;
+    const { workspace } = sessions.services;
     const { conversation, live, queue, acceptsEdits } = this.current.session;
     const { label = '', thinking, providers, traits, warning } = this.model ?? {};
 
     return {
       activity: live && { label: describeActivity(live.activity), elapsedMs: Date.now() - live.since },
       queue: queue.waiting.map(({ id, draft }) => ({ id, text: draft.text })),
-      jobs: shell.jobs.list(),
+      jobs: jobs.list(),
       banner:
         this.current.banner ??
         (warning && warning !== this.dismissedWarning ? notice('warning', warning) : undefined),
       providers,
       model: { label, thinking },
-      usage: usageOf(conversation, fixedTokens(tools), traits?.contextWindow),
+      usage: usageOf(conversation, this.fixedTokens, traits?.contextWindow),
       readOnly: settings.readOnly,
       acceptsEdits,
       noFolder: workspace.roots.length === 0,

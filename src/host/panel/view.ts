@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { parseJson } from '../../core/text/json';
+import { parseJson, readAs } from '../../core/text/json';
 import type { Draft, HostMessage, PanelMessage } from '../../protocol';
 import { draftSchema, panelMessageSchema } from './message-schema';
 import { panelPage } from './page';
@@ -30,7 +30,7 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
 
   constructor(private readonly context: vscode.ExtensionContext) {
     this.memory = new WindowMemory(context);
-    this.draft = draftSchema.catch(NO_DRAFT).parse(parseJson(this.memory.read('draft')));
+    this.draft = readAs(draftSchema, parseJson(this.memory.read('draft'))) ?? NO_DRAFT;
   }
 
   get visible(): boolean {
@@ -49,7 +49,7 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
     view.webview.html = panelPage(view.webview, dist);
 
     view.webview.onDidReceiveMessage((data: unknown) => {
-      const message = panelMessageSchema.safeParse(data).data;
+      const message = readAs(panelMessageSchema, data);
       if (message) this.received.fire(message);
     });
     view.onDidChangeVisibility(() => view.visible && this.shown.fire());

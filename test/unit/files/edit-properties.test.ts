@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { applyReplacements } from '../../../src/core/files/difference';
 import { loadEncoding } from '../../../src/core/files/encoding';
 import { findMatches, loosen, rewrite } from '../../../src/core/files/match';
+import { applyReplacements } from '../../../src/core/files/replacement';
 import { splice } from '../../../src/core/files/splice';
 import { withLf } from '../../../src/core/text/lines';
 import { project } from './project';

@@ -1,7 +1,7 @@
 import type { ToolContext } from '../../../src/core/agent/tool';
-import { fileTools } from '../../../src/core/tools/file-tools';
+import { allTools } from '../../../src/core/tools/all-tools';
 import { ripgrep } from '../../support/programs';
-import { runPlan, toolContext } from '../../support/tool-call';
+import { prepareCall, runPlan } from '../../support/tool-call';
 import { createWorkspace } from '../../support/workspace';
 
 export const posix = process.platform !== 'win32';
@@ -11,13 +11,15 @@ const program = await ripgrep();
 export function project(...layout: Parameters<typeof createWorkspace>) {
   const folder = createWorkspace(...layout);
   const access = { ...folder, ripgrep: program };
-  const tools = fileTools(access);
+  const tools = allTools(access);
   const stamps = new Map<string, string>();
 
   const prepare = (name: string, args: object, context: Partial<ToolContext> = {}) =>
-    tools
-      .find((tool) => tool.spec.name === name)!
-      .prepare(args, toolContext({ lastSeen: (path) => stamps.get(path), ...context }));
+    prepareCall(
+      tools.find((tool) => tool.spec.name === name)!,
+      args,
+      { lastSeen: (path) => stamps.get(path), ...context },
+    );
 
   const call = async (...request: Parameters<typeof prepare>) => {
     const outcome = await runPlan(await prepare(...request));

@@ -7,10 +7,10 @@ import { expect, test } from 'vitest';
 import { takePage, type Position } from '../../../src/core/files/page';
 import { posix, project } from './project';
 
-test('the eight tools are described in under 800 tokens', () => {
+test('the ten tools are described in under 1,100 tokens', () => {
   const specs = project().tools.map(({ spec }) => ({ type: 'function', function: spec }));
-  expect(specs).toHaveLength(8);
-  expect(encode(JSON.stringify(specs)).length).toBeLessThan(800);
+  expect(specs).toHaveLength(10);
+  expect(encode(JSON.stringify(specs)).length).toBeLessThan(1100);
 });
 
 test('a folder is listed in order, with its folders marked', async () => {

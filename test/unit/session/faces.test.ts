@@ -4,6 +4,7 @@ import { Feed } from '../../../src/core/session/feed';
 import { parseInput } from '../../../src/core/session/slash-commands';
 import { placeOf } from '../../../src/core/session/thread';
 import { TranscriptWindow } from '../../../src/core/session/transcript-window';
+import { readAs } from '../../../src/core/text/json';
 import { panelMessageSchema } from '../../../src/host/panel/message-schema';
 import { startConversation } from '../../support/conversation';
 import { gate } from '../../support/model-server';
@@ -100,7 +101,7 @@ test.each([
   },
   { type: 'send', draft: { text: 'a', mentions: Array(21).fill({ kind: 'problems' }) } },
 ])('the host refuses %j from the webview', (message) => {
-  expect(panelMessageSchema.safeParse(message).success).toBe(false);
+  expect(readAs(panelMessageSchema, message)).toBeUndefined();
 });
 
 test('a Chat thread finds its place after turns that left no bookmark, and before a retried one', async () => {

@@ -3,7 +3,7 @@ import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { describe, expect, test } from 'vitest';
 import { shellJob } from '../../../src/core/tools/shell-job';
 import { createShellTools } from '../../support/shell';
-import { runPlan, toolContext } from '../../support/tool-call';
+import { defaultPermissions, prepareCall, runPlan } from '../../support/tool-call';
 import { until } from '../../support/until';
 
 test('the two specs are small, and the same whatever the settings', () => {
@@ -14,7 +14,7 @@ test('the two specs are small, and the same whatever the settings', () => {
 
 test('an empty command, a NUL and a missing folder are refused before anyone is asked', async () => {
   const { tool } = createShellTools({ files: { 'a.txt': '' } });
-  const prepare = (args) => tool.prepare(args, toolContext());
+  const prepare = (args) => prepareCall(tool, args);
   await expect(prepare({ command: ' \n' })).rejects.toThrow('empty');
   await expect(prepare({ command: 'echo a\0b' })).rejects.toThrow('NUL');
   await expect(prepare({ command: 'ls', cwd: 'gone' })).rejects.toThrow('"gone" is not a folder');
@@ -35,10 +35,10 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
 
   test('the plan carries the exact command and the verdict of the rules, and runs nothing', async () => {
     const { tool, at } = createShellTools();
-    const { permissions } = toolContext();
+
     const verdict = async (rules) => {
-      const context = toolContext({ permissions: { ...permissions, ...rules } });
-      const { action } = await tool.prepare({ command: ' touch  made ' }, context);
+      const context = { permissions: { ...defaultPermissions(), ...rules } };
+      const { action } = await prepareCall(tool, { command: ' touch  made ' }, context);
       expect(action).toMatchObject({ kind: 'command', command: ' touch  made ', background: false });
       return action.judgement.verdict;
     };
@@ -107,7 +107,7 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     const { tool, terminals, write } = createShellTools();
     const command = "printf '\\e[31mfirst\\e[0m\\n'; until [ -e go ]; do sleep 0.02; done";
     const events = [];
-    const running = runPlan(await tool.prepare({ command }, toolContext()), {
+    const running = runPlan(await prepareCall(tool, { command }), {
       show: (text) => events.push(text),
       track: (change) => (events.push('before'), change().finally(() => events.push('after'))),
     });
@@ -135,7 +135,7 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     const { tool, terminals, outputFolder } = createShellTools();
     const command = 'echo first; yes 0123456789 | head -c 50000000; echo last';
     let card = '';
-    const plan = await tool.prepare({ command }, toolContext({ outputFolder }));
+    const plan = await prepareCall(tool, { command }, { outputFolder });
     const { text } = await runPlan(plan, { show: (more) => (card += more) });
 
     expect(text).toMatch(/^first\n[^]*last\nExit code 0\.$/);
@@ -174,7 +174,7 @@ describe.skipIf(process.platform === 'win32')('with shell syntax off', () => {
   test.each(['ls | wc', 'ls > out', 'echo $(ls)', 'ls && ls', 'echo $HOME', 'A=1 ls', 'ls *.ts'])(
     '%s is refused, naming the setting',
     async (command) => {
-      const { action } = await createShellTools({ syntax: false }).tool.prepare({ command }, toolContext());
+      const { action } = await prepareCall(createShellTools({ syntax: false }).tool, { command });
       expect(action.judgement.verdict).toBe('block');
       expect(action.judgement.refusal.summary).toContain('bread.shell.syntax');
     },

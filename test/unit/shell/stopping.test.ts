@@ -4,7 +4,7 @@ import { buildSync } from 'esbuild';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { isAlive } from '../../support/processes';
 import { createShellTools } from '../../support/shell';
-import { runPlan, toolContext } from '../../support/tool-call';
+import { runPlan, prepareCall } from '../../support/tool-call';
 import { until } from '../../support/until';
 
 /** Starts one process of each kind that is hard to find. Each adds its id to the file `pids`. */
@@ -71,7 +71,7 @@ describe.skipIf(process.platform === 'win32')('ending a command', () => {
   test('a Run that arrives after Stop runs nothing', async () => {
     const { tool, at } = createShellTools();
     const stop = new AbortController();
-    const plan = await tool.prepare({ command: 'touch made' }, toolContext({ signal: stop.signal }));
+    const plan = await prepareCall(tool, { command: 'touch made' }, { signal: stop.signal });
     stop.abort();
     expect((await runPlan(plan)).status).toBe('stopped');
     expect(fs.existsSync(at('made'))).toBe(false);
@@ -140,7 +140,7 @@ describe.skipIf(process.platform === 'win32')('background jobs', () => {
   test('a job that fails at once says so, and its start is tracked', async () => {
     const { tool } = createShellTools();
     let tracked = 0;
-    const plan = await tool.prepare({ command: 'echo in use; exit 1', background: true }, toolContext());
+    const plan = await prepareCall(tool, { command: 'echo in use; exit 1', background: true });
     const outcome = await runPlan(plan, { track: (change) => (tracked++, change()) });
     expect(outcome).toMatchObject({ status: 'failed', text: 'in use\njob1 has ended. Exit code 1.' });
     expect(tracked).toBe(1);

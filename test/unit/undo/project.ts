@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { parse } from 'valibot';
 import { fileChangeSchema } from '../../../src/core/conversation/file-change';
 import { Snapshots } from '../../../src/core/undo/snapshots';
+import { CommandTracker } from '../../../src/core/undo/track-command';
 import { ripgrep } from '../../support/programs';
 import { createWorkspace } from '../../support/workspace';
 
@@ -17,7 +19,7 @@ export async function createProject(files = {}, { roots = ['.'], ...overrides } 
   const options = {
     workspace,
     editor,
-    ripgrep: await ripgrep(),
+    commands: new CommandTracker({ workspace, ripgrep: await ripgrep(), ...overrides }),
     followCommands: () => true,
     watchSaves: (listener) => (listeners.add(listener), { dispose: () => listeners.delete(listener) }),
     ...overrides,
@@ -27,7 +29,7 @@ export async function createProject(files = {}, { roots = ['.'], ...overrides } 
 
   const track = (action, change) => {
     const report = ({ changes, untracked }) => {
-      turn.changes.push(...changes.map((one) => fileChangeSchema.parse(JSON.parse(JSON.stringify(one)))));
+      turn.changes.push(...changes.map((one) => parse(fileChangeSchema, JSON.parse(JSON.stringify(one)))));
       turn.untracked.push(...untracked);
     };
     return snapshots.track(action, async () => change(), report, turn.changes);

@@ -7,10 +7,21 @@ import { glob } from './glob';
 import { grep } from './grep';
 import { listDir } from './list-dir';
 import { readFile } from './read-file';
+import { runShell, type ShellAccess } from './run-shell';
+import { shellJob } from './shell-job';
 import { writeFile } from './write-file';
 
-export function fileTools(access: FileAccess): Tool[] {
-  return [listDir, readFile, grep, glob, editFile, writeFile, deleteFile, diagnostics].map((tool) =>
-    tool(access),
-  );
-}
+const TOOLS = [
+  listDir,
+  readFile,
+  grep,
+  glob,
+  editFile,
+  writeFile,
+  deleteFile,
+  diagnostics,
+  runShell,
+  shellJob,
+];
+
+export const allTools = (access: FileAccess & ShellAccess): Tool[] => TOOLS.map((tool) => tool(access));
