@@ -1,4 +1,4 @@
-// What Undo adds to a command that edits one file. BREAD_BENCH_FILES sets the size of the large repository.
+// What Undo adds to a command that edits or creates a file. BREAD_BENCH_FILES sets the size of the large repository.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,48 +7,58 @@ import type { Editor } from '../src/core/files/editor';
 import { listFiles } from '../src/core/files/ripgrep';
 import { Workspace } from '../src/core/files/workspace';
 import { Snapshots } from '../src/core/undo/snapshots';
+import { CommandTracker } from '../src/core/undo/track-command';
 import { ripgrep } from '../test/support/programs';
 import { temporaryFolder } from '../test/support/temporary';
-import { median, time } from './support/measure';
+import { median, ratioRow, time } from './support/measure';
 
 const SMALL = 1000;
 const LARGE = Number(process.env.BREAD_BENCH_FILES ?? 100_000);
 const GOAL_MILLISECONDS = 50;
-/** One before the command and one after, and less than a third for all the rest. */
-const GOAL_MANIFESTS = 3;
+/** One before the command and one after, and less than half of one for all the rest. */
+const GOAL_MANIFESTS = 2.5;
+
+const CASES = {
+  first: 'a first command, which edits a file',
+  later: 'a later one',
+  creating: 'one that creates a file',
+  cold: 'a first one with no time to warm up',
+};
 
 export async function measure() {
-  const small = await timeRepository(SMALL, 9);
-  const large = await timeRepository(LARGE, 3);
+  const small = await timeRepository(SMALL, 15);
+  const large = await timeRepository(LARGE, 5);
 
-  return (['first', 'later'] as const).flatMap((which) => [
+  return Object.entries(CASES).flatMap(([which, name]) => [
     {
-      name: `Undo, ${which} command, ${SMALL} files`,
+      name: `Undo, ${SMALL} files, ${name}`,
       result: `${small[which].toFixed(0)} ms`,
       goal: `under ${GOAL_MILLISECONDS} ms`,
       met: small[which] < GOAL_MILLISECONDS,
     },
-    {
-      name: `Undo, ${which} command, ${LARGE} files`,
-      result: `${(large[which] / large.manifest).toFixed(1)} manifests (${large[which].toFixed(0)} ms)`,
-      goal: `under ${GOAL_MANIFESTS} manifests`,
-      met: large[which] / large.manifest < GOAL_MANIFESTS,
-    },
+    ratioRow(
+      `Undo, ${LARGE} files, ${name}, against one manifest`,
+      large[which],
+      large.manifest,
+      GOAL_MANIFESTS,
+    ),
   ]);
 }
 
 async function timeRepository(count: number, rounds: number) {
   const root = createRepository(count);
   const workspace = new Workspace(() => [{ name: 'project', path: root }]);
-  const options = { workspace, editor: {} as Editor, ripgrep: await ripgrep(), followCommands: () => true };
+  const access = { workspace, editor: {} as Editor, ripgrep: await ripgrep() };
   const folder = await workspace.resolve('.');
   const judgement = { verdict: 'allow' as const, programs: [], effects: [] };
   const action: CommandAction = { kind: 'command', command: '', folder, background: false, judgement };
 
-  const command = (snapshots: Snapshots) =>
-    snapshots.track(
+  const store = temporaryFolder();
+  let edits = 0;
+  const command = (commands: CommandTracker, file = 'package-0/module-0/0.ts') =>
+    new Snapshots(store, { ...access, commands, followCommands: () => true }).track(
       action,
-      async () => fs.appendFileSync(path.join(root, 'package-0/module-0/0.ts'), '// more\n'),
+      async () => fs.appendFileSync(path.join(root, file), `// ${edits++}\n`),
       ({ changes, untracked }) => {
         if (changes.length !== 1 || untracked.length > 0)
           throw new Error(`The edit was missed. ${untracked}`);
@@ -56,18 +66,23 @@ async function timeRepository(count: number, rounds: number) {
     );
   // The least that a manifest can cost: list the files, and ask for each one's size and time.
   const manifest = async () => {
-    const names = await listFiles(options.ripgrep, { args: [], cwd: root });
+    const names = await listFiles(access.ripgrep, { args: [], cwd: root });
     return names.map((name) => fs.lstatSync(path.join(root, name)).mtimeMs);
   };
 
-  const times = { manifest: [], first: [], later: [] } as Record<'manifest' | 'first' | 'later', number[]>;
+  const times = { manifest: [], first: [], later: [], creating: [], cold: [] };
   for (let round = 0; round < rounds; round++) {
-    const snapshots = new Snapshots(temporaryFolder(), options);
     times.manifest.push(await time(manifest));
-    times.first.push(await time(() => command(snapshots)));
-    times.later.push(await time(() => command(snapshots)));
+    times.cold.push(await time(() => command(new CommandTracker(access))));
+
+    // As it does while the dialog is open.
+    const commands = new CommandTracker(access);
+    await commands.warmUp();
+    times.first.push(await time(() => command(commands)));
+    times.later.push(await time(() => command(commands)));
+    times.creating.push(await time(() => command(commands, `package-0/new-${round}.ts`)));
   }
-  return { manifest: median(times.manifest), first: median(times.first), later: median(times.later) };
+  return Object.fromEntries(Object.entries(times).map(([which, each]) => [which, median(each)]));
 }
 
 function createRepository(count: number): string {

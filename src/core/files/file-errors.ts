@@ -19,6 +19,8 @@ export function errorCode(error: unknown): string {
   return (error as NodeJS.ErrnoException).code ?? '';
 }
 
+export const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(errorCode(error));
+
 /** Why a file operation failed, as the end of a sentence. */
 export function causeOf(error: unknown): string {
   return CAUSES[errorCode(error)] ?? (error as Error).message;

@@ -4,7 +4,7 @@ import { unlessAborted } from '../agent/abort';
 import { compact } from '../agent/compaction';
 import { runLoop } from '../agent/loop';
 import type { Model } from '../agent/model';
-import type { Turn } from '../agent/turn';
+import { type Turn, type TurnEvent } from '../agent/turn';
 import type { Conversation } from '../conversation/conversation';
 import { newId, type Draft, type Ending, type Entry, type EntryOf } from '../conversation/entries';
 import type { FileChange } from '../conversation/file-change';
@@ -206,7 +206,10 @@ export class Session {
         const permissions = services.permissions(conversation.id);
         return { ...permissions, autoEdits: permissions.autoEdits || this.acceptsEdits };
       },
-      emit: (event) => this.emit(event),
+      emit: (event) => {
+        this.emit(event);
+        if (foretellsCommand(event, turn)) snapshots.expectCommand();
+      },
       stop: () => void this.stop(),
       record: (draft, id) => this.record(draft, id),
       deliverQueued: () => this.deliverQueued(turn),
@@ -251,6 +254,15 @@ export class Session {
     if (this.running) this.running.activity = advance(this.running.activity, event);
     for (const listener of this.listeners) listener(event);
   }
+}
+
+/** A command is being asked about, or the model is thinking and a rule could let one run unasked. */
+function foretellsCommand(event: TurnEvent, turn: Turn): boolean {
+  if (event.type === 'approval')
+    return event.approval.action.kind === 'command' && !event.approval.closed.aborted;
+  if (event.type !== 'request') return false;
+  const { trusted, readOnly, allowedCommands } = turn.permissions();
+  return trusted && !readOnly && allowedCommands.length > 0;
 }
 
 /** With no key, the message is still saved and shown, with the error and Retry under it. */

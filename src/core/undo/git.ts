@@ -2,8 +2,8 @@
 // nor run filters are used: `git status` and `git diff` do one or the other.
 import { execFile } from 'node:child_process';
 import { readdir, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import type { Entry } from './manifest';
+import { dirname, join, sep } from 'node:path';
+import type { DiskEntry } from './disk-entry';
 import { forEachPaced } from './pace';
 
 /** A slower git is treated as none. */
@@ -26,9 +26,9 @@ export interface GitBlob {
 /** The blobs of those files that are still as git's index saw them. Empty where git cannot tell. */
 export async function findBlobs(
   repository: string,
-  files: ReadonlyMap<string, Entry>,
-): Promise<Map<string, GitBlob>> {
-  const blobs = new Map<string, GitBlob>();
+  files: ReadonlyMap<string, DiskEntry>,
+): Promise<Map<DiskEntry, GitBlob>> {
+  const blobs = new Map<DiskEntry, GitBlob>();
   try {
     const gitFolder = String(await git(['-C', repository, 'rev-parse', '--absolute-git-dir'])).trimEnd();
     // Merely reading a split index makes git touch its shared part.
@@ -36,11 +36,12 @@ export async function findBlobs(
     const indexed = (await stat(join(gitFolder, 'index'))).mtimeMs;
     const index = await git(['-C', repository, 'ls-files', '--stage', '--debug', '-z', '--', UNFILTERED]);
 
+    // Several times faster than joining each name.
+    const prefix = join(repository, sep);
     await forEachPaced(String(index).matchAll(INDEX_RECORD), ([, id = '', name = '', ...numbers]) => {
-      const path = join(repository, name);
-      const entry = files.get(path);
+      const entry = files.get(prefix + (sep === '/' ? name : name.replaceAll('/', sep)));
       if (entry && entry.changed < indexed && matchesIndex(entry, numbers.map(Number))) {
-        blobs.set(path, { gitFolder, id, size: entry.size });
+        blobs.set(entry, { gitFolder, id, size: entry.size });
       }
     });
   } catch {
@@ -73,7 +74,7 @@ function asOnDisk(blob: Buffer, size: number): Buffer | undefined {
   return withCrlf.length === size ? withCrlf : undefined;
 }
 
-function matchesIndex(entry: Entry, [cSeconds, cNanos, mSeconds, mNanos, size]: number[]): boolean {
+function matchesIndex(entry: DiskEntry, [cSeconds, cNanos, mSeconds, mNanos, size]: number[]): boolean {
   const at = (time: number, seconds = 0, nanos = 0) => Math.abs(time - seconds * 1000 - nanos / 1e6) < 0.01;
   // On Windows git records the time of creation instead.
   const sameChange = process.platform === 'win32' || at(entry.changed, cSeconds, cNanos);

@@ -1,34 +1,33 @@
 import type { CommandAction } from '../agent/action';
-import type { Entry, Manifest } from './manifest';
+import type { DiskEntry } from './disk-entry';
+import type { Manifest } from './manifest';
 
 const MOVES = /^(?:mv|move|mi|move-item|robocopy|rsync)$/i;
 
 /** A rename keeps both numbers. A new file that was given a freed inode has another birth time. */
-const identityOf = ({ inode, born }: Entry) => `${inode}:${born}`;
+const isSameFile = (a: DiskEntry, b: DiskEntry) => a.inode === b.inode && a.born === b.born;
 
 /**
  * Makes a test for the files that a command moved here from an ignored or outside place. Undo cannot move one
  * back, and to remove it would be to remove the only copy.
  */
-export function movedInBy(
-  { judgement }: CommandAction,
-  before: Manifest,
-): (path: string, now: Entry) => boolean {
+export function movedInBy({ judgement }: CommandAction, before: Manifest): (now: DiskEntry) => boolean {
   // A move from another disk makes a new file, which has only the old one's time to give it away.
   const fromOutside =
     judgement.effects.includes('outside') && judgement.programs.some((name) => MOVES.test(name));
-  let covered: Map<string, boolean> | undefined;
+  const { scan } = before;
+  let byInode: Map<number, DiskEntry> | undefined;
 
-  return (path, now) => {
-    const old = before.entries.get(path);
-    if (now.kind !== 'file' || now.links > 1 || (old && identityOf(old) === identityOf(now))) return false;
+  return (now) => {
+    const old = scan.get(now.path);
+    if (now.kind !== 'file' || now.links > 1 || (old && isSameFile(old, now))) return false;
 
-    covered ??= new Map([...before.entries.values()].map((entry) => [identityOf(entry), entry.covered]));
-    const wasCovered = covered.get(identityOf(now));
-    if (wasCovered !== undefined) return !wasCovered;
+    byInode ??= new Map(Array.from(scan.entries(), (entry) => [entry.inode, entry]));
+    const source = byInode.get(now.inode);
+    if (source && isSameFile(source, now)) return !before.covers(source);
 
     // Windows gives a file that replaces another the birth time of that one.
-    const untouched = before.predates(now.modified);
-    return (before.predates(now.born) && (!old || untouched)) || (fromOutside && untouched);
+    const untouched = scan.predates(now.modified);
+    return (scan.predates(now.born) && (!old || untouched)) || (fromOutside && untouched);
   };
 }

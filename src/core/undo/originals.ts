@@ -1,8 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { parentsOf } from '../conversation/file-change';
+import type { DiskEntry } from './disk-entry';
 import { findBlobs, readBlobs, type GitBlob } from './git';
-import { sameEntry, type Entry, type Manifest } from './manifest';
+import type { Manifest } from './manifest';
 import { forEachPaced } from './pace';
 import { MAX_FILE_BYTES, MEGABYTE } from './store';
 
@@ -15,8 +16,9 @@ const FEW_BYTES = 16 * MEGABYTE;
 
 /** What each covered file held when a manifest was taken: a copy, or where git has it. */
 export class Originals {
-  private readonly copies = new Map<string, Buffer>();
-  private readonly blobs = new Map<string, GitBlob>();
+  /** Null where there was no room for a copy. */
+  private readonly held = new Map<DiskEntry, Buffer | GitBlob | null>();
+  private room = MAX_HELD_BYTES;
 
   private constructor(readonly manifest: Manifest) {}
 
@@ -27,99 +29,87 @@ export class Originals {
     previous?: Originals,
   ): Promise<Originals> {
     const originals = new Originals(manifest);
-    const wanted = new Map<string, Entry>();
-    const fresh = new Map<string, Entry>();
+    const [wanted, fresh]: [DiskEntry[], DiskEntry[]] = [[], []];
 
-    for (const [path, entry] of manifest.entries) {
-      if (!entry.covered || entry.kind !== 'file' || entry.size > MAX_FILE_BYTES) continue;
-      const unchanged = previous?.stillDescribes(path, entry) ? previous : undefined;
-      const [copy, blob] = [unchanged?.copies.get(path), unchanged?.blobs.get(path)];
-      if (copy) originals.copies.set(path, copy);
-      else if (blob) originals.blobs.set(path, blob);
-      else wanted.set(path, entry);
-      if (!unchanged && !manifest.isRecent(entry)) fresh.set(path, entry);
+    for (const file of manifest.files.filter(({ size }) => size <= MAX_FILE_BYTES)) {
+      const original = previous?.held.get(file);
+      if (original) originals.keep(file, original);
+      else wanted.push(file);
+      if (original === undefined && !manifest.scan.isRecent(file)) fresh.push(file);
     }
 
-    const freshBytes = [...fresh.values()].reduce((sum, { size }) => sum + size, 0);
-    if (
-      fresh.size > FEW_FILES ||
-      freshBytes > FEW_BYTES ||
-      originals.heldBytes() + freshBytes > MAX_HELD_BYTES
-    ) {
+    const freshBytes = fresh.reduce((sum, { size }) => sum + size, 0);
+    if (fresh.length > FEW_FILES || freshBytes > Math.min(FEW_BYTES, originals.room)) {
       await originals.findInGit(fresh, repositories);
     }
-    await originals.copy([...wanted].filter(([path]) => !originals.blobs.has(path)));
+    await originals.copy(wanted.filter((file) => !originals.held.has(file)));
     return originals;
   }
 
   /** For a file whose times say nothing: whether its bytes differ from the copy. */
-  differs(path: string): boolean {
-    const copy = this.copies.get(path);
-    return copy !== undefined && tryReading(path)?.equals(copy) === false;
+  differs(file: DiskEntry): boolean {
+    const copy = this.held.get(file);
+    return Buffer.isBuffer(copy) && tryReading(file)?.equals(copy) === false;
   }
 
-  /** Yields the old bytes of those paths that have any. */
-  async *read(paths: readonly string[]): AsyncGenerator<[string, Buffer]> {
-    const batches: { gitFolder: string; bytes: number; files: Map<string, GitBlob> }[] = [];
-    for (const path of paths) {
-      const [copy, blob] = [this.copies.get(path), this.blobs.get(path)];
-      if (copy) yield [path, copy];
-      if (!blob) continue;
-      let batch = batches.findLast(({ gitFolder }) => gitFolder === blob.gitFolder);
+  /** Yields the old bytes of those entries that have any. */
+  async *read(entries: readonly DiskEntry[]): AsyncGenerator<[DiskEntry, Buffer]> {
+    const batches: { gitFolder: string; bytes: number; files: Map<DiskEntry, GitBlob> }[] = [];
+    for (const entry of entries) {
+      const original = this.held.get(entry);
+      if (Buffer.isBuffer(original)) yield [entry, original];
+      if (!original || Buffer.isBuffer(original)) continue;
+
+      let batch = batches.findLast(({ gitFolder }) => gitFolder === original.gitFolder);
       if (!batch || batch.bytes > MAX_FILE_BYTES) {
-        batches.push((batch = { gitFolder: blob.gitFolder, bytes: 0, files: new Map() }));
+        batches.push((batch = { gitFolder: original.gitFolder, bytes: 0, files: new Map() }));
       }
-      batch.files.set(path, blob);
-      batch.bytes += blob.size;
+      batch.files.set(entry, original);
+      batch.bytes += original.size;
     }
 
     for (const { gitFolder, files } of batches) {
       const contents = await readBlobs(gitFolder, [...files.values()]);
-      for (const [index, path] of [...files.keys()].entries()) {
-        if (contents[index]) yield [path, contents[index]];
+      for (const [index, entry] of [...files.keys()].entries()) {
+        if (contents[index]) yield [entry, contents[index]];
       }
     }
   }
 
-  private stillDescribes(path: string, entry: Entry): boolean {
-    const old = this.manifest.entries.get(path);
-    return old !== undefined && old.covered && sameEntry(old, entry) && !this.manifest.isRecent(old);
+  private keep(file: DiskEntry, original: Buffer | GitBlob | null): void {
+    this.held.set(file, original);
+    if (Buffer.isBuffer(original)) this.room -= original.length;
   }
 
-  private async findInGit(
-    files: ReadonlyMap<string, Entry>,
-    repositories: ReadonlySet<string>,
-  ): Promise<void> {
+  private async findInGit(files: readonly DiskEntry[], repositories: ReadonlySet<string>): Promise<void> {
     const owners = new Set<string>();
-    for (const folder of new Set(Array.from(files.keys(), (path) => dirname(path)))) {
+    for (const folder of new Set(files.map(({ path }) => dirname(path)))) {
       const owner = [folder, ...parentsOf(folder)].find((parent) => repositories.has(parent));
       if (owner) owners.add(owner);
     }
+    const byPath = new Map(files.map((file) => [file.path, file]));
     for (const repository of owners) {
-      for (const [path, blob] of await findBlobs(repository, files)) this.blobs.set(path, blob);
+      for (const [file, blob] of await findBlobs(repository, byPath)) this.keep(file, blob);
     }
   }
 
   /** The smallest first, so that the most files fit. */
-  private async copy(files: [string, Entry][]): Promise<void> {
-    let room = MAX_HELD_BYTES - this.heldBytes();
-    files.sort(([, a], [, b]) => a.size - b.size);
-    await forEachPaced(files, ([path, { size }]) => {
-      const bytes = size <= room ? tryReading(path) : undefined;
-      if (bytes) this.copies.set(path, bytes);
-      room -= bytes?.length ?? 0;
-    });
-  }
-
-  private heldBytes(): number {
-    return [...this.copies.values()].reduce((sum, copy) => sum + copy.length, 0);
+  private copy(files: DiskEntry[]): Promise<void> {
+    files.sort((a, b) => a.size - b.size);
+    return forEachPaced(files, (file) => this.keep(file, file.size <= this.room ? tryReading(file) : null));
   }
 }
 
-function tryReading(path: string): Buffer | undefined {
+/** One read nearly always does, where `readFileSync` would first ask for the size again. */
+function tryReading({ path, size }: DiskEntry): Buffer | null {
+  let descriptor: number | undefined;
   try {
-    return readFileSync(path);
+    descriptor = openSync(path, 'r');
+    const bytes = Buffer.allocUnsafe(size + 1);
+    return readSync(descriptor, bytes) === size ? bytes.subarray(0, size) : readFileSync(path);
   } catch {
-    return undefined;
+    return null;
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }

@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import { sameState, type FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import { decodeText } from '../files/encoding';
-import { readEntry } from './manifest';
+import { readEntry } from './disk-entry';
 import { stateOfOther } from './recording';
 import { hashOf, MAX_FILE_BYTES } from './store';
 

@@ -10,7 +10,7 @@ import {
 } from '../conversation/file-change';
 import type { Workspace } from '../files/workspace';
 import { countLines } from './count-lines';
-import type { Entry } from './manifest';
+import type { DiskEntry } from './disk-entry';
 import { MAX_CHANGES, MAX_FILE_BYTES, MEGABYTE, type Store } from './store';
 
 /** Collects what one tool call changed, keeping the contents as it goes. */
@@ -40,7 +40,7 @@ export class Recording {
   }
 
   /** The state of what `entry` describes, with a copy of a file's bytes in the store. */
-  async keep(entry: Entry | undefined, read: () => Promise<Buffer>): Promise<FileState> {
+  async keep(entry: DiskEntry | undefined, read: () => Promise<Buffer>): Promise<FileState> {
     if (entry?.kind !== 'file') return stateOfOther(entry);
     if (entry.size > MAX_FILE_BYTES) {
       return this.unkept(t('Undo keeps no copy of files larger than {0} MB.', MAX_FILE_BYTES / MEGABYTE));
@@ -52,7 +52,7 @@ export class Recording {
     }
   }
 
-  keepFromDisk(path: string, entry: Entry | undefined): Promise<FileState> {
+  keepFromDisk(path: string, entry: DiskEntry | undefined): Promise<FileState> {
     return this.keep(entry, () =>
       readFile(path).catch((cause: unknown) => {
         throw new Error(t('Undo keeps no copy of files that it cannot read.'), { cause });
@@ -96,7 +96,7 @@ export class Recording {
 }
 
 /** The state of anything that needs no copy of its bytes. */
-export function stateOfOther(entry: Entry | undefined): FileState {
+export function stateOfOther(entry: DiskEntry | undefined): FileState {
   if (!entry) return { kind: 'absent' };
   if (entry.kind === 'link') return { kind: 'link', to: entry.to };
   return entry.kind === 'folder' ? { kind: 'folder', mode: entry.mode } : { kind: 'unkept' };

@@ -38,6 +38,11 @@ export class Snapshots {
     this.displaced = new Displaced(join(folder, 'displaced'), this.store);
   }
 
+  /** Call it when a command may follow, so that the user's or the model's time to think hides ours. */
+  expectCommand(): void {
+    if (this.options.followCommands()) void this.options.commands.warmUp();
+  }
+
   /**
    * Runs `change` and reports what it changed, once, even if it throws. A failure to track never stops
    * it. `earlier` holds the turn's changes so far, so that lines are counted from the turn's start.

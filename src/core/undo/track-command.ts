@@ -3,11 +3,13 @@ import { t } from '@vscode/l10n';
 import type { CommandAction } from '../agent/action';
 import { parentsOf, type FileState } from '../conversation/file-change';
 import type { FileAccess } from '../files/file-access';
-import { listCovered, repositoryOf } from './list-covered';
-import { Manifest, sameEntry, tryReadingEntry } from './manifest';
+import { repositoryOf } from './coverage';
+import { sameEntry, tryReadingEntry } from './disk-entry';
+import { Manifest } from './manifest';
 import { movedInBy } from './moved-in';
 import { Originals } from './originals';
 import type { Recording } from './recording';
+import type { Difference } from './scan';
 import { MAX_CHANGES } from './store';
 
 /** What is held for one command speeds up the next. After this long the memory matters more. */
@@ -18,10 +20,20 @@ const NAMED_PATHS = 3;
 
 /** Finds what commands change, by comparing a manifest from before with one from after. */
 export class CommandTracker {
-  private previous: Originals | undefined;
+  private held: { manifest: Manifest; originals: Originals } | undefined;
   private release: NodeJS.Timeout | undefined;
+  private warming: Promise<unknown> | undefined;
 
   constructor(private readonly access: Pick<FileAccess, 'workspace' | 'ripgrep'>) {}
+
+  /** Lists and reads the files ahead of a command, which would otherwise wait for that. Never rejects. */
+  async warmUp(): Promise<void> {
+    if (this.held?.manifest.stale === false) return;
+    this.warming ??= this.look()
+      .catch(() => undefined)
+      .finally(() => (this.warming = undefined));
+    await this.warming;
+  }
 
   /** Call the result after the command. By then `saved` holds the paths that the user changed meanwhile. */
   async track(
@@ -29,34 +41,27 @@ export class CommandTracker {
     saved: ReadonlySet<string>,
     recording: Recording,
   ): Promise<() => Promise<void>> {
-    const roots = this.access.workspace.roots.map(({ path }) => path);
-    const before = new Manifest(roots);
-    await before.cover(await this.list(roots));
-    const repositories = new Set([
-      ...before.repositories,
-      ...roots.flatMap((root) => repositoryOf(root) ?? []),
-    ]);
+    await this.warming;
+    const { roots, repositories, originals } = await this.look();
+    const before = originals.manifest;
     const heads = headsOf(repositories);
-    const originals = await Originals.hold(before, repositories, this.previous);
-    this.holdForNext(originals);
 
     return async () => {
-      const after = await before.retake();
-      let { changed, ignored } = compare(originals, after);
-      if (ignored.length > 0) {
-        // A new file looks ignored until it has been listed. Most commands make none.
-        await after.cover(await this.list(roots).catch(() => []));
-        ({ changed, ignored } = compare(originals, after));
-      }
+      const after = await Manifest.take(this.access.ripgrep, roots, before);
+      this.hold(after, originals);
+      const { changed, ignored } = compare(originals, after);
 
       const savedIn = new Set([...saved].flatMap(parentsOf));
-      const byCommand = (path: string) =>
+      const byCommand = ({ path }: Difference) =>
         !savedIn.has(path) && ![path, ...parentsOf(path)].some((one) => saved.has(one));
-      await record(changed.filter(byCommand), originals, after, movedInBy(action, before), recording);
+      await record(changed.filter(byCommand), originals, movedInBy(action, before), recording);
 
-      this.noteIgnored(ignored.filter(byCommand), recording);
+      this.noteIgnored(
+        ignored.filter(byCommand).map(({ path }) => path),
+        recording,
+      );
       noteUnseen(action, before, recording);
-      if ([...before.repositories].some((top) => !tryReadingEntry(join(top, '.git')))) {
+      if ([...before.scan.repositories].some((top) => !tryReadingEntry(join(top, '.git')))) {
         recording.note(t('Undo never writes to a .git folder, so it cannot put back what changed there.'));
       }
       if (headsOf(repositories) !== heads)
@@ -64,18 +69,27 @@ export class CommandTracker {
     };
   }
 
-  private async list(roots: string[]): Promise<string[]> {
-    return (await Promise.all(roots.map((root) => listCovered(this.access.ripgrep, root)))).flat();
+  private async look() {
+    const roots = this.access.workspace.roots.map(({ path }) => path);
+    const { held } = this;
+    const manifest = await Manifest.take(this.access.ripgrep, roots, held?.manifest);
+    const repositories = new Set([
+      ...manifest.scan.repositories,
+      ...roots.flatMap((root) => repositoryOf(root) ?? []),
+    ]);
+    const originals = await Originals.hold(manifest, repositories, held?.originals);
+    this.hold(manifest, originals);
+    return { roots, repositories, originals };
   }
 
-  private holdForNext(originals: Originals): void {
-    this.previous = originals;
+  private hold(manifest: Manifest, originals: Originals): void {
+    this.held = { manifest, originals };
     clearTimeout(this.release);
     this.release = setTimeout(this.forget, HOLD_MILLISECONDS).unref();
   }
 
   private readonly forget = () => {
-    this.previous = undefined;
+    this.held = undefined;
   };
 
   private noteIgnored(paths: string[], recording: Recording): void {
@@ -89,55 +103,53 @@ export class CommandTracker {
 }
 
 /** A path counts as created or deleted only where the other manifest knows that it was not there. */
-function compare(originals: Originals, after: Manifest): { changed: string[]; ignored: string[] } {
+function compare(originals: Originals, after: Manifest): Record<'changed' | 'ignored', Difference[]> {
   const before = originals.manifest;
-  const [changed, ignored]: [string[], string[]] = [[], []];
-
-  for (const [path, old] of before.entries) {
-    const now = after.entries.get(path);
-    if (!now) {
-      if (after.lacks(path)) (old.covered ? changed : ignored).push(path);
-    } else if (old.kind === 'folder' && now.kind === 'folder') {
-      if (!sameEntry(old, now) && !(before.sawInside(path) && after.sawInside(path))) ignored.push(path);
-    } else if (!sameEntry(old, now) || (before.isRecent(old) && originals.differs(path))) {
-      (old.covered ? changed : ignored).push(path);
+  const sort = ({ path, old, now }: Difference) => {
+    if (old?.kind === 'folder' && now?.kind === 'folder') {
+      const seenInside = before.scan.sawInside(path) && after.scan.sawInside(path);
+      return seenInside || sameEntry(old, now) ? 'same' : 'ignored';
     }
-  }
-  for (const [path, now] of after.entries) {
-    if (before.entries.has(path)) continue;
-    if (before.lacks(path)) (now.covered ? changed : ignored).push(path);
-    else if (before.isRecent(now)) ignored.push(path);
-  }
-  return { changed: changed.sort(), ignored: ignored.sort() };
+    if (old) {
+      const differs = now ? !sameEntry(old, now) || originals.differs(old) : after.scan.lacks(path);
+      if (!differs) return 'same';
+      return before.covers(old) ? 'changed' : 'ignored';
+    }
+    if (now && before.scan.lacks(path)) return after.covers(now) ? 'changed' : 'ignored';
+    return now && before.scan.isRecent(now) ? 'ignored' : 'same';
+  };
+
+  const sorted = { changed: [], ignored: [], same: [] } as Record<ReturnType<typeof sort>, Difference[]>;
+  const differences = after.scan.differences().sort((a, b) => (a.path < b.path ? -1 : 1));
+  for (const difference of differences) sorted[sort(difference)].push(difference);
+  return sorted;
 }
 
 async function record(
-  changed: string[],
+  changed: Difference[],
   originals: Originals,
-  after: Manifest,
   movedIn: ReturnType<typeof movedInBy>,
   recording: Recording,
 ): Promise<void> {
-  const before = originals.manifest;
-  // What was there before comes first: it is what could be lost.
-  const existed = changed.filter((path) => before.entries.has(path));
-  const created = changed.filter((path) => !before.entries.has(path));
   if (changed.length > MAX_CHANGES) recording.noteTooMany();
-  const paths = [...existed, ...created].slice(0, MAX_CHANGES);
+  // What was there before comes first: it is what could be lost.
+  const kept = [...changed.filter(({ old }) => old), ...changed.filter(({ old }) => !old)].slice(
+    0,
+    MAX_CHANGES,
+  );
 
   const states = new Map<string, FileState>();
-  for await (const [path, bytes] of originals.read(paths)) {
-    states.set(path, await recording.keep(before.entries.get(path), () => Promise.resolve(bytes)));
+  for await (const [entry, bytes] of originals.read(kept.flatMap(({ old }) => old ?? []))) {
+    states.set(entry.path, await recording.keep(entry, () => Promise.resolve(bytes)));
   }
   const noCopy = () => Promise.reject(new Error(t('Undo has no copy of some files that a command changed.')));
-  for (const path of paths) {
-    const [old, now] = [before.entries.get(path), after.entries.get(path)];
+  for (const { path, old, now } of kept) {
     const relinked = old && now?.kind === 'file' && now.links > 1 && now.inode !== old.inode;
     await recording.add({
       path,
       before: states.get(path) ?? (await recording.keep(old, noCopy)),
       after:
-        now && movedIn(path, now)
+        now && movedIn(now)
           ? recording.unkept(
               t('A file that was moved here from an ignored or outside place stays where it is.'),
             )

@@ -4,8 +4,8 @@ import { t } from '@vscode/l10n';
 import type { ChangeAction } from '../agent/action';
 import { parentsOf, sameState, type FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
+import { sameEntry, tryReadingEntry, type DiskEntry } from './disk-entry';
 import { isInGitFolder } from './git';
-import { sameEntry, tryReadingEntry, type Entry } from './manifest';
 import { stateOfOther, type Recording } from './recording';
 import { MAX_CHANGES } from './store';
 
@@ -46,7 +46,7 @@ export async function trackEdit(
 
 /** Breadth first, so that a folder's own files are kept before those of its dependencies. */
 async function keepTree(top: string, recording: Recording) {
-  const kept = new Map<string, { entry: Entry | undefined; state: FileState }>();
+  const kept = new Map<string, { entry: DiskEntry | undefined; state: FileState }>();
   const paths = [top];
   for (const path of paths) {
     if (kept.size === MAX_CHANGES) {

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { until } from '../../support/until';
 import { createProject, windows } from './project';
 
 test('what a command edits, creates, moves and deletes is undone, in every root, dot files too', async () => {
@@ -113,6 +112,31 @@ test('files that a command starts ignoring are not taken for deleted, and their 
   expect(p.tree()).toEqual(before);
 });
 
+test('what the user writes, creates or stops ignoring after the files were read ahead is what comes back', async () => {
+  const p = await createProject({ '.gitignore': 'kept', 'a.txt': 'one', 'b.txt': 'b', 'kept/c.txt': 'c' });
+  await p.age();
+  await p.warmUp();
+  p.write('a.txt', 'two');
+  p.write('new/d.txt', 'd');
+  await p.command(() => ['a.txt', 'b.txt', 'new'].forEach(p.rm));
+  p.write('.gitignore', '');
+  await p.command(() => p.rm('kept'));
+
+  await p.undo();
+  expect(['a.txt', 'b.txt', 'kept/c.txt', 'new/d.txt'].map(p.text)).toEqual(['two', 'b', 'c', 'd']);
+  expect(p.turn.untracked).toEqual([]);
+});
+
+test('a change to rules that no scan sees is picked up within a minute', async () => {
+  const p = await createProject({ '.git/info/exclude': 'a.txt', 'a.txt': 'a' });
+  await p.warmUp();
+  p.write('.git/info/exclude', '');
+  const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+  onTestFinished(() => later.mockRestore());
+  await p.command(() => p.rm('a.txt'));
+  expect(p.labels()).toEqual(['a.txt']);
+});
+
 test("a file saved in the editor during a command is the user's", async () => {
   const p = await createProject({ 'a.txt': 'a', 'mine.txt': 'old' });
   await p.command(() => (p.write('a.txt', 'A'), p.save('mine.txt', 'mine'), p.save('new/note.txt', 'note')));
@@ -157,7 +181,7 @@ test('an ignored or outside file that a command moved here is never removed, and
     'server/a.ts': 'a',
   };
   const p = await createProject({ ...files, '../report.txt': 'report' });
-  await until('the clock to tick', () => Date.now() - fs.statSync(p.at('../report.txt')).ctimeMs > 50);
+  await p.age();
   await p.command(() => {
     fs.renameSync(p.at('.env'), p.at('env.bak'));
     fs.renameSync(p.at('server'), p.at('backend'));

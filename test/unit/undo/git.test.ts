@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { readEntry } from '../../../src/core/undo/disk-entry';
 import { findBlobs } from '../../../src/core/undo/git';
-import { Manifest, readEntry } from '../../../src/core/undo/manifest';
-import { until } from '../../support/until';
 import { createProject, windows } from './project';
 
 /** With a file large enough that clean files are left to git rather than copied. */
@@ -12,8 +11,7 @@ async function createRepository(files, configure?) {
   fs.truncateSync(p.at('ballast.bin'), 17 * 2 ** 20);
   p.git('init', '-b', 'main');
   await configure?.(p);
-  const last = readEntry(p.at('ballast.bin'));
-  await until('the files to be old enough to trust', () => !new Manifest([]).isRecent(last));
+  await p.age();
   p.git('add', '--', '.', ':!ballast.bin');
   p.git('commit', '-m', 'First');
 

@@ -3,9 +3,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parse } from 'valibot';
 import { fileChangeSchema } from '../../../src/core/conversation/file-change';
+import { readEntry } from '../../../src/core/undo/disk-entry';
+import { Scan } from '../../../src/core/undo/scan';
 import { Snapshots } from '../../../src/core/undo/snapshots';
 import { CommandTracker } from '../../../src/core/undo/track-command';
 import { ripgrep } from '../../support/programs';
+import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 
 export const windows = process.platform === 'win32';
@@ -48,6 +51,12 @@ export async function createProject(files = {}, { roots = ['.'], ...overrides } 
     turn,
     folder,
     snapshots,
+    warmUp: () => options.commands.warmUp(),
+    /** Waits until what was written is old enough for its times to be trusted. */
+    async age() {
+      write('../clock', '');
+      await until('the clock to tick', () => !new Scan().isRecent(readEntry(at('../clock'))));
+    },
     change,
     rm,
     text: (name) => fs.readFileSync(at(name), 'utf8'),

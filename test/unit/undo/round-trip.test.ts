@@ -34,10 +34,14 @@ function mutate(p, { kind, name, other, bytes }) {
 test('after any turn, Undo gives the earlier bytes and Redo the later ones, with no question', async () => {
   const turns = fc.asyncProperty(
     fc.array(mutation),
+    fc.array(mutation, { maxLength: 3 }),
     fc.array(call, { minLength: 1, maxLength: 5 }),
-    async (setup, calls) => {
+    async (setup, whileAsked, calls) => {
       const p = await createProject();
       for (const step of setup) mutate(p, step);
+      await p.age();
+      await p.warmUp();
+      for (const step of whileAsked) mutate(p, step);
       const before = p.tree();
 
       for (const { tool, mutations } of calls) {

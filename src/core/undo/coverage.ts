@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import { t } from '@vscode/l10n';
 import { parentsOf } from '../conversation/file-change';
 import { listFiles } from '../files/ripgrep';
@@ -17,7 +17,38 @@ export function repositoryOf(folder: string): string | undefined {
 }
 
 /** The regular files that git's ignore files do not name. Settings that only tidy a search have no say. */
-export async function listCovered(ripgrep: string | undefined, root: string): Promise<string[]> {
+export interface Coverage {
+  roots: readonly string[];
+  /** When it was listed. */
+  time: number;
+  /** The names of the files, for each root and each folder that has a file somewhere in it. */
+  folders: ReadonlyMap<string, ReadonlySet<string>>;
+}
+
+export async function listCoverage(ripgrep: string | undefined, roots: readonly string[]): Promise<Coverage> {
+  const time = Date.now();
+  const folders = new Map(roots.map((root) => [root, new Set<string>()]));
+  const namesIn = (folder: string): Set<string> => {
+    const names = folders.get(folder) ?? new Set();
+    if (!folders.has(folder)) namesIn(dirname(folder));
+    folders.set(folder, names);
+    return names;
+  };
+
+  for (const root of roots) {
+    // A folder's files mostly come together, and joining a path costs more than all the rest.
+    let last = { way: '', names: namesIn(root) };
+    for (const file of await listRoot(ripgrep, root)) {
+      const start = file.lastIndexOf('/') + 1;
+      const way = file.slice(0, start);
+      if (way !== last.way) last = { way, names: namesIn(dirname(join(root, file))) };
+      last.names.add(file.slice(start));
+    }
+  }
+  return { roots, time, folders };
+}
+
+async function listRoot(ripgrep: string | undefined, root: string): Promise<string[]> {
   if (!ripgrep) throw new Error(t('ripgrep was not found'));
   if (!existsSync(root)) return [];
 
@@ -34,7 +65,5 @@ export async function listCovered(ripgrep: string | undefined, root: string): Pr
   });
   if (names.length > MAX_FILES) throw new Error(t('there are more than {0} files', MAX_FILES));
 
-  // Several times faster than joining each name.
-  const prefix = join(root, sep);
-  return names.map((name) => prefix + (sep === '/' ? name : name.replaceAll('/', sep)));
+  return names;
 }

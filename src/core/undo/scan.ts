@@ -1,0 +1,118 @@
+import { readdirSync } from 'node:fs';
+import { basename, dirname, join, sep } from 'node:path';
+import { isMissing } from '../files/file-errors';
+import { sameEntry, tryReadingEntry, type DiskEntry } from './disk-entry';
+import { forEachPaced } from './pace';
+
+/** File times advance in ticks: up to 16 ms on most disks, and two seconds on FAT. */
+const FINE_TICK_MILLISECONDS = 20;
+const COARSE_TICK_MILLISECONDS = 2000;
+
+/** What a folder holds, by name. */
+type Listing = ReadonlyMap<string, DiskEntry>;
+
+/** A path that may have changed. A side is undefined where its scan found nothing, or did not look. */
+export interface Difference {
+  path: string;
+  old: DiskEntry | undefined;
+  now: DiskEntry | undefined;
+}
+
+/**
+ * Some folders, as they were at one moment. It never follows a link or enters `.git`. An entry that is known
+ * not to have changed since the earlier scan is the very same object, so the two share nearly all their memory.
+ */
+export class Scan {
+  /** The folders that hold a `.git`. */
+  readonly repositories = new Set<string>();
+
+  private readonly time = Date.now();
+  private readonly folders = new Map<string, Listing>();
+  /** Not the earlier scan itself, which would keep every scan before it alive. */
+  private readonly earlier: { time: number; folders: ReadonlyMap<string, Listing> };
+
+  constructor(earlier?: Scan) {
+    this.earlier = { time: earlier?.time ?? 0, folders: earlier?.folders ?? new Map() };
+  }
+
+  /** Reads a folder, once. Undefined if it cannot be read, or holds more than `limit` entries. */
+  async read(folder: string, limit = Infinity): Promise<Listing | undefined> {
+    const known = this.folders.get(folder);
+    if (known) return known.size > limit ? undefined : known;
+
+    const names = namesIn(folder);
+    if (!names || names.length > limit) return undefined;
+
+    const [prefix, before] = [join(folder, sep), this.earlier.folders.get(folder)];
+    const listing = new Map<string, DiskEntry>();
+    await forEachPaced(names, (name) => {
+      if (name === '.git') return void this.repositories.add(folder);
+      const old = before?.get(name);
+      const now = tryReadingEntry(old?.path ?? prefix + name);
+      if (now)
+        listing.set(name, old && sameEntry(old, now) && !isRecentAt(this.earlier.time, old) ? old : now);
+    });
+    this.folders.set(folder, listing);
+    return listing;
+  }
+
+  get(path: string): DiskEntry | undefined {
+    return this.folders.get(dirname(path))?.get(basename(path));
+  }
+
+  *entries(): Generator<DiskEntry> {
+    for (const listing of this.folders.values()) yield* listing.values();
+  }
+
+  /** Whether the path is known not to have existed, rather than just not seen. */
+  lacks(path: string): boolean {
+    const parent = dirname(path);
+    if (this.get(path) || parent === path) return false;
+    if (this.folders.has(parent)) return true;
+    const above = this.get(parent);
+    return above ? above.kind !== 'folder' : this.lacks(parent);
+  }
+
+  sawInside(folder: string): boolean {
+    return this.folders.has(folder);
+  }
+
+  /** Written so lately that another write might leave the same times. Only its bytes can tell. */
+  isRecent(entry: DiskEntry): boolean {
+    return isRecentAt(this.time, entry);
+  }
+
+  predates(time: number): boolean {
+    return time > 0 && time < this.time - FINE_TICK_MILLISECONDS;
+  }
+
+  /** Every path that is not known to be as it was in the earlier scan. */
+  differences(): Difference[] {
+    const found: Difference[] = [];
+    for (const folder of new Set([...this.earlier.folders.keys(), ...this.folders.keys()])) {
+      const [before, after] = [this.earlier.folders.get(folder), this.folders.get(folder)];
+      before?.forEach((old, name) => {
+        const now = after?.get(name);
+        if (now !== old) found.push({ path: old.path, old, now });
+      });
+      after?.forEach((now, name) => {
+        if (!before?.has(name)) found.push({ path: now.path, old: undefined, now });
+      });
+    }
+    return found;
+  }
+}
+
+function isRecentAt(time: number, { changed, modified }: DiskEntry): boolean {
+  const tick =
+    modified % 1000 === 0 && changed % 10 === 0 ? COARSE_TICK_MILLISECONDS : FINE_TICK_MILLISECONDS;
+  return changed >= time - tick;
+}
+
+function namesIn(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    return isMissing(error) ? [] : undefined;
+  }
+}
