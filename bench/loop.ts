@@ -41,13 +41,16 @@ export async function measure() {
     value: `${n}.ts`,
     expected: `file-${n}-end`,
   }));
-  const commands = range(COMMANDS).map((n): Step => ({
-    tool: 'shell',
-    value: `echo said-${n}`,
-    expected: `said-${n}`,
-  }));
+  const commands = (rest: string) =>
+    range(COMMANDS).map((n): Step => ({
+      tool: 'shell',
+      value: `echo said-${n}${rest}`,
+      expected: `said-${n}`,
+    }));
   const read = await race(node, field, reads);
-  const shell = await race(node, { ...field, undo: breadWith(rg) }, commands);
+  const shell = await race(node, { ...field, undo: breadWith(rg) }, commands(''));
+  // Unlike bare words, this needs the grammar.
+  const piped = await race(node, field, commands(' | cat'));
 
   const compare = (name, ours, theirs, goal, from = 0, to = undefined) =>
     ratioRow(name, median(ours.times.slice(from, to)), median(theirs.times.slice(from, to)), goal);
@@ -58,6 +61,7 @@ export async function measure() {
     compare(`Last 50 reads of ${READS}, against the bare loop`, read.bread, read.bare, 1.5, -50),
     compare(`Last 50 reads of ${READS}, against pi`, read.bread, read.pi, undefined, -50),
     compare('Shell step with Undo off, against pi', shell.bread, shell.pi, 1),
+    compare('The same with a pipe', piped.bread, piped.pi, 1),
     compare('Shell step with Undo off, against the bare loop', shell.bread, shell.bare, undefined),
     compare(`Shell step with Undo on (${READS} files), against pi`, shell.undo, shell.pi, undefined),
     ratioRow(`Peak memory at ${READS} steps, against pi`, read.bread.peakMiB, read.pi.peakMiB, 1, 'MiB'),

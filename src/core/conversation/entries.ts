@@ -1,6 +1,6 @@
 // What a conversation's log holds. This is a stored format: docs/history.md describes it, and a
 // change that an older reader would misread needs a new FORMAT_VERSION and a migration.
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import * as v from 'valibot';
 import { fileChangeSchema } from './file-change';
 
@@ -130,4 +130,5 @@ export type Draft<E = Entry> = E extends Entry ? Omit<E, keyof typeof place> : n
 /** Endpoints reuse call ids, so the log names a call by where it stands. */
 export const callKey = (replyId: string, index: number) => `${replyId}.${index}`;
 
-export const newId = () => randomBytes(8).toString('hex');
+/** Sixteen hex digits. Unlike `randomBytes`, `randomUUID` does not ask the system each time. */
+export const newId = () => randomUUID().slice(-17).replace('-', '');

@@ -124,18 +124,18 @@ function validCall(call: ToolCall, usedIds: Set<string>): ToolCall {
   let { id } = call;
   for (let n = usedIds.size; !VALID_CALL_ID.test(id) || usedIds.has(id); n++) id = `call_${n}`;
   usedIds.add(id);
-  return { id, ...mend(call) };
+  return id === call.id ? mend(call) : { ...mend(call), id };
 }
 
-/** Every request holds every call, and parsing them all again was most of the cost of a long turn's step. */
-const mended = new WeakMap<ToolCall, Omit<ToolCall, 'id'>>();
+/** Every request holds every call, and parsing them all again would be most of the cost of a long turn's step. */
+const mended = new WeakMap<ToolCall, ToolCall>();
 
-function mend(call: ToolCall) {
-  const valid = mended.get(call) ?? {
-    name: validToolName(call.name),
-    arguments: isFields(parseJson(call.arguments)) ? call.arguments.toWellFormed() : '{}',
-    opaque: call.opaque,
-  };
-  mended.set(call, valid);
+function mend(call: ToolCall): ToolCall {
+  let valid = mended.get(call);
+  if (!valid) {
+    const written = isFields(parseJson(call.arguments)) ? call.arguments.toWellFormed() : '{}';
+    valid = { id: call.id, name: validToolName(call.name), arguments: written, opaque: call.opaque };
+    mended.set(call, valid);
+  }
   return valid;
 }

@@ -1,4 +1,4 @@
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import path from 'node:path';
 import type { ResolvedPath } from './workspace';
 
@@ -21,18 +21,27 @@ export function errorCode(error: unknown): string {
 
 export const isMissing = (error: unknown): boolean => ['ENOENT', 'ENOTDIR'].includes(errorCode(error));
 
+/** Empty where there is no such folder, and undefined where it cannot be read. */
+export function namesIn(folder: string): string[] | undefined {
+  try {
+    return fs.readdirSync(folder);
+  } catch (error) {
+    return isMissing(error) ? [] : undefined;
+  }
+}
+
 /** Why a file operation failed, as the end of a sentence. */
 export function causeOf(error: unknown): string {
   return CAUSES[errorCode(error)] ?? (error as Error).message;
 }
 
 /** Throws the system's error again, in words that say what to do next. */
-export async function explainOpening(error: unknown, target: ResolvedPath): Promise<never> {
+export function explainOpening(error: unknown, target: ResolvedPath): never {
   if (errorCode(error) !== 'ENOENT') {
     throw new Error(`Cannot open ${target.label}: ${causeOf(error)}.`, { cause: error });
   }
 
-  const siblings = target.outside ? [] : await fs.readdir(path.dirname(target.path)).catch(() => []);
+  const siblings = target.outside ? [] : (namesIn(path.dirname(target.path)) ?? []);
   const similar = siblings.filter((name) => stem(name) === stem(target.path)).slice(0, 3);
   const advice = similar.length > 0 ? `Its folder has: ${similar.join(', ')}` : 'Use glob to find it.';
   throw new Error(`${target.label} does not exist. ${advice}`, { cause: error });

@@ -1,6 +1,5 @@
 import { isAscii } from 'node:buffer';
-import type { Stats } from 'node:fs';
-import fs, { type FileHandle } from 'node:fs/promises';
+import fs, { type Stats } from 'node:fs';
 import type { Editor } from './editor';
 import { decodeText, detectEncoding, type Encoding } from './encoding';
 import { explainOpening } from './file-errors';
@@ -21,30 +20,25 @@ export async function loadText(target: ResolvedPath, editor: Editor): Promise<Te
   const unsaved = editor.unsavedText(target.path);
   if (unsaved !== undefined) return { kind: 'unsaved', text: unsaved };
 
-  const handle = await open(target);
-  try {
-    const stats = await handle.stat();
-    if (stats.isDirectory())
-      throw new Error(`${target.label} is a folder. Name a file in it, or use list_dir.`);
-    if (!stats.isFile()) throw new Error(`${target.label} is a device or a pipe, not a file.`);
-    if (stats.size > MAX_TEXT_MB * 1024 * 1024) return { kind: 'huge', stats };
+  // Queued, each call would spend longer waiting for its turn than a source file takes to read.
+  const stats = explained(target, () => fs.statSync(target.path));
+  if (stats.isDirectory())
+    throw new Error(`${target.label} is a folder. Name a file in it, or use list_dir.`);
+  if (!stats.isFile()) throw new Error(`${target.label} is a device or a pipe, not a file.`);
+  if (stats.size > MAX_TEXT_MB * 1024 * 1024) return { kind: 'huge', stats };
 
-    const bytes = await readAll(handle, stats.size);
-    const decoded = await decodeText(bytes, editor.encoding(target.path));
-    if (!decoded) throw binary(target);
-    return { kind: 'saved', ...decoded, bytes, readOnly: (stats.mode & 0o222) === 0 };
-  } finally {
-    await handle.close();
-  }
+  const bytes = explained(target, () => fs.readFileSync(target.path));
+  const decoded = await decodeText(bytes, editor.encoding(target.path));
+  if (!decoded) throw binary(target);
+  return { kind: 'saved', ...decoded, bytes, readOnly: (stats.mode & 0o222) === 0 };
 }
 
 /** The text of a file of any size, a piece at a time. */
 export async function* streamText(target: ResolvedPath, editor: Editor, signal: AbortSignal) {
-  const handle = await open(target);
   let decoder: ReturnType<Encoding['decoder']> | undefined;
   let first = true;
 
-  for await (const bytes of handle.createReadStream({
+  for await (const bytes of fs.createReadStream(target.path, {
     highWaterMark: PIECE_BYTES,
   }) as AsyncIterable<Buffer>) {
     signal.throwIfAborted();
@@ -64,16 +58,12 @@ export async function* streamText(target: ResolvedPath, editor: Editor, signal: 
   yield decoder?.end() ?? '';
 }
 
-function open(target: ResolvedPath): Promise<FileHandle> {
-  // Without the second flag, opening a named pipe waits for a writer for ever.
-  const flags = fs.constants.O_RDONLY | fs.constants.O_NONBLOCK;
-  return fs.open(target.path, flags).catch((error: unknown) => explainOpening(error, target));
-}
-
-/** `readFile` alone would ask for the size again. */
-async function readAll(handle: FileHandle, size: number): Promise<Buffer> {
-  const { buffer, bytesRead } = await handle.read(Buffer.alloc(size + 1), 0, size + 1, 0);
-  return bytesRead === size ? buffer.subarray(0, size) : handle.readFile();
+function explained<T>(target: ResolvedPath, look: () => T): T {
+  try {
+    return look();
+  } catch (error) {
+    return explainOpening(error, target);
+  }
 }
 
 function binary(target: ResolvedPath): Error {

@@ -24,27 +24,12 @@ const USUAL_CALL_ID = /^[\w-]{1,40}$/;
 
 export function toWire({ messages, tools }: ModelRequest, to: Recipient): ChatRequest {
   const callIds = new Map<string, string>();
-  const wire = messages.flatMap((message, index): WireMessage[] => {
-    switch (message.role) {
-      case 'system':
-        return [{ role: 'system', content: message.text }];
-      case 'user': {
-        const user = userMessage(message, to);
-        const needsTurn = to.provider.alternates && messages[index - 1]?.role === 'tool';
-        return needsTurn ? [{ role: 'assistant', content: NO_REPLY }, user] : [user];
-      }
-      case 'assistant':
-        return [assistantMessage(message, to, callIds)];
-      case 'tool':
-        return [
-          {
-            role: 'tool',
-            tool_call_id: callIds.get(message.callId) ?? message.callId,
-            content: message.text,
-          },
-        ];
-    }
-  });
+  const wire: WireMessage[] = [];
+  for (const message of messages) {
+    const needsTurn = to.provider.alternates && message.role === 'user' && wire.at(-1)?.role === 'tool';
+    if (needsTurn) wire.push({ role: 'assistant', content: NO_REPLY });
+    wire.push(wireMessage(message, to, callIds));
+  }
 
   return {
     model: to.origin.model,
@@ -53,6 +38,24 @@ export function toWire({ messages, tools }: ModelRequest, to: Recipient): ChatRe
     ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
     messages: wire,
   };
+}
+
+/** `callIds` holds the ids that had to be changed. */
+function wireMessage(message: Message, to: Recipient, callIds: Map<string, string>): WireMessage {
+  switch (message.role) {
+    case 'system':
+      return { role: 'system', content: message.text };
+    case 'user':
+      return userMessage(message, to);
+    case 'assistant':
+      return assistantMessage(message, to, callIds);
+    case 'tool':
+      return {
+        role: 'tool',
+        tool_call_id: callIds.get(message.callId) ?? message.callId,
+        content: message.text,
+      };
+  }
 }
 
 function userMessage({ text, images }: Extract<Message, { role: 'user' }>, to: Recipient): WireMessage {
@@ -72,7 +75,7 @@ function assistantMessage(
   const calls = message.calls.map((call, index) => {
     const fits = own || (to.provider.callId ?? USUAL_CALL_ID).test(call.id);
     const id = fits ? call.id : createHash('sha256').update(call.id).digest('hex').slice(0, 9);
-    callIds.set(call.id, id);
+    if (!fits) callIds.set(call.id, id);
 
     const signature = (own ? call.opaque : undefined) ?? (index === 0 ? to.provider.noSignature : undefined);
     return {

@@ -38,7 +38,7 @@ export function listDir({ workspace }: { workspace: Workspace }) {
 }
 
 async function list(folder: Target, prefix: string, maxCharacters: number): Promise<string> {
-  const entries = await fs.readdir(folder.path, { withFileTypes: true }).catch(async (error: unknown) => {
+  const entries = await fs.readdir(folder.path, { withFileTypes: true }).catch((error: unknown) => {
     if (errorCode(error) === 'ENOTDIR') throw new Error(`${folder.label} is not a folder. Use read_file.`);
     return explainOpening(error, folder);
   });

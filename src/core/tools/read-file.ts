@@ -67,7 +67,7 @@ async function read(
   const stamp =
     file.kind === 'huge'
       ? String(file.stats.mtimeMs)
-      : stampAfter(file.text, from, page, context.lastSeen(path));
+      : stampAfter(file.text, from, page, () => context.lastSeen(path));
   return {
     text: [...page.lines, ...notes.filter((note) => typeof note === 'string')].join('\n'),
     summary: empty
@@ -84,8 +84,10 @@ function howToGoOn({ line, column }: Position): string {
 }
 
 /** Pages add up to having read the file as long as they leave no gap. */
-function stampAfter(text: string, from: Position, { next }: Page, earlier: string | undefined): string {
-  const known = linesSeen(text, earlier) ?? 0;
+function stampAfter(text: string, from: Position, { next }: Page, earlier: () => string | undefined): string {
+  if (from.line === 1 && !next) return stampOf(text, ALL_LINES);
+
+  const known = linesSeen(text, earlier()) ?? 0;
   const reached = next ? next.line - 1 : ALL_LINES;
   return stampOf(text, from.line <= known + 1 ? Math.max(known, reached) : known);
 }

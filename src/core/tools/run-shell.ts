@@ -7,6 +7,7 @@ import type { Workspace } from '../files/workspace';
 import { endingForModel, endingForUser, shortCommand, statusOf, summarise } from '../shell/endings';
 import { DRAIN_MS, type Execution } from '../shell/execution';
 import { type Jobs, MAX_RUNNING_JOBS } from '../shell/jobs';
+import { plainWords } from '../shell/judge/grammar';
 import type { Judge } from '../shell/judge/judge';
 import { cardWriter, report, reportJob } from '../shell/report';
 import type { Invocation, Runner } from '../shell/runner';
@@ -108,7 +109,7 @@ async function examine(
     throw new Error('Neither bash nor, on Windows, PowerShell is installed. Ask the user to install it.');
   }
 
-  const words = await judge.plainWords(command, grammar);
+  const words = plainWords(command, grammar);
   if (words || judgement.verdict === 'block') return { judgement, invocation: { words: words ?? [] } };
   const refusal = {
     text:

@@ -1,6 +1,5 @@
-import { readdirSync } from 'node:fs';
 import { basename, dirname, join, sep } from 'node:path';
-import { isMissing } from '../files/file-errors';
+import { namesIn } from '../files/file-errors';
 import { sameEntry, tryReadingEntry, type DiskEntry } from './disk-entry';
 import { forEachPaced } from './pace';
 
@@ -107,12 +106,4 @@ function isRecentAt(time: number, { changed, modified }: DiskEntry): boolean {
   const tick =
     modified % 1000 === 0 && changed % 10 === 0 ? COARSE_TICK_MILLISECONDS : FINE_TICK_MILLISECONDS;
   return changed >= time - tick;
-}
-
-function namesIn(folder: string): string[] | undefined {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    return isMissing(error) ? [] : undefined;
-  }
 }

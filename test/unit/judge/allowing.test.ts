@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { Workspace } from '../../../src/core/files/workspace';
+import { plainWords } from '../../../src/core/shell/judge/grammar';
 import { Judge } from '../../../src/core/shell/judge/judge';
 import { ALLOWED, BLOCKED, createJudge, GRAMMARS, lines } from './judging';
 
@@ -233,22 +234,22 @@ test.each([
   if (rule) expect((await check('bash', command, { allowed: ['grep', rule] })).verdict).toBe('allow');
 });
 
-test('plain words are one program with plain arguments', async () => {
+test('plain words are one program with plain arguments', () => {
   const { judge } = createJudge();
-  expect(await judge.plainWords(`git commit -m 'a; b' "" c\\ d\n`, 'bash')).toEqual([
+  expect(plainWords(`git commit -m 'a; b' "" c\\ d\n`, 'bash')).toEqual([
     ...['git', 'commit', '-m', 'a; b', '', 'c d'],
   ]);
-  expect(await judge.plainWords(".\\a.exe --b='c''d'", 'powershell')).toEqual(['.\\a.exe', "--b=c'd"]);
+  expect(plainWords(".\\a.exe --b='c''d'", 'powershell')).toEqual(['.\\a.exe', "--b=c'd"]);
 
   for (const command of ['a | b', 'a; b', 'a &', 'a 2>&1', 'a $b', 'a $(b)', "a 'b", '', '('.repeat(99)]) {
-    expect(await judge.plainWords(command, 'bash'), command).toBeUndefined();
-    expect(await judge.plainWords(command, 'powershell'), command).toBeUndefined();
+    expect(plainWords(command, 'bash'), command).toBeUndefined();
+    expect(plainWords(command, 'powershell'), command).toBeUndefined();
   }
   for (const command of ['A=1 a', 'a *.ts', 'a ~', 'a {b,c}']) {
-    expect(await judge.plainWords(command, 'bash'), command).toBeUndefined();
+    expect(plainWords(command, 'bash'), command).toBeUndefined();
   }
   // It is judged as a string, so it must not be run as a program.
-  expect(await judge.plainWords("'reboot'", 'powershell')).toBeUndefined();
+  expect(plainWords("'reboot'", 'powershell')).toBeUndefined();
 });
 
 test('a path cannot slip through behind a great many words, or inside a very long one', async () => {

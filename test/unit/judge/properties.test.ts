@@ -1,7 +1,8 @@
 import { Tree } from '@vscode/tree-sitter-wasm';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ALLOWED, createJudge } from './judging';
+import { Grammar, plainWords, readBareWords } from '../../../src/core/shell/judge/grammar';
+import { ALLOWED, createJudge, GRAMMARS } from './judging';
 
 const SHELLS = ['bash', 'powershell'];
 const seeded = { seed: 5, numRuns: 400 };
@@ -55,7 +56,7 @@ test.each(SHELLS)('%s: every way of joining a blocked program to a command is bl
 });
 
 test.each(SHELLS)('%s: any text gets a verdict, and none is allowed without a rule', async (shell) => {
-  const { check, judge } = createJudge();
+  const { check } = createJudge();
   const pieces = [
     ...' \n\r\t\0\'"`$(){}[]<>|&;#\\*?~=,.-/@%“’–你\ud800'.split(''),
     ...[
@@ -76,7 +77,7 @@ test.each(SHELLS)('%s: any text gets a verdict, and none is allowed without a ru
     ],
   ];
   const isJudged = async (command) => {
-    await judge.plainWords(command, shell);
+    plainWords(command, shell);
     return (await check(shell, command)).verdict !== 'allow';
   };
   await fc.assert(fc.asyncProperty(text(pieces, 25), isJudged), seeded);
@@ -85,6 +86,28 @@ test.each(SHELLS)('%s: any text gets a verdict, and none is allowed without a ru
 test('every syntax tree is freed, whether it parses or not', async () => {
   const freed = vi.spyOn(Tree.prototype, 'delete');
   onTestFinished(() => freed.mockRestore());
-  await createJudge().except('ask', 'bash', ['ls', "ls '", "sh -c 'ls'"]);
+  await createJudge().except('ask', 'bash', ['ls;', "ls '", "sh -c 'ls;'"]);
   expect(freed).toHaveBeenCalledTimes(4);
+});
+
+test('bare words, which skip the grammar, read just as the grammar would have them', async () => {
+  const grammar = await Grammar.load(GRAMMARS, 'bash');
+  const reserved = 'if then elif else fi for in while until do done case esac select function time coproc';
+  const declaring = 'declare typeset export readonly local unset unsetenv';
+  const word = fc.oneof(
+    fc.constantFrom(...`${reserved} ${declaring} exec test let`.split(' ')),
+    text([...'abZ_09x./-'], 4),
+  );
+
+  let skipped = 0;
+  const agrees = (words) => {
+    const script = readBareWords(words.join(' '), 'bash');
+    if (script) expect(script).toEqual(grammar.read(words.join(' ')));
+    if (script) skipped++;
+  };
+  fc.assert(fc.property(fc.array(word, { minLength: 1, maxLength: 4 }), agrees), {
+    ...seeded,
+    numRuns: 5000,
+  });
+  expect(skipped).toBeGreaterThan(300);
 });

@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { plainWords } from '../../../src/core/shell/judge/grammar';
 import { powershell } from '../../support/programs';
 import { createJudge } from './judging';
 
@@ -9,14 +10,14 @@ const RUNS = 3000;
 
 /** The samples that a rule for `show` allows as one command, with the arguments that the judge sees. */
 async function allowedSamples(shell, pieces) {
-  const { check, judge, root } = createJudge();
+  const { check, root } = createJudge();
   const samples = fc.sample(fc.array(fc.constantFrom(...pieces), { maxLength: 7 }), {
     seed: 5,
     numRuns: RUNS,
   });
   const found = [];
   for (const command of new Set(samples.map((sample) => `show ${sample.join('')}`))) {
-    const words = await judge.plainWords(command, shell);
+    const words = plainWords(command, shell);
     if (words && (await check(shell, command, { allowed: ['show'] })).verdict === 'allow') {
       found.push({ command, args: words.slice(1) });
     }

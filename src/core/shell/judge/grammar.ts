@@ -37,6 +37,26 @@ export function simpleWords(source: string, dialect: Dialect): Word[] | undefine
   }
 }
 
+/** The program and its arguments, if a shell would do nothing to the command but remove its quotes. */
+export function plainWords(command: string, dialect: Dialect): string[] | undefined {
+  const words = simpleWords(command, dialect);
+  return words?.some((word) => word.expands) ? undefined : words?.map((word) => word.text);
+}
+
+/** Such as `npm run build`: no character that bash treats specially. */
+const BARE_WORDS = /^[a-z][\w.-]*(?: [\w./-]+)*$/;
+const DECLARES = /^(?:declare|typeset|export|readonly|local|unset|unsetenv)\b/;
+
+/**
+ * The reading of a text in which a grammar would have nothing to check. Loading the bash grammar holds up the
+ * first dialog, and once it has been used a few dozen times V8 spends 60 MB on optimising it.
+ */
+export function readBareWords(source: string, dialect: Dialect): Script | undefined {
+  const script =
+    dialect === 'bash' && BARE_WORDS.test(source) && !DECLARES.test(source) && scan(source, dialect);
+  return script && script.plain ? script : undefined;
+}
+
 let runtime: Promise<typeof TreeSitter> | undefined;
 
 /** The WebAssembly runtime is global, and may be started only once. */

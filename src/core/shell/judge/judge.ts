@@ -1,6 +1,6 @@
 import type { Effect, Judgement } from '../../agent/action';
 import type { Workspace } from '../../files/workspace';
-import { Grammar, simpleWords } from './grammar';
+import { Grammar } from './grammar';
 import { reachOf } from './named-paths';
 import { baseName, type Invocation } from './programs';
 import { readCommand, type Reading } from './reading';
@@ -58,12 +58,6 @@ export class Judge {
     const rule = narrowRule(first);
     const suffices = rule !== undefined && uncovered(invocations, [...allowed, rule], shell).length === 0;
     return { verdict: 'ask', rule: suffices ? rule : undefined, ...found };
-  }
-
-  /** The program and its arguments, if a shell would do nothing to the command but remove its quotes. */
-  plainWords(command: string, shell: Dialect): Promise<string[] | undefined> {
-    const words = simpleWords(command, shell);
-    return Promise.resolve(words?.some((word) => word.expands) ? undefined : words?.map((word) => word.text));
   }
 
   /** Undefined if the command is past the limits. */

@@ -1,7 +1,7 @@
 // Everything that a command line runs, however deeply it is wrapped.
 import type { Effect } from '../../agent/action';
 import { dotNetEffects, effectsOf, redirectEffects } from './effects';
-import type { Grammar } from './grammar';
+import { readBareWords, type Grammar } from './grammar';
 import { type Invocation, invocationOf } from './programs';
 import { type Command, type Dialect, MAX_DEPTH, TooComplexError } from './scanner';
 import { unwrap } from './wrappers';
@@ -38,7 +38,7 @@ export async function readCommand(
 
   async function readScript(source: string, dialect: Dialect, depth: number): Promise<void> {
     if (++scripts > MAX_SCRIPTS) throw new TooComplexError();
-    const script = (await grammarOf(dialect)).read(source);
+    const script = readBareWords(source, dialect) ?? (await grammarOf(dialect)).read(source);
     if (script.broken) doubt('opaque');
     if (!script.plain || depth > 0) doubt(...(dialect === 'powershell' ? dotNetEffects(source) : []));
 
