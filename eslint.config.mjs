@@ -7,13 +7,14 @@ import tseslint from 'typescript-eslint';
 const CORE_LAYERS = {
   text: [],
   conversation: [],
-  files: [],
   agent: ['conversation'],
+  files: ['agent'],
   model: ['agent', 'conversation'],
   shell: ['agent', 'files'],
   undo: ['agent', 'conversation', 'files'],
   tools: ['agent', 'conversation', 'files', 'shell'],
   session: ['agent', 'conversation', 'files', 'undo'],
+  transcript: ['agent', 'conversation', 'session'],
 };
 
 const forbid = (files, ...patterns) => ({

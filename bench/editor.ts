@@ -63,8 +63,14 @@ export async function measure() {
     return [
       { name: 'The .vsix', result: `${size.toFixed(2)} MB`, goal: 'under 1.2 MB', met: size < 1.2 },
       ratioRow('Activation, against loading the openai SDK', typical('activation'), typical('sdk'), 3),
+      ratioRow(
+        'Loading the tools afterwards, against the same',
+        typical('toolbox'),
+        typical('sdk'),
+        undefined,
+      ),
       {
-        name: 'Large libraries loaded by activation',
+        name: 'Tools or large libraries loaded by activation',
         result: eager.join(', ') || 'none',
         goal: 'none',
         met: eager.length === 0,

@@ -1,15 +1,16 @@
 // Listing, searching and opening conversations, at the stated sizes and at ten times those.
 import fs from 'node:fs';
 import { searchHistory } from '../src/core/conversation/search';
-import { TranscriptWindow } from '../src/core/session/transcript-window';
+import { TranscriptWindow } from '../src/core/transcript/window';
 import { createAgent } from '../test/support/agent';
 import { removeFolder, writeFiles } from '../test/support/editor/folders';
 import { temporaryFolder } from '../test/support/temporary';
 import { writeLog } from './support/logs';
-import { medianTime, ratioRow } from './support/measure';
+import { median, ratioRow, time } from './support/measure';
 
 /** Timings of the same work differ by about a fifth. */
 const LINEAR = 12;
+const ROUNDS = 7;
 
 /** An agent whose history holds these logs. It asks no endpoint. */
 function withLogs(count: number, entries: number, resultBytes: number) {
@@ -56,12 +57,14 @@ const CASES = [
 export async function measure() {
   const rows = [await memoryGrowth(), ...(process.platform === 'linux' ? [await bytesWritten()] : [])];
   for (const { name, goal, logs, work } of CASES) {
-    const times = [];
-    for (const size of [1, 10]) {
-      const agent = logs(size);
-      times.push(await medianTime(5, () => work(agent)));
-      removeFolder(agent.storage);
+    // The two sizes take turns, so that both meet the same noise.
+    const agents = [logs(1), logs(10)];
+    const rounds = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const [index, agent] of agents.entries()) rounds[index].push(await time(() => work(agent)));
     }
+    for (const { storage } of agents) removeFolder(storage);
+    const times = rounds.map(median);
     rows.push({ name, result: `${times[0].toFixed(0)} ms`, goal: `under ${goal} ms`, met: times[0] < goal });
     rows.push(ratioRow('  ten times as much', times[1], times[0], LINEAR));
   }

@@ -7,13 +7,13 @@ const report = (value) => fs.writeFileSync(process.env.PROBE_REPORT, JSON.string
 async function timeActivation() {
   const bread = vscode.extensions.getExtension('bread-agent.bread-agent');
   if (bread.isActive) throw new Error('It is active already.');
-  const lazy = path.join(bread.extensionPath, 'dist/lazy');
+  const dist = path.join(bread.extensionPath, 'dist');
 
   // `activate()` also waits for a busy window, so only the loading and the call are timed, as VS Code times them.
   let activation = 0;
   const load = require.extensions['.js'];
   require.extensions['.js'] = (module, file) => {
-    if (!file.startsWith(bread.extensionPath)) return load(module, file);
+    if (file !== path.join(dist, 'extension.js')) return load(module, file);
     activation += time(() => load(module, file));
     const { activate } = module.exports;
     module.exports = {
@@ -25,8 +25,19 @@ async function timeActivation() {
   require.extensions['.js'] = load;
   if (activation === 0) throw new Error('The activation was not seen.');
 
-  const loaded = Object.keys(require.cache).filter((file) => file.startsWith(lazy));
-  report({ activation, sdk: time(() => require(path.join(lazy, 'openai.js'))), loaded });
+  const toolbox = path.join(
+    dist,
+    fs.readdirSync(dist).find((name) => name.startsWith('toolbox')),
+  );
+  const loaded = Object.keys(require.cache).filter(
+    (file) => file === toolbox || file.startsWith(path.join(dist, 'lazy')),
+  );
+  report({
+    activation,
+    sdk: time(() => require(path.join(dist, 'lazy/openai.js'))),
+    toolbox: time(() => require(toolbox)),
+    loaded,
+  });
 }
 
 function time(work) {

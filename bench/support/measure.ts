@@ -6,12 +6,6 @@ export async function time(work: () => unknown) {
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 
-export async function medianTime(rounds: number, work: () => unknown) {
-  const times = [];
-  while (times.length < rounds) times.push(await time(work));
-  return median(times);
-}
-
 /** A row for a figure that should be at most `goal` times another. */
 export function ratioRow(name: string, ours: number, theirs: number, goal: number | undefined, unit = 'ms') {
   return {

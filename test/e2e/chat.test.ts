@@ -108,6 +108,20 @@ test('Stop ends the process and the request, and neither it nor a failure loses 
   expect(lastSent().join('|')).toMatch(/^one\|.*The user stopped.*\|two\|Half\|four$/s);
 });
 
+test("Chat's Stop leaves the panel's turn running", async () => {
+  editor.model.script({ text: 'In the panel', hold: true }, { text: 'In Chat', hold: true });
+  const panel = await editor.newConversation();
+  await panel.send('Go.');
+  await panel.transcript.getByText('In the panel').waitFor();
+  await ask('go');
+  await response().getByText('In Chat').waitFor();
+  await editor.page.locator('.statusbar').getByText('Stop @bread').click();
+  await answered('In Chat');
+  await expect.poll(() => editor.model.active).toBe(1);
+  await panel.button('Stop').click();
+  await panel.answered('Stopped.');
+});
+
 test('a #file and a selection go with the message, and a retry is a branch', async () => {
   await newThread();
   editor.model.script('First take.', 'Second take.');

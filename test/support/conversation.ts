@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { transcriptOf } from '../../src/core/session/transcript';
+import { transcriptOf } from '../../src/core/transcript/items';
 import { createAgent } from './agent';
 import { textOf } from './model-rules';
 import { startModelServer, type ModelServerOptions } from './model-server';

@@ -124,6 +124,8 @@ export type Ending = v.InferOutput<typeof endingSchema>;
 export type Entry = v.InferOutput<typeof entrySchema>;
 export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
 
+export type Direction = EntryOf<'restore'>['direction'];
+
 /** An entry before the log gives it its place. */
 export type Draft<E = Entry> = E extends Entry ? Omit<E, keyof typeof place> : never;
 

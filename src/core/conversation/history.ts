@@ -3,6 +3,7 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import { parseJson, readAs } from '../text/json';
+import { utf16Decoder } from '../text/utf16';
 import { Conversation } from './conversation';
 import { FORMAT_VERSION, headerSchema, newId, type Entry, type Header } from './entries';
 import { LogFile } from './log-file';
@@ -104,7 +105,9 @@ export class History {
       );
     }
 
-    const { header, entries, damagedLines } = parseLog(toUtf8(await fs.promises.readFile(source)));
+    const bytes = await fs.promises.readFile(source);
+    const utf16 = utf16Decoder(bytes);
+    const { header, entries, damagedLines } = parseLog(utf16 ? Buffer.from(utf16.decode(bytes)) : bytes);
     const [damaged] = damagedLines;
     if (!header)
       throw new Error(t('{0} was not imported: it is not a JSON Lines export of Bread Agent.', name));
@@ -183,10 +186,4 @@ function readTitle(file: string): string {
   } catch {
     return '';
   }
-}
-
-/** Windows PowerShell and Notepad may have saved an export again as UTF-16. */
-function toUtf8(bytes: Buffer): Buffer {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  return encoding ? Buffer.from(new TextDecoder(encoding).decode(bytes)) : bytes;
 }

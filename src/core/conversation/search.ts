@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
-import * as v from 'valibot';
+
 import { clip } from '../text/clip';
+import { escapeRegExp } from '../text/escape-regexp';
 import { parseJson, readAs } from '../text/json';
 import { entrySchema, type Entry } from './entries';
 import type { Listing } from './history';
@@ -67,5 +68,3 @@ function matchingLine(entry: Entry, pattern: RegExp): string | undefined {
   const [line = ''] = text.slice(start, start + MAX_LINE + 1).split('\n');
   return clip(`${start > lineStart ? '…' : ''}${line.trim()}`.toWellFormed(), MAX_LINE);
 }
-
-const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');

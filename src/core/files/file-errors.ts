@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { ResolvedPath } from './workspace';
+import type { Target } from '../agent/action';
 
 const CAUSES: Partial<Record<string, string>> = {
   EACCES: 'permission is denied',
@@ -36,7 +36,7 @@ export function causeOf(error: unknown): string {
 }
 
 /** Throws the system's error again, in words that say what to do next. */
-export function explainOpening(error: unknown, target: ResolvedPath): never {
+export function explainOpening(error: unknown, target: Target): never {
   if (errorCode(error) !== 'ENOENT') {
     throw new Error(`Cannot open ${target.label}: ${causeOf(error)}.`, { cause: error });
   }

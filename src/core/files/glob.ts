@@ -1,3 +1,5 @@
+import { escapeRegExp } from '../text/escape-regexp';
+
 const TOKEN = /\*\*\/|\*+|\[[!^]?[^\]/]+\]|./gsu;
 
 /** Matches a path with forward slashes against any of the globs. One with no slash matches at any depth. */
@@ -23,11 +25,9 @@ function translate(glob: string): string {
       return token === '{' ? '(?:' : ')';
     }
     // Brackets also stand for themselves, as in the route `app/[id]/page.tsx`.
-    return /^\[.+\]$/su.test(token) ? `(?:${token.replace('[!', '[^')}|${escape(token)})` : escape(token);
+    return /^\[.+\]$/su.test(token)
+      ? `(?:${token.replace('[!', '[^')}|${escapeRegExp(token)})`
+      : escapeRegExp(token);
   });
   return (anywhere ? '(?:^|/)' : '^') + body;
-}
-
-function escape(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Target } from '../agent/action';
 import type { FileAccess } from './file-access';
 import { explainOpening } from './file-errors';
 import { globToRegExp } from './glob';
 import { within } from './paths';
 import { walkArguments } from './ripgrep';
 import { isSecret } from './secrets';
-import type { ResolvedPath } from './workspace';
 
 /** How ripgrep is to walk one file or folder, and which of the files on the way count. */
 export interface Walk {
@@ -19,11 +19,7 @@ export interface Walk {
 /** A comma outside braces: models list globs that way. */
 const GLOB_SEPARATOR = /,\s*(?![^{]*\})/;
 
-export async function planWalk(
-  { workspace, editor }: FileAccess,
-  scope: ResolvedPath,
-  glob = '**',
-): Promise<Walk> {
+export async function planWalk({ workspace, editor }: FileAccess, scope: Target, glob = '**'): Promise<Walk> {
   const stats = await fs.promises.stat(scope.path).catch((error: unknown) => explainOpening(error, scope));
   if (stats.isFile()) {
     // A file that is named outright is searched whatever it is: the gate has asked if it had to.

@@ -1,5 +1,6 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import path from 'node:path';
+import type { Target } from '../agent/action';
 import { withLf } from '../text/lines';
 import { decodeText } from './encoding';
 import type { FileAccess } from './file-access';
@@ -8,7 +9,6 @@ import { runRipgrep } from './ripgrep';
 import { widenPattern } from './search-pattern';
 import { planWalk } from './search-scope';
 import { loadText, type TextFile } from './text-file';
-import type { ResolvedPath } from './workspace';
 
 export interface Found {
   /** The first results in order of their paths, a line each. */
@@ -45,11 +45,11 @@ const CUT_MARK = /\ufffd? \[\.\.\. [^\]]*\]$/;
 /** The labels of the files that match a glob. */
 export async function findByName(
   access: FileAccess,
-  scopes: ResolvedPath[],
+  scopes: Target[],
   glob: string,
   signal: AbortSignal,
 ): Promise<Found> {
-  const search = async (scope: ResolvedPath) => {
+  const search = async (scope: Target) => {
     const { cwd, args, wants } = await planWalk(access, scope, glob);
     const files: string[] = [];
     for await (const batch of runRipgrep(
@@ -77,7 +77,7 @@ export async function findByName(
 /** The lines that match, as `label:number:text`, with unsaved text in place of the disk's. */
 export async function findLines(
   access: FileAccess,
-  scopes: ResolvedPath[],
+  scopes: Target[],
   query: Query,
   signal: AbortSignal,
 ): Promise<Found> {
@@ -99,7 +99,7 @@ export async function findLines(
   return { lines, total, stopped: found.some(({ length }) => length >= MAX_FOUND) };
 }
 
-async function findHits(access: FileAccess, scope: ResolvedPath, query: Query, signal: AbortSignal) {
+async function findHits(access: FileAccess, scope: Target, query: Query, signal: AbortSignal) {
   const { editor, ripgrep } = access;
   const { cwd, args, wants } = await planWalk(access, scope, query.include);
   const unsaved = editor

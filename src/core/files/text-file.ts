@@ -1,9 +1,9 @@
 import { isAscii } from 'node:buffer';
 import fs, { type Stats } from 'node:fs';
+import type { Target } from '../agent/action';
 import type { Editor } from './editor';
 import { decodeText, detectEncoding, type Encoding } from './encoding';
 import { explainOpening } from './file-errors';
-import type { ResolvedPath } from './workspace';
 
 /** Up to this size a file is loaded whole. A larger one is read in pieces, and cannot be edited. */
 export const MAX_TEXT_MB = 16;
@@ -16,7 +16,7 @@ export type LoadedFile =
 export type TextFile = LoadedFile | { kind: 'huge'; stats: Stats };
 
 /** A file as the user would see it: from the editor if it has unsaved changes. Throws for what is not text. */
-export async function loadText(target: ResolvedPath, editor: Editor): Promise<TextFile> {
+export async function loadText(target: Target, editor: Editor): Promise<TextFile> {
   const unsaved = editor.unsavedText(target.path);
   if (unsaved !== undefined) return { kind: 'unsaved', text: unsaved };
 
@@ -34,7 +34,7 @@ export async function loadText(target: ResolvedPath, editor: Editor): Promise<Te
 }
 
 /** The text of a file of any size, a piece at a time. */
-export async function* streamText(target: ResolvedPath, editor: Editor, signal: AbortSignal) {
+export async function* streamText(target: Target, editor: Editor, signal: AbortSignal) {
   let decoder: ReturnType<Encoding['decoder']> | undefined;
   let first = true;
 
@@ -58,7 +58,7 @@ export async function* streamText(target: ResolvedPath, editor: Editor, signal: 
   yield decoder?.end() ?? '';
 }
 
-function explained<T>(target: ResolvedPath, look: () => T): T {
+function explained<T>(target: Target, look: () => T): T {
   try {
     return look();
   } catch (error) {
@@ -66,6 +66,6 @@ function explained<T>(target: ResolvedPath, look: () => T): T {
   }
 }
 
-function binary(target: ResolvedPath): Error {
+function binary(target: Target): Error {
   return new Error(`${target.label} is a binary file, so it cannot be read or edited as text.`);
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Target } from '../agent/action';
 import { globToRegExp } from './glob';
 import { followLinks, readLink } from './links';
 import { comparable, respell, within } from './paths';
@@ -8,15 +9,6 @@ import { isSecret } from './secrets';
 export interface Root {
   name: string;
   path: string;
-}
-
-/** Serves as the agent's `Target`, where the fields are described. */
-export interface ResolvedPath {
-  path: string;
-  label: string;
-  outside: boolean;
-  secret: boolean;
-  configures: boolean;
 }
 
 /** What git, the editor, a shell or an agent obeys without anyone running it. */
@@ -46,13 +38,13 @@ export class Workspace {
   }
 
   /** The file need not exist. With several roots, '.' is the first. */
-  async resolve(input: string): Promise<ResolvedPath> {
+  async resolve(input: string): Promise<Target> {
     const named = this.locate(input);
     return this.describe(named, await this.follow(named));
   }
 
   /** Like `resolve`, but a link stands for itself and not for what it leads to. */
-  async resolveEntry(input: string): Promise<ResolvedPath> {
+  async resolveEntry(input: string): Promise<Target> {
     const named = this.locate(input);
     const entry = path.join(await this.follow(path.dirname(named)), path.basename(named));
     const link = !this.isForeignShare(entry) && (await readLink(entry)) !== undefined;
@@ -60,7 +52,7 @@ export class Workspace {
   }
 
   /** The path given, or every root where none is. */
-  async resolveScope(input = '.'): Promise<[ResolvedPath, ...ResolvedPath[]]> {
+  async resolveScope(input = '.'): Promise<[Target, ...Target[]]> {
     const others = /^\.[\\/]?$/.test(input) ? this.roots.slice(1) : [];
     return Promise.all([this.resolve(input), ...others.map((root) => this.resolve(root.path))]);
   }
@@ -108,7 +100,7 @@ export class Workspace {
   }
 
   /** Judges a path by its name, and by where it leads if that is elsewhere. Does not touch the disk. */
-  describe(named: string, real = named): ResolvedPath {
+  describe(named: string, real = named): Target {
     // From the root's own name on: a project may well live somewhere under ~/.vscode.
     const configures = (file: string) => {
       const home = this.rootOf(file);

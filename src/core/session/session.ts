@@ -6,7 +6,14 @@ import { runLoop } from '../agent/loop';
 import type { Model } from '../agent/model';
 import { type Turn, type TurnEvent } from '../agent/turn';
 import type { Conversation } from '../conversation/conversation';
-import { newId, type Draft, type Ending, type Entry, type EntryOf } from '../conversation/entries';
+import {
+  newId,
+  type Direction,
+  type Draft,
+  type Ending,
+  type Entry,
+  type EntryOf,
+} from '../conversation/entries';
 import type { FileChange } from '../conversation/file-change';
 import { lastReplyOf, turnAt } from '../conversation/turns';
 import type { OnConflict } from '../undo/restore';
@@ -109,7 +116,7 @@ export class Session {
   }
 
   /** Undoes or redoes a turn's changes, and tells the model. `reply` names the files that it could not do. */
-  restore(turn: string, changes: FileChange[], direction: 'undo' | 'redo', onConflict: OnConflict) {
+  restore(turn: string, changes: FileChange[], direction: Direction, onConflict: OnConflict) {
     return this.operate({}, async (signal) => {
       await this.claimWorkspace(signal);
       const snapshots = await this.snapshots();

@@ -1,5 +1,5 @@
 // The files that each turn changed, and which of them are undone, as the log tells it.
-import type { Draft, Entry } from '../conversation/entries';
+import { type Direction, type Draft, type Entry } from '../conversation/entries';
 import { netChanges, type FileChange } from '../conversation/file-change';
 import { splitTurns } from '../conversation/turns';
 
@@ -45,16 +45,12 @@ export function restoresLeftBehind(before: readonly Entry[], after: readonly Ent
 }
 
 /** The changes that can go in this direction. */
-export function pending({ changes, undone }: TurnChanges, direction: 'undo' | 'redo'): FileChange[] {
+export function pending({ changes, undone }: TurnChanges, direction: Direction): FileChange[] {
   return changes.filter(({ path }) => undone.has(path) === (direction === 'redo'));
 }
 
 /** The turns that can go in this direction, the next one first: the newest to undo, the last undone to redo. */
-export function restorableTurns(
-  branch: readonly Entry[],
-  direction: 'undo' | 'redo',
-  from = 0,
-): TurnChanges[] {
+export function restorableTurns(branch: readonly Entry[], direction: Direction, from = 0): TurnChanges[] {
   const turns = splitTurns(branch.slice(from))
     .flatMap((turn) => changesOf(branch, turn) ?? [])
     .filter((each) => pending(each, direction).length > 0);

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { execFile } from 'node:child_process';
 import { guessEncoding } from '../files/guess-encoding';
+import { utf16Decoder } from '../text/utf16';
 import { systemPath } from './find-shell';
 
 /** Never throws: what cannot be read becomes U+FFFD. */
@@ -49,7 +50,8 @@ export async function outputDecoder(legacy: string | undefined): Promise<Decode>
 /** On a UTF-8 system, other bytes mostly come from a file, through `cat` or `git diff`, and are read like one. */
 export async function decoderFor(bytes: Buffer, system: Decode): Promise<Decode> {
   if (isUtf8(bytes)) return system;
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return (part) => new TextDecoder('utf-16le').decode(part);
+  const utf16 = utf16Decoder(bytes);
+  if (utf16) return (part) => utf16.decode(part);
   if (system !== utf8) return system;
 
   const legacyLines = bytes

@@ -2,12 +2,12 @@
 import { t } from '@vscode/l10n';
 import type { Outcome } from '../agent/tool';
 import { clip } from '../text/clip';
-import type { Ending } from './execution';
+import type { CommandEnding } from './execution';
 
 /** A card's title is one line. */
 const MAX_TITLE_CHARACTERS = 60;
 
-export function endingForModel(ending: Ending): string {
+export function endingForModel(ending: CommandEnding): string {
   switch (ending.kind) {
     case 'exited':
       return `Exit code ${ending.code}${ending.signal ? ` (${ending.signal})` : ''}.`;
@@ -23,7 +23,7 @@ export function endingForModel(ending: Ending): string {
   }
 }
 
-export function endingForUser(ending: Ending): string {
+export function endingForUser(ending: CommandEnding): string {
   const seconds = ending.seconds < 1 ? Math.ceil(ending.seconds * 10) / 10 : Math.round(ending.seconds);
   switch (ending.kind) {
     case 'exited':
@@ -35,7 +35,7 @@ export function endingForUser(ending: Ending): string {
   }
 }
 
-export function statusOf(ending: Ending): Outcome['status'] {
+export function statusOf(ending: CommandEnding): Outcome['status'] {
   if (ending.kind === 'exited' && ending.code === 0) return undefined;
   return ending.kind === 'stopped' && ending.cause !== 'timeout' ? 'stopped' : 'failed';
 }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { causeOf } from '../files/file-errors';
 import { lineAt } from '../text/lines';
 
 /** Errors and totals come last, so the end gets more room than the start. */
@@ -15,7 +16,7 @@ export async function excerpt(output: string, maxCharacters: number, folder: str
 
   const where = await save(output, folder).then(
     (file) => `Use read_file or grep on ${file}`,
-    (error: unknown) => `They could not be saved (${(error as NodeJS.ErrnoException).code ?? 'error'})`,
+    (error: unknown) => `They could not be saved (${causeOf(error)})`,
   );
   const note = (first: number, last: number) => `\n[Lines ${first}-${last} are left out. ${where}]\n`;
   const room = Math.max(maxCharacters - note(output.length, output.length).length, 0);

@@ -5,7 +5,7 @@ import { type Decode, decoderFor } from './code-page';
 import type { Launch } from './launch';
 import type { ProcessTree, ProcessTrees } from './process-trees';
 import { plainText } from './terminal-text';
-import { within } from './within';
+import { waitUpTo } from './wait-up-to';
 
 /** This much of each end of the output is kept. It bounds memory, and the file that the model can read. */
 const KEPT_BYTES = 512 * 1024;
@@ -18,7 +18,7 @@ export const DRAIN_MS = 500;
 /** `user` is Stop, Ctrl+C or closing the terminal. */
 export type StopCause = 'user' | 'model' | 'timeout';
 
-export type Ending = { seconds: number } & (
+export type CommandEnding = { seconds: number } & (
   | { kind: 'exited'; code: number; signal?: string }
   | { kind: 'stopped'; cause: StopCause }
   | { kind: 'unstarted'; reason: string }
@@ -27,9 +27,9 @@ export type Ending = { seconds: number } & (
 /** One running command, with everything that it starts. */
 export class Execution {
   /** Settles when the command itself has ended. What it put in the background may still be running. */
-  readonly exited: Promise<Ending>;
+  readonly exited: Promise<CommandEnding>;
   /** Settles when nothing is left that could write to the output. */
-  readonly closed: Promise<Ending>;
+  readonly closed: Promise<CommandEnding>;
   /** Receives output as it comes, with its escape sequences. */
   onOutput: (output: string) => void = () => undefined;
 
@@ -58,17 +58,17 @@ export class Execution {
     this.tree = trees.follow(child, mark);
 
     const started = performance.now();
-    const ending = (code: number | null, signal: NodeJS.Signals | null): Ending => {
+    const ending = (code: number | null, signal: NodeJS.Signals | null): CommandEnding => {
       const seconds = (performance.now() - started) / 1000;
       if (this.stopping) return { kind: 'stopped', cause: this.stopping.cause, seconds };
       if (signal) return { kind: 'exited', code: 128 + os.constants.signals[signal], signal, seconds };
       return { kind: 'exited', code: code ?? 1, seconds };
     };
-    const unstarted = new Promise<Ending>((resolve) => {
+    const unstarted = new Promise<CommandEnding>((resolve) => {
       child.on('error', ({ message }) => resolve({ kind: 'unstarted', reason: message, seconds: 0 }));
     });
     const on = (event: 'exit' | 'close') =>
-      new Promise<Ending>((resolve) => {
+      new Promise<CommandEnding>((resolve) => {
         child.on(event, (...how: Parameters<typeof ending>) => resolve(ending(...how)));
       });
     this.exited = Promise.race([unstarted, on('exit')]);
@@ -106,7 +106,7 @@ export class Execution {
   private async endTree(): Promise<void> {
     await this.tree.end();
     // A process out of our reach, such as one of root's, must not keep the call waiting.
-    void within(DRAIN_MS, this.closed).then(() => {
+    void waitUpTo(DRAIN_MS, this.closed).then(() => {
       this.child.stdout.destroy();
       this.child.stderr.destroy();
     });

@@ -4,10 +4,10 @@ import { Execution } from './execution';
 import { findShell, type Shell } from './find-shell';
 import { programLaunch, shellLaunch } from './launch';
 import { ProcessTrees } from './process-trees';
-import { within } from './within';
+import { waitUpTo } from './wait-up-to';
 
 /** What to run: a command for the shell, or in the shell-free mode a program and its arguments. */
-export type Invocation = { shell: Shell; command: string } | { words: string[] };
+export type Runnable = { shell: Shell; command: string } | { words: string[] };
 
 /** Starts commands for one window. It touches nothing until it is first used. */
 export class Runner {
@@ -39,15 +39,15 @@ export class Runner {
   }
 
   /** Starts nothing, and gives undefined, once `signal` has aborted. */
-  async start(invocation: Invocation, cwd: string, signal: AbortSignal): Promise<Execution | undefined> {
-    const surroundings = await within(Infinity, this.warmUp(), signal);
+  async start(runnable: Runnable, cwd: string, signal: AbortSignal): Promise<Execution | undefined> {
+    const surroundings = await waitUpTo(Infinity, this.warmUp(), signal);
     if (!surroundings) return undefined;
 
     const place = { cwd, env: surroundings.env, platform: process.platform };
     const launch =
-      'words' in invocation
-        ? await programLaunch(invocation.words, place)
-        : shellLaunch(invocation.shell, invocation.command, place);
+      'words' in runnable
+        ? await programLaunch(runnable.words, place)
+        : shellLaunch(runnable.shell, runnable.command, place);
     return signal.aborted ? undefined : new Execution(launch, this.trees, surroundings.decode);
   }
 

@@ -10,9 +10,9 @@ import { type Jobs, MAX_RUNNING_JOBS } from '../shell/jobs';
 import { plainWords } from '../shell/judge/grammar';
 import type { Judge } from '../shell/judge/judge';
 import { cardWriter, report, reportJob } from '../shell/report';
-import type { Invocation, Runner } from '../shell/runner';
+import type { Runnable, Runner } from '../shell/runner';
 import type { Terminals } from '../shell/terminal';
-import { within } from '../shell/within';
+import { waitUpTo } from '../shell/wait-up-to';
 import { defineTool } from './define-tool';
 
 /** The most that the model may ask for. Larger numbers are usually milliseconds. */
@@ -56,7 +56,7 @@ export function runShell(access: ShellAccess): Tool {
       const folder = await workspace.resolve(cwd ?? '.');
       if (!folder.outside) checkFolder(folder);
 
-      const { judgement, invocation } = await examine(command, folder, current, context, access);
+      const { judgement, runnable } = await examine(command, folder, current, context, access);
       if (judgement.verdict !== 'block' && context.permissions.trusted) void runner.warmUp();
       const action: CommandAction = { kind: 'command', command, folder, background, judgement };
 
@@ -70,7 +70,7 @@ export function runShell(access: ShellAccess): Tool {
           }
 
           return track(async () => {
-            const execution = await runner.start(invocation, folder.path, context.signal);
+            const execution = await runner.start(runnable, folder.path, context.signal);
             if (!execution) {
               return { status: 'stopped', text: 'Stopped before it ran.', summary: shortCommand(command) };
             }
@@ -95,7 +95,7 @@ async function examine(
   { syntax }: ShellSettings,
   { permissions }: ToolContext,
   { judge, runner }: ShellAccess,
-): Promise<{ judgement: Judgement; invocation: Invocation }> {
+): Promise<{ judgement: Judgement; runnable: Runnable }> {
   const shell = await runner.shell();
   const grammar = shell?.kind ?? 'bash';
   const judgement = await judge.judge(command, {
@@ -105,12 +105,12 @@ async function examine(
     blocked: permissions.blockedPrograms,
   });
   if (syntax) {
-    if (shell) return { judgement, invocation: { shell, command } };
+    if (shell) return { judgement, runnable: { shell, command } };
     throw new Error('Neither bash nor, on Windows, PowerShell is installed. Ask the user to install it.');
   }
 
   const words = plainWords(command, grammar);
-  if (words || judgement.verdict === 'block') return { judgement, invocation: { words: words ?? [] } };
+  if (words || judgement.verdict === 'block') return { judgement, runnable: { words: words ?? [] } };
   const refusal = {
     text:
       'The user has turned shell syntax off. Run one program with plain arguments in each call: ' +
@@ -118,7 +118,7 @@ async function examine(
     summary: t('Shell syntax is turned off by the setting bread.shell.syntax.'),
   };
   const { programs, effects } = judgement;
-  return { judgement: { verdict: 'block', programs, effects, refusal }, invocation: { words: [] } };
+  return { judgement: { verdict: 'block', programs, effects, refusal }, runnable: { words: [] } };
 }
 
 /** Whoever turns the shell off wants firm limits, so there the model can only shorten the setting. */
@@ -129,7 +129,7 @@ function timeoutOf(asked: number | undefined, { timeoutSeconds, syntax }: ShellS
 
 async function startJob(execution: Execution, action: CommandAction, context: ToolContext, jobs: Jobs) {
   const job = jobs.add(execution, action.command, action.folder.label);
-  await within(JOB_START_MS, execution.closed, context.signal);
+  await waitUpTo(JOB_START_MS, execution.closed, context.signal);
   if (!context.signal.aborted) return reportJob(job, context);
 
   await execution.stop('user');
@@ -153,8 +153,8 @@ async function runToEnd(
     toCard(output);
   };
 
-  const exited = await within(context.seconds * 1000, execution.exited, context.signal);
-  if (exited) await within(DRAIN_MS, execution.closed, context.signal);
+  const exited = await waitUpTo(context.seconds * 1000, execution.exited, context.signal);
+  if (exited) await waitUpTo(DRAIN_MS, execution.closed, context.signal);
   if (exited?.kind === 'stopped' || !exited || context.signal.aborted) {
     await execution.stop(exited || context.signal.aborted ? 'user' : 'timeout');
   }

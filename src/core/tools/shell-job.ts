@@ -4,7 +4,7 @@ import type { Tool } from '../agent/tool';
 import { shortCommand } from '../shell/endings';
 import type { Jobs } from '../shell/jobs';
 import { reportJob } from '../shell/report';
-import { within } from '../shell/within';
+import { waitUpTo } from '../shell/wait-up-to';
 import { defineTool } from './define-tool';
 
 /** The turn is held up for this long at most. The model can wait again. */
@@ -40,7 +40,7 @@ export function shellJob({ jobs }: { jobs: Jobs }): Tool {
           const { execution } = job;
           if (action === 'stop') await execution.stop('model');
           else
-            await within(Math.min(wait_seconds, MAX_WAIT_SECONDS) * 1000, execution.closed, context.signal);
+            await waitUpTo(Math.min(wait_seconds, MAX_WAIT_SECONDS) * 1000, execution.closed, context.signal);
           return reportJob(job, context);
         },
       });

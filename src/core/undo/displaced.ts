@@ -1,12 +1,11 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import type { Direction } from '../conversation/entries';
 import { fileStateSchema, type FileChange, type FileState } from '../conversation/file-change';
 import { writeAtomically } from '../files/atomic-write';
 import type { Present } from './present';
 import { hashOf, type Store } from './store';
-
-export type Direction = 'undo' | 'redo';
 
 /** The user's work that a restore overwrote. Going the other way brings it back. */
 export class Displaced {

@@ -9,7 +9,7 @@ import {
   type Lines,
 } from '../conversation/file-change';
 import type { Workspace } from '../files/workspace';
-import { countLines } from './count-lines';
+import { countChangedLines } from './changed-lines';
 import type { DiskEntry } from './disk-entry';
 import { MAX_CHANGES, MAX_FILE_BYTES, MEGABYTE, type Store } from './store';
 
@@ -91,7 +91,7 @@ export class Recording {
         return 'hash' in state ? this.store.read(state.hash).catch(() => undefined) : undefined;
       }),
     );
-    return before && after && countLines(before, after);
+    return before && after && countChangedLines(before, after);
   }
 }
 

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { t } from '@vscode/l10n';
+import type { Direction } from '../conversation/entries';
 import {
   describeChange,
   foldersOf,
@@ -11,7 +12,7 @@ import {
 } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import type { Workspace } from '../files/workspace';
-import type { Direction, Displaced } from './displaced';
+import type { Displaced } from './displaced';
 import { isInGitFolder } from './git';
 import { Present } from './present';
 import { put, removeIfEmpty } from './put';

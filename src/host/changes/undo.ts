@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
+import type { Direction } from '../../core/conversation/entries';
 import { turnAt } from '../../core/conversation/turns';
-import { notice, refusalFor } from '../../core/session/notices';
 import type { Session } from '../../core/session/session';
 import { changesOf, pending, restorableTurns, type TurnChanges } from '../../core/session/turn-changes';
 import { clip } from '../../core/text/clip';
-import type { Direction } from '../../core/undo/displaced';
+import { notice, refusalFor } from '../../core/transcript/notices';
 import type { Notice } from '../../protocol';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { askAboutConflict, showChange } from './change-views';

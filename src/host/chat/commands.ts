@@ -13,6 +13,7 @@ const OPEN_CHAT = 'workbench.action.chat.open';
 export function registerChatCommands(parts: Parts): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.commands.registerCommand('bread.openChat', () => openChat(parts)),
+    vscode.commands.registerCommand('bread.stopChat', () => stopChat(parts)),
     vscode.commands.registerCommand('bread.review', (...args: unknown[]) => review(parts, args)),
     vscode.commands.registerCommand('bread.changes', (...args: unknown[]) => actOnChanges(parts, args)),
   );
@@ -36,6 +37,12 @@ async function openChat({ models }: Parts): Promise<void> {
     isPartialQuery: true,
     modelSelector: { vendor, id },
   });
+}
+
+async function stopChat({ sessions }: Parts): Promise<void> {
+  await Promise.all(
+    sessions.all.filter(({ live }) => live?.face === 'chat').map((session) => session.stop()),
+  );
 }
 
 async function review(parts: Parts, args: unknown[]): Promise<void> {

@@ -5,15 +5,19 @@ import type { Entry } from '../../core/conversation/entries';
 import { fence } from '../../core/conversation/markdown';
 import { turnAt } from '../../core/conversation/turns';
 import { describeActivity, type SessionEvent } from '../../core/session/activity';
-import { noticeFor } from '../../core/session/notices';
 import type { Session } from '../../core/session/session';
-import { cautionFor } from '../../core/session/transcript';
+import { slashCommands } from '../../core/session/slash-commands';
 import { changesOf } from '../../core/session/turn-changes';
 import type { TurnResult } from '../../core/session/turn-result';
+import { cautionFor } from '../../core/transcript/items';
+import { noticeFor } from '../../core/transcript/notices';
 import { BUTTON_COMMANDS } from '../button-commands';
 
 /** An install can change thousands of files. */
 const MAX_LISTED_FILES = 20;
+
+/** The panel's commands that Chat has too. */
+const SHARED_COMMANDS = ['clear', 'compact', 'undo', 'redo', 'help'];
 
 type Link = [title: string, command: string, ...args: unknown[]];
 
@@ -81,19 +85,14 @@ export class ChatResponse {
   }
 
   help(): void {
-    const commands = {
-      clear: l10n.t('Start a new conversation'),
-      continue: l10n.t('Go on after a pause or a failure'),
-      compact: l10n.t('Summarise earlier messages to make room'),
-      undo: l10n.t('Put back the files that the last turn changed'),
-      redo: l10n.t('Make the undone changes again'),
-      help: l10n.t('Show these commands'),
-    };
+    const commands = [
+      { name: 'continue', description: l10n.t('Go on after a pause or a failure') },
+      ...slashCommands().filter(({ name }) => SHARED_COMMANDS.includes(name)),
+    ];
     this.say(
       l10n.t('Ask about your workspace, and attach files with #. Bread asks before it runs a command.'),
     );
-    for (const [name, description] of Object.entries(commands))
-      this.stream.markdown(`- \`/${name}\` ${description}\n`);
+    for (const { name, description } of commands) this.stream.markdown(`- \`/${name}\` ${description}\n`);
   }
 
   /** A paragraph of plain text. */

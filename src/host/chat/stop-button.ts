@@ -8,7 +8,7 @@ import { l10n } from 'vscode';
 export async function withStopButton<T>(work: () => Promise<T>): Promise<T> {
   const item = vscode.window.createStatusBarItem(vscode.StatusBarAlignment.Right);
   item.text = `$(stop-circle) ${l10n.t('Stop @bread')}`;
-  item.command = 'bread.stop';
+  item.command = 'bread.stopChat';
   item.show();
   count(1);
   try {

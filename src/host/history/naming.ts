@@ -1,7 +1,7 @@
 // /save and /load.
 import { l10n } from 'vscode';
 import { asTitle } from '../../core/conversation/title';
-import { notice } from '../../core/session/notices';
+import { notice } from '../../core/transcript/notices';
 import type { Panel } from '../panel/panel';
 import { askForName } from './ask-name';
 import { showHistory } from './picker';

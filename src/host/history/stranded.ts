@@ -1,7 +1,7 @@
 // Conversations of a folder that was renamed or moved.
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import { notice } from '../../core/session/notices';
+import { notice } from '../../core/transcript/notices';
 import type { Panel } from '../panel/panel';
 
 const likely = ({ sessions }: Panel) => sessions.services.history.stranded().find((each) => each.likely);

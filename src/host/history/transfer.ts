@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import { toMarkdown } from '../../core/conversation/markdown';
-import { notice } from '../../core/session/notices';
+import { notice } from '../../core/transcript/notices';
 import type { Panel } from '../panel/panel';
 
 export async function exportConversation({ current, sessions }: Panel): Promise<void> {

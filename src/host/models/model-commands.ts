@@ -3,7 +3,7 @@ import { ModelError } from '../../core/agent/model';
 import { parseAddress } from '../../core/model/address';
 import { checkConnection } from '../../core/model/check-connection';
 import { THINKING_LEVELS, thinkingControl } from '../../core/model/providers';
-import { remediesFor } from '../../core/session/notices';
+import { remediesFor } from '../../core/transcript/notices';
 import { BUTTON_COMMANDS } from '../button-commands';
 import { thinkingLabel } from './choices';
 import { listEditorModels } from './editor-model';

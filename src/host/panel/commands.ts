@@ -3,7 +3,8 @@ import { l10n } from 'vscode';
 import type { TurnResult } from '../../core/session/turn-result';
 import { showHistory } from '../history/picker';
 import { exportConversation, importConversation } from '../history/transfer';
-import { attempt, submit, type Panel } from './panel';
+import { attempt, type Panel } from './panel';
+import { submit } from './submit';
 
 /** What `bread.ask` resolves with. Other extensions rely on it. */
 interface AskResult {

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { SessionEvent } from '../../core/session/activity';
-import { notice } from '../../core/session/notices';
 import type { Session } from '../../core/session/session';
 import type { Sessions } from '../../core/session/sessions';
+import { notice } from '../../core/transcript/notices';
 import type { Notice } from '../../protocol';
 import type { WindowMemory } from './window-memory';
 

@@ -3,7 +3,8 @@ import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import { MAX_MENTIONS } from '../../protocol';
 import { mentionAt } from '../mentions';
-import { attempt, submit, type Panel } from './panel';
+import { attempt, type Panel } from './panel';
+import { submit } from './submit';
 
 /** Lines on each side of a problem, so that the model often needs no read of its own. */
 const SURROUNDING_LINES = 15;

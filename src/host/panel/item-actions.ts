@@ -4,13 +4,14 @@ import { l10n } from 'vscode';
 import type { Conversation } from '../../core/conversation/conversation';
 import { callKey, type Entry, type EntryOf } from '../../core/conversation/entries';
 
-import { notice } from '../../core/session/notices';
-import { shellCallOf } from '../../core/session/transcript';
+import { notice } from '../../core/transcript/notices';
+import { shellCallOf } from '../../core/transcript/items';
 import { restorableTurns } from '../../core/session/turn-changes';
 import { savedOutputIn } from '../../core/shell/excerpt';
 import type { ItemAction } from '../../protocol';
 import { typeIntoTerminal } from '../terminal/type-command';
-import { submit, type Panel } from './panel';
+import type { Panel } from './panel';
+import { submit } from './submit';
 
 export async function runItemAction(panel: Panel, id: string, action: ItemAction): Promise<void> {
   const { session } = panel.current;

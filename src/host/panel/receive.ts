@@ -1,12 +1,13 @@
 // What each message from the webview does.
 import * as vscode from 'vscode';
-import { CHANGES_SUFFIX } from '../../core/session/transcript';
+import { CHANGES_SUFFIX } from '../../core/transcript/items';
 import type { Mention, PanelAction, PanelMessage } from '../../protocol';
 import { BUTTON_COMMANDS } from '../button-commands';
 import { bringLikelyHistory, offerLikelyHistory } from '../history/stranded';
 import { insertCode, openFile } from './editor-actions';
 import { forkAt, resend, runItemAction } from './item-actions';
-import { showRefusal, submit, type Panel } from './panel';
+import type { Panel } from './panel';
+import { showRefusal, submit } from './submit';
 
 const MAX_SUGGESTIONS = 30;
 

@@ -235,7 +235,6 @@ test.each([
 });
 
 test('plain words are one program with plain arguments', () => {
-  const { judge } = createJudge();
   expect(plainWords(`git commit -m 'a; b' "" c\\ d\n`, 'bash')).toEqual([
     ...['git', 'commit', '-m', 'a; b', '', 'c d'],
   ]);

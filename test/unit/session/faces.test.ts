@@ -1,10 +1,10 @@
 // What the panel and Chat are given.
 import { describe, expect, test } from 'vitest';
-import { Feed } from '../../../src/core/session/feed';
 import { parseInput } from '../../../src/core/session/slash-commands';
 import { placeOf } from '../../../src/core/session/thread';
-import { TranscriptWindow } from '../../../src/core/session/transcript-window';
 import { readAs } from '../../../src/core/text/json';
+import { Feed } from '../../../src/core/transcript/feed';
+import { TranscriptWindow } from '../../../src/core/transcript/window';
 import { panelMessageSchema } from '../../../src/host/panel/message-schema';
 import { startConversation } from '../../support/conversation';
 import { gate } from '../../support/model-server';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ModelError } from '../../../src/core/agent/model';
-import { usageOf } from '../../../src/core/session/usage';
+import { usageOf } from '../../../src/core/transcript/usage';
 import { startConversation } from '../../support/conversation';
 import { gate } from '../../support/model-server';
 import { call, read, shell } from '../../support/steps';

@@ -2,6 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isSecret, SECRET_GLOBS } from '../../files/secrets';
+import { escapeRegExp } from '../../text/escape-regexp';
 
 /** Past this many matches it is quicker to ask the user than to look at each. */
 const MAX_MATCHES = 2000;
@@ -49,9 +50,7 @@ export async function expandGlob(glob: string): Promise<string[] | undefined> {
 
 function toRegExp(name: string): RegExp {
   const simple = name.replace(/\[[!^]?[^[\]!^][^[\]]*\]/g, '?').replace(/\[.*\]/, '*');
-  const parts = simple
-    .split(/\*+/)
-    .map((part) => part.replace(/[$^.+(){}[\]|\\]/g, '\\$&').replaceAll('?', '[^]'));
+  const parts = simple.split(/\*+/).map((part) => part.split('?').map(escapeRegExp).join('[^]'));
   const kept = parts.length > MAX_STARS + 1 ? [...parts.slice(0, MAX_STARS), ...parts.slice(-1)] : parts;
   return new RegExp(`^${kept.join('.*')}$`, 'isu');
 }

@@ -2,18 +2,19 @@
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { CallItem, ChangesItem, Item, Notice, Versions } from '../../protocol';
+import type { Target } from '../agent/action';
 import type { Approval } from '../agent/approval';
 import type { Conversation } from '../conversation/conversation';
 import { callKey, type Entry, type EntryOf, type ToolCall } from '../conversation/entries';
 import { describeChange } from '../conversation/file-change';
 import { endingOf, turnAt } from '../conversation/turns';
+import { MAX_CARD_OUTPUT } from '../session/activity';
+import type { Live } from '../session/session';
+import { changesOf, type TurnChanges } from '../session/turn-changes';
+import { labelOf } from '../session/user-message';
 import { clip, clipMiddle } from '../text/clip';
 import { parseJson, readAs } from '../text/json';
-import { MAX_CARD_OUTPUT } from './activity';
 import { notice, noticeFor } from './notices';
-import type { Live } from './session';
-import { changesOf, type TurnChanges } from './turn-changes';
-import { labelOf } from './user-message';
 
 /** Longer items are shortened, and open whole in an editor. */
 const MAX_MESSAGE = 20_000;
@@ -217,11 +218,7 @@ function describeApproval({ id, action, phase }: Approval): CallItem['approval']
 }
 
 /** Why a change asks whatever the settings say. */
-export function cautionFor(target: {
-  outside: boolean;
-  secret: boolean;
-  configures: boolean;
-}): string | undefined {
+export function cautionFor(target: Target): string | undefined {
   if (target.outside) return t('This file is outside the workspace.');
   if (target.secret) return t('This file may hold secrets.');
   return target.configures ? t('This file configures tools or runs code by itself.') : undefined;

@@ -2,7 +2,7 @@
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** What `promise` gives, or undefined once the time is up or `signal` aborts. */
-export async function within<T>(
+export async function waitUpTo<T>(
   ms: number,
   promise: Promise<T>,
   signal?: AbortSignal,

@@ -1,8 +1,8 @@
 import type { HostMessage } from '../../protocol';
 import type { Entry } from '../conversation/entries';
-import { MAX_CARD_OUTPUT } from './activity';
-import type { Session } from './session';
-import { MAX_REPLY, transcriptOf } from './transcript';
+import { MAX_CARD_OUTPUT } from '../session/activity';
+import type { Session } from '../session/session';
+import { MAX_REPLY, transcriptOf } from './items';
 
 /** A page is this many entries, or fewer if they hold this much text. Opening a conversation draws one. */
 const PAGE_ENTRIES = 60;

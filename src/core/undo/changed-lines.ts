@@ -1,5 +1,6 @@
 import { diffArrays } from 'diff';
 import type { Lines } from '../conversation/file-change';
+import { utf16Decoder } from '../text/utf16';
 
 /** Beyond this a file is generated, and nobody reads its counts. */
 const MAX_COUNTED_BYTES = 2 * 1024 * 1024;
@@ -8,7 +9,7 @@ const MAX_COUNTED_BYTES = 2 * 1024 * 1024;
 const MAX_DIFFERENCES = 500;
 
 /** Lines added and removed, or nothing where a side is binary or very large. */
-export function countLines(before: Buffer, after: Buffer): Lines | undefined {
+export function countChangedLines(before: Buffer, after: Buffer): Lines | undefined {
   const [old, now] = [linesOf(before), linesOf(after)];
   if (!old || !now) return undefined;
 
@@ -28,10 +29,6 @@ export function countLines(before: Buffer, after: Buffer): Lines | undefined {
 /** Only UTF-16 needs decoding: in every other encoding a line ends with the same byte. */
 function linesOf(bytes: Buffer): string[] | undefined {
   if (bytes.length > MAX_COUNTED_BYTES) return undefined;
-  const mark = bytes.toString('hex', 0, 2);
-  const text =
-    mark === 'fffe' || mark === 'feff'
-      ? new TextDecoder(mark === 'fffe' ? 'utf-16le' : 'utf-16be').decode(bytes)
-      : bytes.toString('latin1');
+  const text = utf16Decoder(bytes)?.decode(bytes) ?? bytes.toString('latin1');
   return text.includes('\0') ? undefined : (text.match(/[^\n]*\n|[^\n]+/g) ?? []);
 }

@@ -1,8 +1,8 @@
 import type { HostMessage } from '../../protocol';
-import type { SessionEvent } from './activity';
-import type { Session } from './session';
-import { MAX_REPLY } from './transcript';
-import { TranscriptWindow } from './transcript-window';
+import type { SessionEvent } from '../session/activity';
+import type { Session } from '../session/session';
+import { MAX_REPLY } from './items';
+import { TranscriptWindow } from './window';
 
 type Append = Extract<HostMessage, { type: 'append' }>;
 
