@@ -10,7 +10,7 @@ import { until } from '../test/support/until';
 import { writeLog } from './support/logs';
 import { median, ratioRow, time } from './support/measure';
 
-const ROUNDS = 5;
+const ROUNDS = 7;
 const HISTORIES = [
   { name: 'empty', entries: 0, resultBytes: 0 },
   { name: '10,000 entries', entries: 10_000, resultBytes: 2000 },

@@ -1,6 +1,7 @@
 // Bundles the extension into dist/. With --watch it rebuilds on change, with source maps, for F5.
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { COMMON_JS, splitCommonJs } from './lib/common-js.mjs';
 import { installDependencies } from './lib/dependencies.mjs';
 import { noticeOf, packageFolders } from './lib/notices.mjs';
 import { root } from './lib/project.mjs';
@@ -26,47 +27,14 @@ const lazyPackages = {
   },
 };
 
-/** Left alone, every file would require `vscode` and Node's modules again, and copy each of their exports. */
-const sharedExternals = {
-  name: 'shared-externals',
-  setup(build) {
-    build.onResolve({ filter: /^(vscode$|node:)/ }, ({ path: name, namespace }) =>
-      namespace === 'shared' ? { path: name, external: true } : { path: name, namespace: 'shared' },
-    );
-    build.onLoad({ filter: /./, namespace: 'shared' }, ({ path: name }) => ({
-      contents: `export * from '${name}'; ${name === 'vscode' ? '' : `export { default } from '${name}';`}`,
-    }));
-  },
-};
-
-/** esbuild splits only ES modules at `import()`, and VS Code loads CommonJS faster, so each part is converted. */
-const asCommonJs = {
-  name: 'as-common-js',
-  setup(build) {
-    Object.assign(build.initialOptions, { format: 'esm', splitting: true, write: false, supported: {} });
-    build.onEnd(async ({ outputFiles }) => {
-      for (const { path: file, text } of outputFiles) {
-        const { code } = await esbuild.transform(text, { ...commonJs, minify: true });
-        await fs.writeFile(file, code);
-      }
-    });
-  },
-};
-
-const commonJs = {
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  supported: { 'dynamic-import': false },
-};
 const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
 // Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
-const node = { ...common, ...commonJs, define: { navigator: 'undefined' } };
+const node = { ...common, ...COMMON_JS, external: ['vscode'], define: { navigator: 'undefined' } };
 const bundles = [
   {
     ...node,
     entryPoints: ['src/extension.ts'],
-    plugins: [lazyPackages, sharedExternals, ...(watch ? [] : [asCommonJs])],
+    plugins: [lazyPackages, ...(watch ? [] : [splitCommonJs])],
   },
   { ...node, entryPoints: LAZY_PACKAGES.map((name) => ({ in: name, out: lazyFile(name) })) },
   {

@@ -1,5 +1,7 @@
 const fs = require('node:fs');
+const os = require('node:os');
 const path = require('node:path');
+const { setTimeout: sleep } = require('node:timers/promises');
 const vscode = require('vscode');
 
 const report = (value) => fs.writeFileSync(process.env.PROBE_REPORT, JSON.stringify(value));
@@ -21,6 +23,7 @@ async function timeActivation() {
       activate: (context) => void (activation += time(() => activate(context))),
     };
   };
+  await quiet();
   await bread.activate();
   require.extensions['.js'] = load;
   if (activation === 0) throw new Error('The activation was not seen.');
@@ -32,12 +35,19 @@ async function timeActivation() {
   const loaded = Object.keys(require.cache).filter(
     (file) => file === toolbox || file.startsWith(path.join(dist, 'lazy')),
   );
-  report({
-    activation,
-    sdk: time(() => require(path.join(dist, 'lazy/openai.js'))),
-    toolbox: time(() => require(toolbox)),
-    loaded,
-  });
+  await quiet();
+  const sdk = time(() => require(path.join(dist, 'lazy/openai.js')));
+  report({ activation, sdk, toolbox: time(() => require(toolbox)), loaded });
+}
+
+/** A window that is still starting takes both cores, and would slow one side of the ratio more than the other. */
+async function quiet() {
+  const idle = () => os.cpus().reduce((sum, { times }) => sum + times.idle, 0) / os.cpus().length;
+  for (let look = 0; look < 40; look++) {
+    const before = idle();
+    await sleep(250);
+    if (idle() - before > 210) return;
+  }
 }
 
 function time(work) {

@@ -1,7 +1,6 @@
 // What the model is told besides the user's messages: the environment, the mode, and AGENTS.md.
 import fs from 'node:fs';
 import path from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { t } from '@vscode/l10n';
 import { unlessAborted } from '../agent/abort';
 import { budgetOf } from '../agent/budget';
@@ -69,7 +68,7 @@ export class Briefer {
 }
 
 async function readStart(file: string): Promise<string> {
-  const bytes = await buffer(fs.createReadStream(file, { end: MAX_RULES_BYTES }));
+  const bytes = Buffer.concat(await fs.createReadStream(file, { end: MAX_RULES_BYTES }).toArray());
   const whole = bytes.length > MAX_RULES_BYTES ? bytes.subarray(0, bytes.lastIndexOf('\n') + 1) : bytes;
   return (await decodeText(whole))?.text.replaceAll('\r\n', '\n').trim() ?? '';
 }
