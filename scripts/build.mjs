@@ -29,10 +29,18 @@ const lazyPackages = {
 
 const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
 // Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
-const node = { ...common, ...COMMON_JS, external: ['vscode'], define: { navigator: 'undefined' } };
+const node = {
+  ...common,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  external: ['vscode'],
+  define: { navigator: 'undefined' },
+};
 const bundles = [
   {
     ...node,
+    ...COMMON_JS,
     entryPoints: ['src/extension.ts'],
     plugins: [lazyPackages, ...(watch ? [] : [splitCommonJs])],
   },
