@@ -12,7 +12,11 @@ import { openWindow } from './window';
 export const TEST_SETTINGS = {
   ...QUIET_SETTINGS,
   'workbench.tips.enabled': false,
-  'git.openRepositoryInParentFolders': 'never',
+  // With no GPU, these are slow to draw.
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
+  'editor.minimap.enabled': false,
+  'git.enabled': false,
   'typescript.disableAutomaticTypeAcquisition': true, // It would ask npm's registry.
   'files.autoSave': 'off', // The web's default saves after a delay, which hides faults with unsaved text.
   'terminal.integrated.gpuAcceleration': 'off', // The DOM renderer's text can be read.
