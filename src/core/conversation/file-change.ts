@@ -128,6 +128,10 @@ function merge(first: FileChange, next: FileChange): FileChange {
   // Every file in a new or deleted folder tells of that folder.
   if (isFolderAlone(next) && sameState(first.after, next.after)) return first;
 
+  // What came without a copy, as from an ignored folder, stays. So Undo goes back only as far as its arrival.
+  if (first.after.kind === 'unkept' && (first.before.kind === 'absent' || next.before.kind !== 'unkept'))
+    return next;
+
   const lines = next.turnLines ?? sumOf(first.lines, next.lines);
   const relinked = first.relinked ?? next.relinked;
   const interleaved = first.interleaved === true || !sameState(first.after, next.before);

@@ -27,6 +27,9 @@ export function sameEntry(a: DiskEntry, b: DiskEntry): boolean {
   );
 }
 
+/** A rename keeps both numbers. A new file that was given a freed inode has another birth time. */
+export const isSameFile = (a: DiskEntry, b: DiskEntry): boolean => a.inode === b.inode && a.born === b.born;
+
 /** Undefined where nothing is there. */
 export function readEntry(path: string): DiskEntry | undefined {
   try {

@@ -1,6 +1,6 @@
 import { basename, dirname } from 'node:path';
 import { listCoverage, type Coverage } from './coverage';
-import type { DiskEntry } from './disk-entry';
+import { sameEntry, type DiskEntry } from './disk-entry';
 import { Scan, type Difference } from './scan';
 
 /** How much of an ignored folder is looked at, only to be able to say that it changed. */
@@ -27,23 +27,24 @@ export class Manifest {
     private readonly coverage: Coverage,
   ) {}
 
-  /** It looks wherever `earlier` did, so that a new ignore rule hides nothing, and lists again only if it must. */
-  static async take(
-    ripgrep: string | undefined,
-    roots: readonly string[],
-    earlier?: Manifest,
-  ): Promise<Manifest> {
-    const scan = new Scan(earlier?.scan);
-    if (!earlier) return new Manifest(scan, await listCoverage(ripgrep, roots)).read();
+  static async take(ripgrep: string | undefined, roots: readonly string[]): Promise<Manifest> {
+    return new Manifest(new Scan(), await listCoverage(ripgrep, roots)).read();
+  }
 
-    const { coverage } = earlier;
-    const again = await new Manifest(scan, coverage).read();
-    const holds = String(coverage.roots) === String(roots) && !earlier.stale;
-    if (holds && !scan.differences().some(mayChangeCoverage)) return again;
+  /** A later one. It looks wherever this did, so that a new ignore rule hides nothing, and lists again only if it must. */
+  async retake(ripgrep: string | undefined, roots = this.coverage.roots): Promise<Manifest> {
+    const later = await new Manifest(new Scan(this.scan), this.coverage).read();
+    const { scan } = later;
+    const holds =
+      !this.stale &&
+      String(roots) === String(this.coverage.roots) &&
+      !scan.differences().some((each) => mayChangeCoverage(each, scan));
+    return holds ? later : new Manifest(scan, await listCoverage(ripgrep, roots)).read();
+  }
 
-    // Without a listing, new files are reported as ignored, and the others are still covered.
-    const listed = await listCoverage(ripgrep, roots).catch(() => ({ ...coverage, time: 0 }));
-    return new Manifest(scan, listed).read();
+  /** For when no listing can be had. New files count as ignored. */
+  retakeUnlisted(): Promise<Manifest> {
+    return new Manifest(new Scan(this.scan), { ...this.coverage, time: 0 }).read();
   }
 
   get stale(): boolean {
@@ -89,6 +90,9 @@ export class Manifest {
   }
 }
 
-function mayChangeCoverage({ path, old, now }: Difference): boolean {
-  return basename(path).toLowerCase() === '.gitignore' || (now !== undefined && now.kind !== old?.kind);
+function mayChangeCoverage({ path, old, now }: Difference, scan: Scan): boolean {
+  if (basename(path).toLowerCase() === '.gitignore') return true;
+  if (!now || now.kind !== old?.kind) return now !== undefined;
+  // A folder too large to glance at may have gained a file that is not ignored.
+  return now.kind === 'folder' && !scan.sawInside(path) && !sameEntry(old, now);
 }

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parentsOf } from '../conversation/file-change';
-import type { DiskEntry } from './disk-entry';
+import { tryReadingEntry, type DiskEntry } from './disk-entry';
 import { findBlobs, readBlobs, type GitBlob } from './git';
 import type { Manifest } from './manifest';
 import { forEachPaced } from './pace';
@@ -20,7 +20,11 @@ export class Originals {
   private readonly held = new Map<DiskEntry, Buffer | GitBlob | null>();
   private room = MAX_HELD_BYTES;
 
-  private constructor(readonly manifest: Manifest) {}
+  private constructor(
+    readonly manifest: Manifest,
+    /** Differs once a repository has been removed or made anew, and its blobs with it. */
+    private readonly gitStamp: string,
+  ) {}
 
   /** Reuses what `previous` holds of files that have not changed since. */
   static async hold(
@@ -28,11 +32,16 @@ export class Originals {
     repositories: ReadonlySet<string>,
     previous?: Originals,
   ): Promise<Originals> {
-    const originals = new Originals(manifest);
+    const gitFolders = [...repositories].map((top) => tryReadingEntry(join(top, '.git')));
+    const originals = new Originals(
+      manifest,
+      gitFolders.map((each) => `${each?.inode ?? ''}:${each?.born ?? ''}`).join(),
+    );
+    const reusable = previous?.gitStamp === originals.gitStamp ? previous.held : undefined;
     const [wanted, fresh]: [DiskEntry[], DiskEntry[]] = [[], []];
 
     for (const file of manifest.files.filter(({ size }) => size <= MAX_FILE_BYTES)) {
-      const original = previous?.held.get(file);
+      const original = reusable?.get(file);
       if (original) originals.keep(file, original);
       else wanted.push(file);
       if (original === undefined && !manifest.scan.isRecent(file)) fresh.push(file);

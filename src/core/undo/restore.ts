@@ -68,8 +68,10 @@ export class Restore {
 
   async run(changes: readonly FileChange[], onConflict: OnConflict): Promise<Restored> {
     const steps: Step[] = [];
-    for (const change of netChanges(changes).sort((a, b) => a.path.length - b.path.length)) {
-      const planned = await this.attempt(change, () => this.plan(change));
+    const net = netChanges(changes).sort((a, b) => a.path.length - b.path.length);
+    const lost = this.direction === 'undo' ? await this.findLost(net) : undefined;
+    for (const change of net) {
+      const planned = await this.attempt(change, () => this.plan(change, lost));
       const answer = planned?.conflict && (await onConflict(planned.conflict));
       if (answer === 'cancel') return { restored: [], failed: [] };
       if (answer === 'skip') this.links.delete(change.path);
@@ -88,11 +90,30 @@ export class Restore {
     return this.result;
   }
 
-  private async plan(change: FileChange): Promise<{ step: Step; conflict: Conflict | undefined }> {
+  /** A deleted file that cannot be put back. A new one may be what is left of it, as an archive is. */
+  private async findLost(changes: readonly FileChange[]): Promise<FileChange | undefined> {
+    for (const change of changes.filter(({ after }) => after.kind === 'absent')) {
+      const { before } = change;
+      if (before.kind === 'unkept' || ('hash' in before && !(await this.parts.store.has(before.hash))))
+        return change;
+    }
+    return undefined;
+  }
+
+  private async plan(
+    change: FileChange,
+    lost: FileChange | undefined,
+  ): Promise<{ step: Step; conflict: Conflict | undefined }> {
     const { editor, displaced } = this.parts;
     const { path, before, after } = change;
     if (resolve(path) !== path) throw new Error(t('Its path belongs to another computer.'));
     if (!describeChange(change).restorable) throw new Error(t('No copy of it was kept.'));
+
+    if (lost && before.kind === 'absent' && after.kind === 'file') {
+      throw new Error(
+        t('It was left, since it may be all that remains of {0}. Revert removes it.', lost.label),
+      );
+    }
 
     const [expected, opposite] = this.direction === 'undo' ? [after, before] : [before, after];
     const wanted = (await displaced.find(change, this.direction)) ?? [opposite];

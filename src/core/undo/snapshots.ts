@@ -9,6 +9,7 @@ import type { Workspace } from '../files/workspace';
 import { Displaced } from './displaced';
 import { Recording } from './recording';
 import { Restore, type OnConflict, type Restored } from './restore';
+import { Saves } from './saves';
 import { Store } from './store';
 import { textOf } from './texts';
 import type { CommandTracker } from './track-command';
@@ -57,11 +58,11 @@ export class Snapshots {
     const recording = new Recording(this.store, this.options.workspace, earlier);
     const noteFailure = (error: unknown) =>
       recording.note(t('Undo could not follow some changes: {0}', (error as Error).message));
-    const saved = new Set<string>();
+    const saves = new Saves();
     const watching =
-      action.kind === 'command' ? this.options.watchSaves?.((path) => saved.add(path)) : undefined;
+      action.kind === 'command' ? this.options.watchSaves?.((path) => saves.add(path)) : undefined;
 
-    const finish = await this.begin(action, saved, recording).catch(noteFailure);
+    const finish = await this.begin(action, saves, recording).catch(noteFailure);
     try {
       return await change();
     } finally {
@@ -85,15 +86,11 @@ export class Snapshots {
     return { before: await text(before), after: await text(after) };
   }
 
-  private async begin(
-    action: ChangeAction | CommandAction,
-    saved: ReadonlySet<string>,
-    recording: Recording,
-  ) {
+  private async begin(action: ChangeAction | CommandAction, saves: Saves, recording: Recording) {
     if (action.kind === 'change') return trackEdit(action, this.options.editor, recording);
 
     if (action.background) recording.note(t('Undo does not cover what a background job changes.'));
-    else if (this.options.followCommands()) return this.options.commands.track(action, saved, recording);
+    else if (this.options.followCommands()) return this.options.commands.track(action, saves, recording);
     else recording.note(t('Undo does not cover commands, because the setting bread.undo.commands is off.'));
     return undefined;
   }

@@ -36,6 +36,13 @@ export class Store {
     return this.write(bytes, { room: Infinity, flush: true });
   }
 
+  has(hash: string): Promise<boolean> {
+    return this.read(hash).then(
+      () => true,
+      () => false,
+    );
+  }
+
   /** The hash may come from an imported log, so it is checked before it is used as a name. */
   async read(hash: string): Promise<Buffer> {
     const bytes = /^[0-9a-f]{64}$/.test(hash)

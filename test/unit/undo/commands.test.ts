@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
+import path from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { ripgrep } from '../../support/programs';
+import { temporaryFolder } from '../../support/temporary';
 import { createProject, windows } from './project';
 
 test('what a command edits, creates, moves and deletes is undone, in every root, dot files too', async () => {
@@ -126,6 +129,30 @@ test('what the user writes, creates or stops ignoring after the files were read 
   expect(['a.txt', 'b.txt', 'kept/c.txt', 'new/d.txt'].map(p.text)).toEqual(['two', 'b', 'c', 'd']);
   expect(p.turn.untracked).toEqual([]);
 });
+
+test('a new file among hundreds of ignored ones is covered from the next command on', async () => {
+  const data = Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`data/${n}.csv`, '']));
+  const p = await createProject({ '.gitignore': '*.csv', ...data });
+  await p.age();
+  await p.warmUp();
+  p.write('data/clean.py', 'one');
+  await p.command(() => p.write('data/clean.py', 'two'));
+  expect(p.labels()).toEqual(['data/clean.py']);
+});
+
+test.skipIf(windows)(
+  'a listing that fails after a command loses only its new files, and one before it is reported',
+  async () => {
+    const link = path.join(temporaryFolder(), 'rg');
+    fs.symlinkSync(await ripgrep(), link);
+    const p = await createProject({ 'a.txt': 'a' }, { ripgrep: link });
+    await p.command(() => (p.write('a.txt', 'A'), p.write('new.txt', ''), fs.rmSync(link)));
+    expect([p.labels(), p.turn.untracked]).toEqual([['a.txt'], [expect.stringContaining('new.txt')]]);
+
+    await p.command(() => p.rm('new.txt'));
+    expect(p.turn.untracked.at(-1)).toContain('could not follow');
+  },
+);
 
 test('a change to rules that no scan sees is picked up within a minute', async () => {
   const p = await createProject({ '.git/info/exclude': 'a.txt', 'a.txt': 'a' });

@@ -99,6 +99,26 @@ test('a command that commits, checks out and collects garbage is undone as files
   expect([p.text('a.txt'), p.git('branch', '--show-current')]).toEqual(['other', 'main\n']);
 });
 
+test('a nested repository that a command renamed gets its files back, though its objects went with it', async () => {
+  const p = await createRepository({ '.gitignore': '', 'lib/a.txt': 'a' }, async (p) => {
+    await p.age();
+    for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First']]) p.git('-C', 'lib', ...args);
+  });
+  await p.command(() => fs.renameSync(p.at('lib'), p.at('lib2')));
+  expect((await p.undo()).failed).toEqual([]);
+  expect(p.text('lib/a.txt')).toBe('a');
+});
+
+test('a repository that the user made anew between two commands is not relied on for old objects', async () => {
+  const p = await createRepository({ 'a.txt': 'a' });
+  await p.warmUp();
+  p.rm('.git');
+  p.git('init');
+  await p.command(() => p.write('a.txt', 'changed'));
+  await p.undo();
+  expect(p.text('a.txt')).toBe('a');
+});
+
 test('in a small repository even a command that removes .git is undone', async () => {
   const p = await createProject({ 'a.txt': 'a' });
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First']]) p.git(...args);
