@@ -40,7 +40,7 @@ export async function measure() {
 
   try {
     // So that the grammar is loaded and compiled before memory is measured.
-    for (let step = 0; step < WARM_UP_STEPS; step++) await run('echo hello');
+    for (let step = 0; step < WARM_UP_STEPS; step++) await run('echo hello | cat');
 
     const rows = [];
     for (const [name, command] of Object.entries(FLOODS))

@@ -11,36 +11,35 @@ async function timeActivation() {
   if (bread.isActive) throw new Error('It is active already.');
   const dist = path.join(bread.extensionPath, 'dist');
 
-  // `activate()` also waits for a busy window, so only the loading and the call are timed, as VS Code times them.
-  let activation = 0;
+  const lazy = (file) =>
+    file.startsWith(path.join(dist, 'lazy')) || path.basename(file).startsWith('toolbox');
+
+  // `activate()` also waits for the window, so only the loading and the call are timed, as VS Code times them.
+  let result;
   const load = require.extensions['.js'];
   require.extensions['.js'] = (module, file) => {
     if (file !== path.join(dist, 'extension.js')) return load(module, file);
-    activation += time(() => load(module, file));
+    const loading = time(() => load(module, file));
     const { activate } = module.exports;
-    module.exports = {
-      ...module.exports,
-      activate: (context) => void (activation += time(() => activate(context))),
+
+    // The SDK follows at once, so that it shares the cores with the same work of the editor's.
+    const timed = (context) => {
+      const activation = loading + time(() => activate(context));
+      const loaded = Object.keys(require.cache).filter(lazy);
+      result = { activation, loaded, sdk: time(() => require(path.join(dist, 'lazy/openai.js'))) };
     };
+    module.exports = { ...module.exports, activate: timed };
   };
   await quiet();
   await bread.activate();
   require.extensions['.js'] = load;
-  if (activation === 0) throw new Error('The activation was not seen.');
+  if (!result) throw new Error('The activation was not seen.');
 
-  const toolbox = path.join(
-    dist,
-    fs.readdirSync(dist).find((name) => name.startsWith('toolbox')),
-  );
-  const loaded = Object.keys(require.cache).filter(
-    (file) => file === toolbox || file.startsWith(path.join(dist, 'lazy')),
-  );
   await quiet();
-  const sdk = time(() => require(path.join(dist, 'lazy/openai.js')));
-  report({ activation, sdk, toolbox: time(() => require(toolbox)), loaded });
+  report({ ...result, toolbox: time(() => require(path.join(dist, fs.readdirSync(dist).find(lazy)))) });
 }
 
-/** A window that is still starting takes both cores, and would slow one side of the ratio more than the other. */
+/** A window that is still starting takes both cores, in bursts that would slow one side of the ratio alone. */
 async function quiet() {
   const idle = () => os.cpus().reduce((sum, { times }) => sum + times.idle, 0) / os.cpus().length;
   for (let look = 0; look < 40; look++) {

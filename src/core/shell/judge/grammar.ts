@@ -49,7 +49,7 @@ const DECLARES = /^(?:declare|typeset|export|readonly|local|unset|unsetenv)\b/;
 
 /**
  * The reading of a text in which a grammar would have nothing to check. Loading the bash grammar holds up the
- * first dialog, and once it has been used a few dozen times V8 spends 60 MB on optimising it.
+ * first dialog, and soon after that V8 spends a second and 70 MB on optimising it.
  */
 export function readBareWords(source: string, dialect: Dialect): Script | undefined {
   const script =
