@@ -1,11 +1,14 @@
-// All that acts on the workspace. It is half of the code, and showing a conversation needs none of it, so it is a
+// All that runs a turn or acts on the workspace. It is half of the code, and showing a conversation needs none of it, so it is a
 // bundle of its own: other files import only its type.
 import * as vscode from 'vscode';
+import { fixedTokens } from '../core/agent/budget';
 import type { Editor } from '../core/files/editor';
 import { FileFinder } from '../core/files/file-finder';
 import { findRipgrep } from '../core/files/ripgrep';
 import type { Workspace } from '../core/files/workspace';
 import { KEY_VARIABLES } from '../core/model/providers';
+import { turnStarter } from '../core/session/active-turn';
+import { Briefer } from '../core/session/briefing';
 import { describeShell } from '../core/shell/find-shell';
 import type { Jobs } from '../core/shell/jobs';
 import { Judge } from '../core/shell/judge/judge';
@@ -36,11 +39,16 @@ export function createToolbox(
   const runner = new Runner(process.env, KEY_VARIABLES);
   context.subscriptions.push(runner);
 
+  const tools = allTools({ ...files, judge, runner, jobs, terminals, settings: () => settings.shell });
+  const briefer = new Briefer(workspace, async () =>
+    describeShell(await runner.shell(), settings.shell.syntax),
+  );
+
   return {
-    tools: allTools({ ...files, judge, runner, jobs, terminals, settings: () => settings.shell }),
     judge,
     finder: new FileFinder(files),
-    describeShell: async () => describeShell(await runner.shell(), settings.shell.syntax),
+    fixedTokens: fixedTokens(tools),
+    startTurn: turnStarter(tools, briefer),
     snapshots: (folder: string) =>
       new Snapshots(folder, {
         workspace,

@@ -6,6 +6,8 @@ import { History } from '../../src/core/conversation/history';
 import { Workspace } from '../../src/core/files/workspace';
 import { EndpointModel, type EndpointOptions } from '../../src/core/model/endpoint-model';
 import { KEY_VARIABLES } from '../../src/core/model/providers';
+import { turnStarter } from '../../src/core/session/active-turn';
+import { Briefer } from '../../src/core/session/briefing';
 import { Sessions } from '../../src/core/session/sessions';
 import { describeShell } from '../../src/core/shell/find-shell';
 import { Jobs } from '../../src/core/shell/jobs';
@@ -51,9 +53,10 @@ export function createAgent({ roots, storage, ripgrep, ...endpoint }: AgentOptio
   };
 
   const commands = new CommandTracker(files);
+  const tools = allTools({ ...files, judge, runner, jobs, terminals, settings });
+  const briefer = new Briefer(workspace, async () => describeShell(await runner.shell(), true));
   const toolbox = {
-    tools: allTools({ ...files, judge, runner, jobs, terminals, settings }),
-    describeShell: async () => describeShell(await runner.shell(), true),
+    startTurn: turnStarter(tools, briefer),
     snapshots: (folder) =>
       new Snapshots(folder, { ...files, commands, followCommands: () => user.undoCommands }),
   };

@@ -10,7 +10,7 @@ import type { Turn } from '../agent/turn';
 import { ENVIRONMENT, noteOn } from '../conversation/context';
 import { newId } from '../conversation/entries';
 import { decodeText } from '../files/encoding';
-import type { Services } from './services';
+import type { Workspace } from '../files/workspace';
 
 /** More than any window's share of a file, in any encoding. */
 const MAX_RULES_BYTES = 256 * 1024;
@@ -19,13 +19,17 @@ export class Briefer {
   /** So that a step costs one `stat` a root, and a link that leaves the workspace asks once. */
   private readonly rules = new Map<string, { stamp: string; text: string }>();
 
-  constructor(private readonly services: Pick<Services, 'workspace' | 'toolbox'>) {}
+  /** `describeShell` gives a sentence or two for the system prompt. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly describeShell: () => Promise<string>,
+  ) {}
 
   /** Records whatever differs from what the model can still see. */
   async brief(turn: Turn): Promise<void> {
-    const { roots } = this.services.workspace;
-    const toolbox = await this.services.toolbox();
-    const shell = await unlessAborted(toolbox.describeShell(), turn.signal);
+    const { roots } = this.workspace;
+
+    const shell = await unlessAborted(this.describeShell(), turn.signal);
     const environment = describeEnvironment({ platform: process.platform, shell, roots, now: new Date() });
 
     const briefings = [{ topic: ENVIRONMENT, text: environment }, describeMode(turn.permissions())];
@@ -41,7 +45,7 @@ export class Briefer {
 
   private async describeRules(turn: Turn, file: string): Promise<Briefing> {
     const topic = `rules:${file}`;
-    const label = this.services.workspace.label(file);
+    const label = this.workspace.label(file);
     const rules = await this.readRules(turn, file);
     if (!rules) return { topic, text: `${label} no longer applies.`, assumed: true };
 
@@ -58,7 +62,7 @@ export class Briefer {
     const known = this.rules.get(file);
     if (known?.stamp === stamp) return known.text;
 
-    const target = await this.services.workspace.resolve(file);
+    const target = await this.workspace.resolve(file);
     const call = { id: newId(), tool: 'read_file', title: t('Read {0}', target.label) };
     const refused = await authorize(turn, { ...call, action: { kind: 'read', target } });
     const text = refused ? '' : await readStart(target.path).catch(() => '');

@@ -1,30 +1,17 @@
 import { t } from '@vscode/l10n';
 import type { Draft as Input } from '../../protocol';
-import { unlessAborted } from '../agent/abort';
-import { compact } from '../agent/compaction';
-import { runLoop } from '../agent/loop';
 import type { Model } from '../agent/model';
-import { type Turn, type TurnEvent } from '../agent/turn';
 import type { Conversation } from '../conversation/conversation';
-import {
-  newId,
-  type Direction,
-  type Draft,
-  type Ending,
-  type Entry,
-  type EntryOf,
-} from '../conversation/entries';
+import { newId, type Direction, type Draft, type Entry, type EntryOf } from '../conversation/entries';
 import type { FileChange } from '../conversation/file-change';
-import { lastReplyOf, turnAt } from '../conversation/turns';
 import type { OnConflict } from '../undo/restore';
 import type { Snapshots } from '../undo/snapshots';
+import type { ActiveTurn, TurnSetting } from './active-turn';
 import { advance, type Activity, type SessionEvent } from './activity';
-import type { Briefer } from './briefing';
 import { MessageQueue, type Queued } from './message-queue';
 import type { Services } from './services';
-import { loggedChanges, restoresLeftBehind } from './turn-changes';
+import { restoresLeftBehind } from './turn-changes';
 import { endingFor, unrecorded, type TurnResult } from './turn-result';
-import { prepareMessage } from './user-message';
 import type { WorkspaceLease } from './workspace-lease';
 
 export interface TurnOptions {
@@ -59,7 +46,7 @@ export class Session {
 
   constructor(
     readonly conversation: Conversation,
-    private readonly services: Services & { briefer: Briefer; lease: WorkspaceLease },
+    private readonly services: Services & { lease: WorkspaceLease },
   ) {}
 
   get live(): Live | undefined {
@@ -85,15 +72,14 @@ export class Session {
     const sending = { id: newId(), input };
     return this.operate({ face, sending }, async (signal) => {
       const before = this.conversation.branch;
-      const turn = await this.createTurn(signal, model);
+      const turn = await this.startTurn(signal, model);
       if (after !== undefined) this.conversation.rewind(after);
 
-      const message = await prepareMessage(turn, input, original).catch((error: unknown) => {
+      const message = await turn.prepareMessage(input, original).catch((error: unknown) => {
         this.conversation.rewind(before.at(-1)?.id ?? null);
         throw error;
       });
-      return this.runTurn(
-        turn,
+      return turn.run(
         [{ ...message, face }, ...restoresLeftBehind(before, this.conversation.branch)],
         sending.id,
       );
@@ -104,14 +90,15 @@ export class Session {
   resume({ face, model }: TurnOptions = {}): Promise<TurnResult> {
     return this.operate({ face }, async (signal) => {
       if (this.conversation.branch.length === 0) throw new Error(t('There is nothing to continue yet.'));
-      return this.runTurn(await this.createTurn(signal, model), [{ type: 'resume' }]);
+      const turn = await this.startTurn(signal, model);
+      return turn.run([{ type: 'resume' }]);
     });
   }
 
   compact({ face, model }: TurnOptions = {}): Promise<TurnResult> {
     return this.operate({ face }, async (signal) => {
-      const recorded = await compact(await this.createTurn(signal, model), 'now');
-      return { ending: { status: 'done' }, reply: '', recorded };
+      const turn = await this.startTurn(signal, model);
+      return { ending: { status: 'done' }, reply: '', recorded: await turn.compact() };
     });
   }
 
@@ -184,62 +171,26 @@ export class Session {
     return finished;
   }
 
-  private async runTurn(turn: Turn, opening: Draft[], id?: string): Promise<TurnResult> {
-    let ending: Ending;
-    try {
-      opening.forEach((draft, index) => this.record(draft, index === 0 ? id : undefined));
-      ending = await runLoop(turn);
-    } catch (error) {
-      ending = endingFor(error, turn.signal);
-    }
-    try {
-      this.record({ type: 'end', ending });
-    } catch (error) {
-      ending = endingFor(error, turn.signal);
-    }
-    return { ending, reply: lastReplyOf(turnAt(this.conversation.branch)), recorded: true };
-  }
-
-  private async createTurn(signal: AbortSignal, model = () => this.services.model()): Promise<Turn> {
-    const { conversation, services } = this;
-    const [{ tools }, snapshots] = await Promise.all([services.toolbox(), this.snapshots()]);
-    const turn: Turn = {
+  private async startTurn(signal: AbortSignal, model = () => this.services.model()): Promise<ActiveTurn> {
+    const { conversation, queue, services } = this;
+    const [toolbox, snapshots] = await Promise.all([services.toolbox(), this.snapshots()]);
+    const setting: TurnSetting = {
       conversation,
       signal,
-      model: await unlessAborted(model().catch(failingModel), signal),
-      tools,
+      snapshots,
+      queue,
       maxSteps: services.maxSteps(),
       permissions: () => {
         const permissions = services.permissions(conversation.id);
         return { ...permissions, autoEdits: permissions.autoEdits || this.acceptsEdits };
       },
-      emit: (event) => {
-        this.emit(event);
-        if (foretellsCommand(event, turn)) snapshots.expectCommand();
-      },
+      emit: (event) => this.emit(event),
       stop: () => void this.stop(),
       record: (draft, id) => this.record(draft, id),
-      deliverQueued: () => this.deliverQueued(turn),
-      brief: () => services.briefer.brief(turn),
       claimWorkspace: () => this.claimWorkspace(signal),
-      track: (action, change, report) =>
-        snapshots.track(action, change, report, loggedChanges(turnAt(conversation.branch))),
+      onJoin: (message) => this.running?.joined.push(message),
     };
-    return turn;
-  }
-
-  private async deliverQueued(turn: Turn) {
-    for (let queued; (queued = this.queue.take());) {
-      const message = await prepareMessage(turn, queued.draft).catch((error: unknown) =>
-        endingFor(error, turn.signal),
-      );
-      if ('status' in message) {
-        queued.settle(unrecorded(message));
-      } else {
-        this.running?.joined.push(queued);
-        this.record({ ...message, queued: true });
-      }
-    }
+    return toolbox.startTurn(setting, model());
   }
 
   private claimWorkspace(signal: AbortSignal) {
@@ -261,22 +212,4 @@ export class Session {
     if (this.running) this.running.activity = advance(this.running.activity, event);
     for (const listener of this.listeners) listener(event);
   }
-}
-
-/** A command is being asked about, or the model is thinking and a rule could let one run unasked. */
-function foretellsCommand(event: TurnEvent, turn: Turn): boolean {
-  if (event.type === 'approval')
-    return event.approval.action.kind === 'command' && !event.approval.closed.aborted;
-  if (event.type !== 'request') return false;
-  const { trusted, readOnly, allowedCommands } = turn.permissions();
-  return trusted && !readOnly && allowedCommands.length > 0;
-}
-
-/** With no key, the message is still saved and shown, with the error and Retry under it. */
-function failingModel(error: unknown): Model {
-  return {
-    origin: { endpoint: '', model: '' },
-    traits: () => ({ contextWindow: undefined, images: undefined }),
-    reply: () => Promise.reject(error as Error),
-  };
 }

@@ -1,6 +1,5 @@
 import { newId } from '../conversation/entries';
 import type { SessionEvent } from './activity';
-import { Briefer } from './briefing';
 import type { Services } from './services';
 import { Session } from './session';
 import { WorkspaceLease } from './workspace-lease';
@@ -21,7 +20,7 @@ export class Sessions {
     readonly services: Services,
     private readonly onEvent: (event: SessionEvent, session: Session) => void,
   ) {
-    this.shared = { ...services, briefer: new Briefer(services), lease: new WorkspaceLease() };
+    this.shared = { ...services, lease: new WorkspaceLease() };
   }
 
   get all(): Session[] {

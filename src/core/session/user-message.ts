@@ -7,6 +7,7 @@ import type { Turn } from '../agent/turn';
 import { lastAttached, UNCHANGED } from '../conversation/context';
 import { newId, type Attachment, type Draft, type EntryOf, type SeenFile } from '../conversation/entries';
 import { estimateEntries } from '../conversation/tokens';
+import { labelOf } from './mention-label';
 
 /** Where the window is not known, a message is held to the largest that is usual. */
 const LARGEST_WINDOW = 1_000_000;
@@ -45,19 +46,6 @@ export async function prepareMessage(
       room,
     ),
   );
-}
-
-export function labelOf(mention: Mention): string {
-  switch (mention.kind) {
-    case 'file':
-      return mention.lines ? `${mention.path}:${[...new Set(mention.lines)].join('-')}` : mention.path;
-    case 'folder':
-      return `${mention.path}/`;
-    case 'problems':
-      return t('Problems');
-    case 'image':
-      return mention.name;
-  }
 }
 
 async function attach(turn: Turn, mention: Mention, seen: SeenFile[]): Promise<Attachment> {

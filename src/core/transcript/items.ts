@@ -9,9 +9,9 @@ import { callKey, type Entry, type EntryOf, type ToolCall } from '../conversatio
 import { describeChange } from '../conversation/file-change';
 import { endingOf, turnAt } from '../conversation/turns';
 import { MAX_CARD_OUTPUT } from '../session/activity';
+import { labelOf } from '../session/mention-label';
 import type { Live } from '../session/session';
 import { changesOf, type TurnChanges } from '../session/turn-changes';
-import { labelOf } from '../session/user-message';
 import { clip, clipMiddle } from '../text/clip';
 import { parseJson, readAs } from '../text/json';
 import { notice, noticeFor } from './notices';

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import { fixedTokens } from '../../core/agent/budget';
 import { describeActivity, type SessionEvent } from '../../core/session/activity';
 import { slashCommands } from '../../core/session/slash-commands';
 import { Feed } from '../../core/transcript/feed';
@@ -41,7 +40,7 @@ export class PanelRenderer implements vscode.Disposable {
     this.restartFeed();
     await this.refreshModel();
     // The page has all that it needs to draw, so this is the time to load what the first message will need.
-    this.fixedTokens = fixedTokens((await this.parts.toolbox()).tools);
+    this.fixedTokens = (await this.parts.toolbox()).fixedTokens;
     this.postState();
   }
 
