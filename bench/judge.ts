@@ -21,12 +21,12 @@ export async function measure() {
     for (const command of batch) await judge.judge(command, { shell: 'bash', cwd, allowed, blocked });
     return (performance.now() - start) / batch.length;
   };
-  const first = await time(['npm test']);
+  const first = await time(['npm test | cat']);
   const each = await time(commands);
 
   return [
     {
-      name: 'Judging the first command',
+      name: 'Judging the first command that needs the grammar',
       result: `${first.toFixed(0)} ms`,
     },
     {
