@@ -10,10 +10,13 @@ const OFFLINE_FLAGS = [
   '--disable-sync',
 ];
 
+/** A test's page is gone before optimising its code pays. Benchmarks run the browser as a user has it. */
+const SHORT_LIVED_FLAGS = process.env.VITEST ? ['--js-flags=--no-turbofan --no-maglev'] : [];
+
 export async function launchBrowser() {
   return chromium.launch({
     executablePath: await chromiumPath(),
-    args: OFFLINE_FLAGS,
+    args: [...OFFLINE_FLAGS, ...SHORT_LIVED_FLAGS],
     ignoreDefaultArgs: ['--hide-scrollbars'],
   });
 }

@@ -87,6 +87,7 @@ export async function startServer(options: EditorOptions = {}) {
     const context = await browser.newContext({
       viewport: { width: 1280, height: 800 },
       locale: 'en-US',
+      extraHTTPHeaders: { 'Accept-Encoding': 'identity' }, // On loopback, compressing only costs time.
       permissions: ['clipboard-read', 'clipboard-write'],
     });
     if (options.language) {
