@@ -21,8 +21,11 @@ export async function measure() {
     for (const command of batch) await judge.judge(command, { shell: 'bash', cwd, allowed, blocked });
     return (performance.now() - start) / batch.length;
   };
+  // With nothing else pending, Node waits for V8 to optimise the grammar. An extension host is never that idle.
+  const busy = setInterval(() => undefined, 1000);
   const first = await time(['npm test | cat']);
   const each = await time(commands);
+  clearInterval(busy);
 
   return [
     {
