@@ -28,6 +28,11 @@ export class CurrentConversation implements vscode.Disposable {
     return this.notice;
   }
 
+  /** Reads the log now, ahead of its first use. */
+  load(): void {
+    if (!this.shown) this.reopen();
+  }
+
   tell(banner: Notice | undefined): void {
     this.notice = banner;
     this.events.fire({ type: 'changed' });

@@ -27,6 +27,7 @@ export class PanelRenderer implements vscode.Disposable {
   ) {
     this.subscriptions = vscode.Disposable.from(
       current.onEvent((event) => this.take(event)),
+      view.onLoading(() => current.load()),
       view.onShown(() => view.setBadge(undefined)),
       parts.models.onDidChange(() => void this.refreshModel()),
       parts.jobs.onDidChange(() => this.postState()),

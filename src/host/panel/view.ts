@@ -7,12 +7,19 @@ import { WindowMemory } from './window-memory';
 
 const VIEW = 'bread.panel';
 
+/** Time for the page's HTML to leave this process, which work here would hold up. */
+const HANDOVER_MS = 50;
+
 const NO_DRAFT: Draft = { text: '', mentions: [] };
 
 /** The webview's life: its page, its handshake, its focus, and the draft that outlives it. */
 export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable {
   private readonly received = new vscode.EventEmitter<PanelMessage>();
   readonly onMessage = this.received.event;
+
+  private readonly loading = new vscode.EventEmitter<void>();
+  /** The page is on its way, which leaves this process a moment with nothing to do. */
+  readonly onLoading = this.loading.event;
 
   private readonly shown = new vscode.EventEmitter<void>();
   readonly onShown = this.shown.event;
@@ -47,6 +54,7 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
     this.view = view;
     view.webview.options = { enableScripts: true, localResourceRoots: [dist] };
     view.webview.html = panelPage(view.webview, dist);
+    setTimeout(() => this.loading.fire(), HANDOVER_MS);
 
     view.webview.onDidReceiveMessage((data: unknown) => {
       const message = readAs(panelMessageSchema, data);
@@ -130,6 +138,6 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.registration, this.received, this.shown).dispose();
+    vscode.Disposable.from(this.registration, this.received, this.loading, this.shown).dispose();
   }
 }
