@@ -1,8 +1,8 @@
-import { execFile, spawn } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { freePort, killTree, waitForServer } from '../lib/servers.mjs';
+import { killTree, spawnServer } from '../lib/servers.mjs';
 import { installArguments, profileArguments } from './profile.mjs';
 
 /** conda-forge's launcher splits arguments at spaces and takes any `node` from PATH, so go around it. */
@@ -13,8 +13,7 @@ function commandOf(launcher) {
 }
 
 /** Installs `packages` in the profile and serves it on loopback. Without a `password`, anyone local may enter. */
-export async function startCodeServer({ launcher, profile, packages, env, password, port, args = [] }) {
-  port ??= await freePort();
+export async function startCodeServer({ launcher, profile, packages, env, password, port = 0, args = [] }) {
   const config = path.join(profile, 'config.yaml');
   const auth = password ? `auth: password\npassword: "${password}"` : 'auth: none';
   fs.mkdirSync(path.join(profile, 'extensions'), { recursive: true });
@@ -24,13 +23,11 @@ export async function startCodeServer({ launcher, profile, packages, env, passwo
   if (packages.length > 0)
     await promisify(execFile)(program, [...common, ...installArguments(packages)], { env });
 
-  const logFile = path.join(profile, 'server.log');
-  const log = fs.openSync(logFile, 'w');
-  const flags = ['--disable-telemetry', '--disable-update-check', '--disable-proxy', ...args];
-  const server = spawn(program, [...common, ...flags], { env, stdio: ['ignore', log, log] });
-  fs.closeSync(log);
-
-  const origin = `http://127.0.0.1:${port}`;
-  await waitForServer(server, `${origin}/healthz`, logFile);
-  return { origin, process: server, stop: () => killTree(server) };
+  const flags = ['--disable-telemetry', '--disable-update-check', '--disable-proxy', '--log=info', ...args];
+  const { server, address } = await spawnServer(program, [...common, ...flags], {
+    env,
+    logFile: path.join(profile, 'server.log'),
+    listening: /HTTP server listening on (http:\/\/[\d.]+:\d+)\//,
+  });
+  return { origin: address, process: server, stop: () => killTree(server) };
 }

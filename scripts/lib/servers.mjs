@@ -1,5 +1,5 @@
 // Starting and stopping the servers that scripts run on loopback.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -9,31 +9,39 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const START_TIMEOUT_MS = 120_000;
 const POLL_MS = 100;
 
-/** `preferred` if it is free, else any free port. */
-export async function freePort(preferred = 0) {
+/** `preferred` if it is free, else 0, with which a server takes any free port. */
+export async function portOrAny(preferred) {
   const server = net.createServer().listen(preferred, '127.0.0.1');
   try {
     await once(server, 'listening');
-  } catch (error) {
-    if (preferred === 0) throw error;
-    return freePort();
+  } catch {
+    return 0;
   }
-  const { port } = server.address();
   await new Promise((resolve) => server.close(resolve));
-  return port;
+  return preferred;
 }
 
 const isRunning = (child) => child.exitCode === null && child.signalCode === null;
 
-/** Resolves once `url` answers. If it never does, ends the server and throws with the end of its log. */
-export async function waitForServer(child, url, logFile) {
-  const signal = AbortSignal.timeout(START_TIMEOUT_MS);
-  while (isRunning(child) && !signal.aborted) {
-    if (await fetch(url, { signal }).catch(() => undefined)) return;
+/**
+ * Starts a server, and resolves once its own log matches `listening`, whose first group is its address. An answer
+ * on the port would not do: it could come from another program. If it never matches, throws with the end of the log.
+ */
+export async function spawnServer(program, args, { env, logFile, listening }) {
+  const log = fs.openSync(logFile, 'w');
+  const server = spawn(program, args, { env, stdio: ['ignore', log, log] });
+  fs.closeSync(log);
+  await once(server, 'spawn');
+
+  const readLog = () => fs.readFileSync(logFile, 'utf8');
+  const deadline = performance.now() + START_TIMEOUT_MS;
+  while (isRunning(server) && performance.now() < deadline) {
+    const [, address] = listening.exec(readLog()) ?? [];
+    if (address) return { server, address };
     await sleep(POLL_MS);
   }
-  killTree(child);
-  throw new Error(`The server for ${url} did not start:\n${fs.readFileSync(logFile, 'utf8').slice(-2000)}`);
+  killTree(server);
+  throw new Error(`The server did not start. The end of ${logFile}:\n${readLog().slice(-2000)}`);
 }
 
 /** Ends a child and its descendants. Terminals start their own sessions, so a process group would miss them. */

@@ -1,12 +1,12 @@
 // An Ollama server of our own, with its models in the cache folder.
-import { execFile, spawn } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { fetchProgram } from '../lib/conda.mjs';
 import { findOnPath } from '../lib/processes.mjs';
 import { cache } from '../lib/project.mjs';
-import { freePort, killTree, waitForServer } from '../lib/servers.mjs';
+import { killTree, portOrAny, spawnServer } from '../lib/servers.mjs';
 import { modelfile } from './models.mjs';
 
 /** The extension knows Ollama by its usual port. BREAD_OLLAMA_PORT chooses another, or with 0 any. */
@@ -36,27 +36,27 @@ function removeUnusedBlobs() {
 }
 
 export async function startOllama(program) {
-  const host = `127.0.0.1:${await freePort(Number(process.env.BREAD_OLLAMA_PORT ?? USUAL_PORT))}`;
+  const port = await portOrAny(Number(process.env.BREAD_OLLAMA_PORT ?? USUAL_PORT));
   const env = {
     ...process.env,
     HOME: home,
     USERPROFILE: home,
-    OLLAMA_HOST: host,
+    OLLAMA_HOST: `127.0.0.1:${port}`,
     OLLAMA_MODELS: store,
     OLLAMA_NO_CLOUD: '1',
     OLLAMA_KEEP_ALIVE: '1h', // Unloading also drops the cached prompt, which takes a CPU long to read again.
   };
 
   fs.mkdirSync(home, { recursive: true });
-  const logFile = path.join(home, 'server.log');
-  const log = fs.openSync(logFile, 'w');
-  const server = spawn(program, ['serve'], { env, stdio: ['ignore', log, log] });
-  fs.closeSync(log);
-  await waitForServer(server, `http://${host}/api/version`, logFile);
+  const { server, address: host } = await spawnServer(program, ['serve'], {
+    env,
+    logFile: path.join(home, 'server.log'),
+    listening: /Listening on (\S+) /,
+  });
 
   async function create(model, folder, source, flags) {
     fs.writeFileSync(path.join(folder, 'Modelfile'), modelfile(model, source));
-    const options = { env, cwd: folder, maxBuffer: Infinity };
+    const options = { env: { ...env, OLLAMA_HOST: host }, cwd: folder, maxBuffer: Infinity };
     await promisify(execFile)(program, ['create', model.name, ...flags], options).catch((error) => {
       throw new Error(
         `Ollama could not import ${model.name}: ${/Error: (.*)/.exec(error.stderr)?.[1] ?? error}`,

@@ -16,7 +16,7 @@ import {
 import { findOnPath, run } from '../lib/processes.mjs';
 import { codeServer } from '../lib/programs.mjs';
 import { cache } from '../lib/project.mjs';
-import { freePort } from '../lib/servers.mjs';
+import { portOrAny } from '../lib/servers.mjs';
 import { serveSignInLink } from './sign-in.mjs';
 
 /** A browser keeps saved keys by port, so the same one is used whenever it is free. */
@@ -78,7 +78,7 @@ function browserEditor(launcher) {
     settings: settingsFile(profile, 'Machine'),
     async open(packages, folder, flags) {
       const password = randomUUID();
-      const port = await freePort(PREFERRED_PORT);
+      const port = await portOrAny(PREFERRED_PORT);
       const server = await startCodeServer({ launcher, profile, packages, env, password, port, args: flags });
       process.once('exit', server.stop);
       server.process.once('exit', (code) => process.exit(code ?? 1));
