@@ -4,22 +4,15 @@ import type { BrowserContext, Page } from 'playwright-core';
 import { cache } from '../../../scripts/lib/project.mjs';
 import { until } from '../until';
 import { panelControls } from './panel';
-
-/** The workbench needs about ten seconds on two idle cores, and far more on busy ones. */
-const LOAD_TIMEOUT_MS = 120_000;
+import { LOAD_TIMEOUT_MS, loadWorkbench, workbenchDrawn } from './workbench';
 
 /** One try at the palette, which closes whenever something else takes the focus. */
 const TRY = { timeout: 2000 };
 
 export async function openWindow(context: BrowserContext, address: string) {
   const page = await context.newPage();
-  await page.goto(address, { timeout: LOAD_TIMEOUT_MS });
-  await workbenchReady(page);
+  await loadWorkbench(page, address);
   return controlsOf(page);
-}
-
-function workbenchReady(page: Page) {
-  return page.locator('.monaco-workbench .statusbar-item').first().waitFor({ timeout: LOAD_TIMEOUT_MS });
 }
 
 function controlsOf(page: Page) {
@@ -129,7 +122,7 @@ function controlsOf(page: Page) {
         page.waitForEvent('load', { timeout: LOAD_TIMEOUT_MS }),
         runCommand('Developer: Reload Window'),
       ]);
-      await workbenchReady(page);
+      await workbenchDrawn(page);
     },
 
     /** Saves .cache/screenshots/<name>.png, and returns its path. */

@@ -13,6 +13,7 @@ import { KEY_VARIABLES } from '../../../src/core/model/providers';
 import { removeFolder, scratchFolder, writeFiles } from '../editor/folders';
 import { testedVsix } from '../editor/package';
 import { startServer, TEST_SETTINGS } from '../editor/start-editor';
+import { loadWorkbench } from '../editor/workbench';
 import { startModelServer } from '../model-server';
 import { until } from '../until';
 
@@ -57,7 +58,7 @@ export async function runInCodeServer(suite: string) {
       extensionTestsPath: remote(suite),
     };
     address.searchParams.set('payload', JSON.stringify(Object.entries(payload)));
-    await (await editor.context.newPage()).goto(address.href, { waitUntil: 'commit' });
+    await loadWorkbench(await editor.context.newPage(), address.href);
 
     await until('the in-host suite', () => exit, SUITE_TIMEOUT_MS);
     if (exit?.code !== 0) throw new Error(`The editor could not run the suite:\n${errors.join('\n')}`);
