@@ -3,7 +3,16 @@ import { exitCodeOf, findOnPath, isProgram } from './processes.mjs';
 import { chosenProgram } from './programs.mjs';
 import { root } from './project.mjs';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'microsoft-edge'];
+/** Chromium without a browser's own windows and services, which take seconds to start. */
+const HEADLESS = 'chromium-headless-shell';
+const NAMES = [
+  HEADLESS,
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+  'microsoft-edge',
+];
 const MACOS_CHROME = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
 
 /** The browser for end-to-end tests: BREAD_CHROMIUM, an installed one, or one that this call fetches. */
@@ -25,8 +34,10 @@ async function install() {
   if (process.getuid?.() === 0 && findOnPath(['apt-get'])) {
     const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
     await exitCodeOf('apt-get', ['update', '-qq']);
-    await exitCodeOf('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium'], { env });
-    if (findOnPath(NAMES)) return;
+    for (const name of [HEADLESS, 'chromium']) {
+      await exitCodeOf('apt-get', ['install', '-y', '-qq', '--no-install-recommends', name], { env });
+      if (findOnPath(NAMES)) return;
+    }
   }
   const playwright = path.join(root, 'node_modules/playwright-core/cli.js');
   await exitCodeOf(process.execPath, [playwright, 'install', '--no-shell', 'chromium']);
