@@ -1,7 +1,7 @@
 // How the built panel copes with a fast stream and a long conversation, in Chromium with the host scripted.
-import { run } from '../scripts/lib/processes.mjs';
 import { BUSY, reply, streaming, turns } from '../test/e2e/webview/samples';
 import { startPanelServer, type ScriptedPanel } from '../test/e2e/webview/scripted-host';
+import { setup } from '../test/support/editor/package';
 
 const REPLY_LENGTH = 200_000;
 const MAX_TASK_MS = 100;
@@ -27,7 +27,7 @@ const REPLIES = {
 };
 
 export async function measure() {
-  await run(process.execPath, ['scripts/build.mjs']);
+  await setup();
   const server = await startPanelServer();
   const rows: { name: string; result: string; goal: string; met: boolean }[] = [];
   const addGrowth = (name: string, before: number, after: number) =>

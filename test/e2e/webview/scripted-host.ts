@@ -1,13 +1,12 @@
 // The built panel in plain Chromium, under the product's CSP, with the host's side of the protocol scripted.
 import { once } from 'node:events';
-import fs from 'node:fs';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import type { Page } from 'playwright-core';
-import { root } from '../../../scripts/lib/project.mjs';
 import type { Draft, HostMessage, Item, PanelMessage, PanelState } from '../../../src/protocol';
 import { launchBrowser } from '../../support/editor/browser';
+import { packagedFiles } from '../../support/editor/package';
 import { IDLE } from './samples';
 import themes from './themes.json';
 
@@ -43,16 +42,14 @@ export interface PanelOptions {
 
 export type ScriptedPanel = Awaited<ReturnType<typeof openPanel>>;
 
-/** Serves dist/ as it is now, so that a build that starts meanwhile changes nothing. */
-export async function startPanelServer(dist = path.join(root, 'dist')) {
-  const names = fs.readdirSync(dist).filter((name) => /^(panel|codicon)/.test(name));
-  const files = new Map(names.map((name) => [`/${name}`, fs.readFileSync(path.join(dist, name))]));
+export async function startPanelServer() {
+  const files = packagedFiles();
   const types = { '.css': 'text/css', '.js': 'text/javascript', '.ttf': 'font/ttf' };
 
   const server = http.createServer(({ url = '' }, response) => {
     const [file = ''] = url.split('?');
     response.setHeader('content-type', types[path.extname(file)] ?? 'text/html');
-    response.end(files.get(file) ?? PAGE);
+    response.end(files.get(`dist${file}`) ?? PAGE);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
