@@ -26,12 +26,15 @@ export async function ripgrep() {
 
 function editorsRipgrep() {
   const launcher = findOnPath(['code-server']) ?? findFetched('code-server', CODE_SERVER);
-  if (!launcher) return undefined;
+  return launcher && findInEditor(launcher, 'node_modules/@vscode/ripgrep/bin/rg');
+}
 
+/** A file or folder of the VS Code that this code-server holds, if it is installed in a way that we know. */
+export function findInEditor(launcher, name) {
   const prefix = path.dirname(path.dirname(fs.realpathSync(launcher)));
   return ['.', 'share/code-server']
-    .map((folder) => path.join(prefix, folder, 'lib/vscode/node_modules/@vscode/ripgrep/bin/rg'))
-    .find(isProgram);
+    .map((folder) => path.join(prefix, folder, 'lib/vscode', name))
+    .find((file) => fs.existsSync(file));
 }
 
 export function chosenProgram(variable) {

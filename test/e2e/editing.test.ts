@@ -12,7 +12,10 @@ const gbk = (text: string) => iconv.encode(text, 'gbk');
 const SUM = '// 求和\r\nint sum(int a, int b) { return a - b; }\r\n';
 const OUTLINE = '我的 项目/大纲 v2.md';
 
-const editor = shareEditor({ files: { [OUTLINE]: '一\n二\n三\n', 'broken.json': '{ "a": }\n' } });
+const editor = shareEditor({
+  files: { [OUTLINE]: '一\n二\n三\n', 'broken.json': '{ "a": }\n' },
+  builtIns: ['json', 'json-language-features'],
+});
 beforeEach(() => void writeFiles(editor.workspace, { 'sum.cpp': gbk(SUM) }));
 
 const at = (name: string) => path.join(editor.workspace, name);

@@ -3,11 +3,11 @@ import { startEditor, type EditorOptions, type TestEditor } from './start-editor
 
 /**
  * One editor for all the tests of a file, to be used inside them. Each test begins with an empty script, and a
- * failed one leaves a screenshot.
+ * failed one leaves a screenshot. It has only the built-in extensions that the options name.
  */
 export function shareEditor(options?: EditorOptions): TestEditor {
   const editor = {} as TestEditor;
-  beforeAll(async () => void Object.assign(editor, await startEditor(options)));
+  beforeAll(async () => void Object.assign(editor, await startEditor({ builtIns: [], ...options })));
   beforeEach(() => editor.model.reset());
   afterEach(async ({ task }) => {
     if (task.result?.state === 'fail') console.error(`See ${await editor.screenshot(`failed ${task.name}`)}`);

@@ -5,6 +5,7 @@ import { QUIET_SETTINGS, settingsFile, writeSettings } from '../../../scripts/ed
 import { codeServer } from '../../../scripts/lib/programs.mjs';
 import { startModelServer, type ModelServerOptions } from '../model-server';
 import { launchBrowser } from './browser';
+import { onlyBuiltIns } from './built-ins';
 import { removeFolder, scratchFolder, writeFiles, type Files } from './folders';
 import { testedVsix } from './package';
 import { openWindow } from './window';
@@ -33,6 +34,8 @@ export interface EditorOptions {
   env?: Record<string, string>;
   /** More .vsix files to install. */
   packages?: string[];
+  /** The built-in extensions to load beside the themes, such as `json`. Without this, all are loaded. */
+  builtIns?: string[];
   /** The language that extensions see, such as `zh-cn`. The workbench's own labels stay English. */
   language?: string;
   /** True leaves Workspace Trust on, so that the folder opens untrusted or asks. */
@@ -73,12 +76,16 @@ export async function startServer(options: EditorOptions = {}) {
     saveSettings();
 
     const env = { PATH: process.env.PATH, HOME: home, SHELL: '/bin/bash', LANG: 'C.UTF-8' };
+    const launcher = await codeServer();
+    const args = options.workspaceTrust ? [] : ['--disable-workspace-trust'];
+    if (options.builtIns)
+      args.push(...onlyBuiltIns(options.builtIns, launcher, path.join(profile, 'built-in')));
     const server = await startCodeServer({
-      launcher: await codeServer(),
+      launcher,
       profile,
       packages: [testedVsix, ...(options.packages ?? [])],
       env: { ...env, EXTENSIONS_GALLERY: '{}', ...options.env },
-      args: options.workspaceTrust ? [] : ['--disable-workspace-trust'],
+      args,
     });
     cleanUps.push(server.stop);
 
