@@ -25,6 +25,8 @@ export interface ModelTraits {
 export interface ModelRequest {
   messages: readonly Message[];
   tools: readonly ToolSpec[];
+  /** The conversation's id, by which a provider sends its requests to the machine that has them cached. */
+  conversation?: string;
 }
 
 export interface ToolSpec {
