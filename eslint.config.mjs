@@ -10,11 +10,15 @@ const CORE_LAYERS = {
   agent: ['conversation'],
   files: ['agent'],
   model: ['agent', 'conversation'],
-  shell: ['agent', 'files'],
+  shell: ['agent', 'conversation', 'files'],
   undo: ['agent', 'conversation', 'files'],
-  tools: ['agent', 'conversation', 'files', 'shell'],
-  session: ['agent', 'conversation', 'files', 'undo'],
-  transcript: ['agent', 'conversation', 'session'],
+  mcp: ['agent', 'conversation', 'files', 'shell'],
+  skills: ['agent', 'conversation', 'files'],
+  prompt: ['agent', 'conversation', 'files', 'shell'],
+  turn: ['agent', 'conversation', 'files', 'undo'],
+  tools: ['agent', 'conversation', 'files', 'shell', 'mcp', 'turn'],
+  session: ['agent', 'conversation', 'undo', 'turn'],
+  transcript: ['agent', 'conversation', 'shell', 'undo', 'turn', 'session'],
 };
 
 const forbid = (files, ...patterns) => ({
@@ -54,5 +58,5 @@ export default defineConfig(
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   ...coreRules,
   forbid('src/host/**', '^(\\.\\./)+webview/'),
-  forbid('src/webview/**', '^(vscode$|node:)', '^(\\.\\./)+(core|host)/'),
+  forbid('src/webview/**', '^(vscode$|node:)', '^(\\.\\./)+(core/(?!agent/input$)|host/)'),
 );

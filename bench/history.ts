@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { searchHistory } from '../src/core/conversation/search';
 import { TranscriptWindow } from '../src/core/transcript/window';
-import { createAgent } from '../test/support/agent';
+import { startAgent } from '../test/support/agent';
 import { removeFolder, writeFiles } from '../test/support/editor/folders';
 import { temporaryFolder } from '../test/support/temporary';
 import { writeLog } from './support/logs';
@@ -16,7 +16,7 @@ const ROUNDS = 7;
 function withLogs(count: number, entries: number, resultBytes: number) {
   const [root, storage] = [temporaryFolder(), temporaryFolder()];
   for (let id = 0; id < count; id++) writeLog(storage, root, String(id), entries, resultBytes);
-  return { root, storage, ...createAgent({ baseUrl: 'http://127.0.0.1:9', roots: [root], storage }) };
+  return { root, storage, ...startAgent({ baseUrl: 'http://127.0.0.1:9', roots: [root], storage }) };
 }
 
 const open = ({ sessions }, id: string) =>

@@ -1,6 +1,6 @@
 // What the requests cost: the size of the first, and whether each extends the last.
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
-import { createAgent } from '../test/support/agent';
+import { startAgent } from '../test/support/agent';
 import { writeFiles } from '../test/support/editor/folders';
 import { textOf } from '../test/support/model-rules';
 import { startModelServer } from '../test/support/model-server';
@@ -32,7 +32,7 @@ export async function measure() {
 
   // Each turn is a restart.
   for (let turn = 0; turn < TURNS; turn++) {
-    const agent = createAgent({ baseUrl: server.url, roots: [root], storage });
+    const agent = startAgent({ baseUrl: server.url, roots: [root], storage });
     await agent.sessions.open('one').session.send({ text: 'Hello', mentions: [] });
     await agent.close();
   }

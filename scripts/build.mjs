@@ -1,7 +1,7 @@
 // Bundles the extension into dist/. With --watch it rebuilds on change, with source maps, for F5.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { COMMON_JS, splitCommonJs } from './lib/common-js.mjs';
+import { ALIASES } from './lib/bundle.mjs';
 import { installDependencies } from './lib/dependencies.mjs';
 import { noticeOf, packageFolders } from './lib/notices.mjs';
 import { root } from './lib/project.mjs';
@@ -11,11 +11,18 @@ const esbuild = await import('esbuild');
 
 const watch = process.argv.includes('--watch');
 
-/** Large packages that the source loads with `import()`. Each is a file of its own, so activation skips it. */
-const LAZY_PACKAGES = ['openai', 'iconv-lite', 'chardet', '@vscode/tree-sitter-wasm'];
+const sources = (await fs.readdir(path.join(root, 'src'), { recursive: true })).filter((name) =>
+  name.endsWith('.ts'),
+);
+const source = (
+  await Promise.all(sources.map((name) => fs.readFile(path.join(root, 'src', name), 'utf8')))
+).join('');
+
+/** Large packages, which the source loads with `import()`. Each is a file of its own, so activation skips it. */
+const LAZY_PACKAGES = [...new Set(source.match(/(?<=(?<!typeof )import\(')(?!node:)[@\w][^']*/g))];
 const GRAMMARS = ['tree-sitter.wasm', 'tree-sitter-bash.wasm', 'tree-sitter-powershell.wasm'];
 
-const lazyFile = (name) => `lazy/${path.basename(name)}`;
+const lazyFile = (name) => `lazy/${name.replace(/^@/, '').replaceAll('/', '-')}`;
 const lazyPackages = {
   name: 'lazy-packages',
   setup(build) {
@@ -35,14 +42,15 @@ const node = {
   target: 'node20',
   format: 'cjs',
   external: ['vscode'],
+  alias: ALIASES,
   define: { navigator: 'undefined' },
 };
 const bundles = [
   {
     ...node,
-    ...COMMON_JS,
+    supported: { 'dynamic-import': false },
     entryPoints: ['src/extension.ts'],
-    plugins: [lazyPackages, ...(watch ? [] : [splitCommonJs])],
+    plugins: [lazyPackages],
   },
   { ...node, entryPoints: LAZY_PACKAGES.map((name) => ({ in: name, out: lazyFile(name) })) },
   {
@@ -60,8 +68,8 @@ const bundles = [
 await fs.rm(path.join(root, 'dist'), { recursive: true, force: true });
 await fs.mkdir(path.join(root, 'dist/grammars'), { recursive: true });
 for (const file of GRAMMARS) {
-  const source = path.join(root, 'node_modules/@vscode/tree-sitter-wasm/wasm', file);
-  await fs.copyFile(source, path.join(root, 'dist/grammars', file));
+  const grammar = path.join(root, 'node_modules/@vscode/tree-sitter-wasm/wasm', file);
+  await fs.copyFile(grammar, path.join(root, 'dist/grammars', file));
 }
 
 if (watch) {

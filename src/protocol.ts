@@ -1,4 +1,7 @@
 // The messages between the host and the panel's webview. All text in them is ready to show.
+import type { Input as Draft, Mention } from './core/agent/input';
+
+export type { Draft, Mention };
 
 export type HostMessage =
   /** The first answer to `ready`. `strings` is the localisation bundle. */
@@ -86,18 +89,6 @@ export type ItemAction = (typeof ITEM_ACTIONS)[number];
 /** `ask` opens the dialog again; the others review a change. */
 export const REVIEW_ACTIONS = ['accept', 'acceptAll', 'reject', 'diff', 'ask'] as const;
 export type ReviewAction = (typeof REVIEW_ACTIONS)[number];
-
-export interface Draft {
-  text: string;
-  mentions: Mention[];
-}
-
-export type Mention =
-  /** `path` is a label that the tools accept. `lines` are the first and the last, from 1. */
-  | { kind: 'file'; path: string; lines?: [number, number] }
-  | { kind: 'folder'; path: string }
-  | { kind: 'problems' }
-  | { kind: 'image'; name: string; dataUrl: string };
 
 /** Providers commonly refuse images above 5 MB once they are encoded. */
 export const MAX_IMAGE_BYTES = 3_750_000;

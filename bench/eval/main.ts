@@ -4,12 +4,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { main } from '../../scripts/lib/main.mjs';
-import type { Approval } from '../../src/core/agent/approval';
+import type { Approval } from '../../src/core/turn/activity';
 import { textOf } from '../../src/core/conversation/request';
 import { parseAddress } from '../../src/core/model/address';
 import { checkConnection } from '../../src/core/model/check-connection';
 import { EndpointModel } from '../../src/core/model/endpoint-model';
-import { createAgent } from '../../test/support/agent';
+import { startAgent } from '../../test/support/agent';
 import { writeFiles } from '../../test/support/editor/folders';
 import { ripgrep } from '../../test/support/programs';
 import { temporaryFolder } from '../../test/support/temporary';
@@ -65,8 +65,8 @@ async function attempt(task: Task, endpoint, verbose: boolean) {
   }
 
   for (const text of task.messages) {
-    const agent = createAgent({ ...endpoint, roots: [root], storage, ripgrep: await ripgrep() });
-    Object.assign(agent.user, { answer, maxSteps: MAX_STEPS });
+    const agent = startAgent({ ...endpoint, roots: [root], storage, ripgrep: await ripgrep() });
+    Object.assign(agent.user.settings, { answer, maxSteps: MAX_STEPS });
     await agent.user.model.learn();
     const { session } = agent.sessions.open('task');
     session.subscribe((event) => {

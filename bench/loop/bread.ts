@@ -1,9 +1,9 @@
 // The real core, for one turn. Arguments: the base URL, the folder, the storage, and ripgrep if Undo is on.
-import { createAgent } from '../../test/support/agent';
+import { startAgent } from '../../test/support/agent';
 
 const [baseUrl, root, storage, ripgrep] = process.argv.slice(2);
-const agent = createAgent({ baseUrl, roots: [root], storage, ripgrep, contextWindow: 1_000_000 });
-Object.assign(agent.user, { maxSteps: Infinity, undoCommands: ripgrep !== undefined });
+const agent = startAgent({ baseUrl, roots: [root], storage, ripgrep, contextWindow: 1_000_000 });
+Object.assign(agent.user.settings, { maxSteps: Infinity, undoCommands: ripgrep !== undefined });
 
 const { ending } = await agent.sessions.open().session.send({ text: 'Go.', mentions: [] });
 await agent.close();

@@ -1,7 +1,7 @@
 // Conversations of any size, as the product would have written them.
 import fs from 'node:fs';
 import path from 'node:path';
-import { toLine } from '../../src/core/conversation/log-format';
+import { toLine } from '../../src/core/conversation/log';
 import { folderFor } from '../../src/core/conversation/workspace-folders';
 
 const LINE = '12\tconst total = items.reduce((sum, item) => sum + item.price, 0); // 合计\n';
@@ -35,7 +35,7 @@ export function writeLog(storage: string, root: string, id: string, entries: num
     add({ type: 'end', ending: { status: 'done' } });
   }
 
-  const file = path.join(folderFor(storage, root), `${id}.jsonl`);
+  const file = path.join(folderFor(path.join(storage, 'history'), root), `${id}.jsonl`);
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, lines.join(''));
   return fs.statSync(file).size;

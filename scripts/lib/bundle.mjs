@@ -4,6 +4,9 @@ import { cache, root } from './project.mjs';
 /** These find their own files at run time, so they cannot be bundled. */
 const EXTERNAL = ['@vscode/test-electron', '@vscode/vsce', 'esbuild', 'playwright-core', 'vitest'];
 
+/** Its main file requires its parts in a way that no bundler can follow. */
+export const ALIASES = { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' };
+
 /** Bundled CommonJS packages expect these. */
 const COMMON_JS_GLOBALS = `
   globalThis.require = (await import('node:module')).createRequire(import.meta.url);
@@ -30,6 +33,7 @@ export async function bundle(file) {
     format: 'esm',
     sourcemap: true,
     external: EXTERNAL,
+    alias: ALIASES,
     banner: { js: COMMON_JS_GLOBALS },
   });
   return outfile;

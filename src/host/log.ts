@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { SessionEvent } from '../core/session/activity';
+import type { SessionEvent } from '../core/session/session';
 import { describeEvent } from '../core/session/log-lines';
 
 /** The output channel for bug reports. */

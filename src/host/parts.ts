@@ -1,23 +1,19 @@
+import type { BreadAgent } from '../core/create-agent';
 import type { Sessions } from '../core/session/sessions';
-import type { Jobs } from '../core/shell/jobs';
 import type { ApprovalDialogs } from './approvals/approval-dialogs';
-import type { CommandRules } from './approvals/command-rules';
 import type { Review } from './changes/review';
 import type { Undo } from './changes/undo';
 import type { Log } from './log';
 import type { Models } from './models/models';
 import type { ReadOnlyDocuments } from './read-only-documents';
-import type { Settings } from './settings';
-import type { Toolbox } from './toolbox';
+import type { UserSettings } from './settings';
 
 /** What the two faces, the panel and Chat, are built on. */
 export interface Parts {
+  agent: BreadAgent;
   sessions: Sessions;
   models: Models;
-  settings: Settings;
-  rules: CommandRules;
-  jobs: Jobs;
-  toolbox: () => Promise<Toolbox>;
+  settings: UserSettings;
   dialogs: ApprovalDialogs;
   review: Review;
   undo: Undo;

@@ -1,58 +1,94 @@
+// What the user has chosen. Settings that loosen approvals have machine scope, and the rest of the choices live in
+// the extension's own state, so a repository can change neither.
 import * as vscode from 'vscode';
-import type { Permissions } from '../core/agent/action';
-import type { ShellSettings } from '../core/tools/run-shell';
-import type { CommandRules } from './approvals/command-rules';
+import type { RuleStorage } from '../core/agent/rules';
+import type { Settings } from '../core/create-agent';
+
+export type Mode = 'readOnly' | 'ask' | 'autoEdits' | 'auto';
 
 const READ_ONLY = 'readOnly';
 
 const section = () => vscode.workspace.getConfiguration('bread');
 
-/** VS Code underlines a value that is out of range but still hands it over. Here it counts as not set. */
-function positiveSetting(name: string): number {
-  const value = section().get(name);
-  return typeof value === 'number' && value > 0
-    ? value
-    : (section().inspect<number>(name)?.defaultValue ?? 0);
-}
+export class UserSettings implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
 
-/** What the user has chosen. Settings that loosen approvals are machine-scoped, so no repository can. */
-export class Settings {
-  constructor(
-    private readonly state: vscode.Memento,
-    private readonly rules: CommandRules,
-  ) {}
+  private readonly listener = vscode.workspace.onDidChangeConfiguration((event) => {
+    if (event.affectsConfiguration('bread')) this.changed.fire();
+  });
 
-  get readOnly(): boolean {
-    return this.state.get(READ_ONLY, false);
-  }
+  constructor(private readonly state: vscode.Memento) {}
 
-  get maxSteps(): number {
-    return Math.ceil(positiveSetting('maxSteps'));
-  }
-
-  get shell(): ShellSettings {
-    return {
-      timeoutSeconds: positiveSetting('shell.timeoutSeconds'),
-      // A value that is not a boolean was meant to change the default.
-      syntax: section().get('shell.syntax') === true,
-    };
-  }
-
-  get undoCommands(): boolean {
-    return section().get('undo.commands') !== false;
-  }
-
-  async toggleReadOnly(): Promise<void> {
-    await this.state.update(READ_ONLY, !this.readOnly);
-  }
-
-  permissions(conversationId?: string): Permissions {
+  readonly read = (): Settings => {
+    const settings = section();
     return {
       trusted: vscode.workspace.isTrusted,
-      readOnly: this.readOnly,
-      autoEdits: section().get('edits') === 'auto',
-      allowedCommands: this.rules.allowed(conversationId),
-      blockedPrograms: this.rules.blocked(),
+      readOnly: this.state.get(READ_ONLY, false),
+      autoEdits: settings.get('edits') === 'auto',
+      autoCommands: settings.get('commands') === 'auto',
+      // A value that is not a boolean was meant to change the default.
+      shellSyntax: settings.get('shell.syntax') === true,
+      blockedPrograms: listIn(settings, 'shell.blocked'),
+      writableFolders: listIn(settings, 'shell.sandbox.writable'),
+      timeoutSeconds: positiveIn(settings, 'shell.timeoutSeconds'),
+      maxSteps: Math.ceil(positiveIn(settings, 'maxSteps')),
+      undoCommands: settings.get('undo.commands') !== false,
     };
+  };
+
+  get mode(): Mode {
+    const { readOnly, autoCommands, autoEdits } = this.read();
+    return readOnly ? 'readOnly' : autoCommands ? 'auto' : autoEdits ? 'autoEdits' : 'ask';
   }
+
+  /** Read-only is the workspace's own, and lies over the settings. So leaving it gives the mode before it. */
+  async setReadOnly(readOnly: boolean): Promise<void> {
+    await this.state.update(READ_ONLY, readOnly);
+    this.changed.fire();
+  }
+
+  async setMode(mode: Mode): Promise<void> {
+    if (mode !== 'readOnly') {
+      const set = (name: string, auto: boolean) =>
+        section().update(name, auto ? 'auto' : undefined, vscode.ConfigurationTarget.Global);
+      await set('commands', mode === 'auto');
+      await set('edits', mode !== 'ask');
+    }
+    await this.setReadOnly(mode === 'readOnly');
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+    this.changed.dispose();
+  }
+}
+
+/** Takes `globalState`, because `workspaceState` is not shared between windows on the same folder. */
+export function ruleStorage(state: vscode.Memento): RuleStorage {
+  const key = (name: string) => {
+    const { workspaceFile, workspaceFolders } = vscode.workspace;
+    return `${name}:${(workspaceFile ?? workspaceFolders?.[0]?.uri)?.toString() ?? ''}`;
+  };
+  return {
+    // Format 1's rules stay under their own key, and count until the first change.
+    read: () => state.get(key('rules')) ?? state.get(key('commandRules')),
+    write: async (rules) => state.update(key('rules'), rules),
+    readSetting: () => listIn(section(), 'shell.allowed'),
+    writeSetting: async (commands) =>
+      section().update('shell.allowed', commands, vscode.ConfigurationTarget.Global),
+  };
+}
+
+/** VS Code underlines a value that is out of range but still hands it over. Here it counts as not set. */
+function positiveIn(settings: vscode.WorkspaceConfiguration, name: string): number {
+  const value = settings.get(name);
+  return typeof value === 'number' && value > 0 ? value : (settings.inspect<number>(name)?.defaultValue ?? 0);
+}
+
+/** A value that is no list counts as the default, so that a slip in settings.json unblocks nothing. */
+function listIn(settings: vscode.WorkspaceConfiguration, name: string): string[] {
+  const value = settings.get<unknown>(name);
+  const list = Array.isArray(value) ? value : (settings.inspect<unknown[]>(name)?.defaultValue ?? []);
+  return list.filter((entry) => typeof entry === 'string');
 }

@@ -30,8 +30,11 @@ function project(files: Parameters<typeof useFiles>[0]) {
   });
   const changes = [];
   const at = (name: string) => path.join(root, name);
-  const track = (action, work) =>
-    snapshots.track(action, work, (tracked) => changes.push(...tracked.changes));
+  const track = async (action, work) => {
+    const following = await snapshots.follow(action);
+    await work();
+    changes.push(...(await following.finish()).changes);
+  };
 
   return {
     at,
@@ -41,7 +44,7 @@ function project(files: Parameters<typeof useFiles>[0]) {
     command: async (work) =>
       track({ kind: 'command', folder: await workspace.resolve('.'), judgement: { effects: [] } }, work),
     edit: async (name, work) =>
-      track({ kind: 'change', change: 'edit', target: await workspace.resolve(name) }, work),
+      track({ kind: 'change', files: [{ change: 'edit', target: await workspace.resolve(name) }] }, work),
     undo: () => snapshots.restore(changes, 'undo', async () => 'cancel'),
     async type(name: string, text: string) {
       const view = await vscode.window.showTextDocument(vscode.Uri.file(at(name)));

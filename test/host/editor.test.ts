@@ -3,11 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { findRipgrep } from '../../src/core/files/ripgrep';
-import { Workspace } from '../../src/core/files/workspace';
-import { allTools } from '../../src/core/tools/all-tools';
 import { VsCodeEditor } from '../../src/host/editor/vscode-editor';
+import { startAgent } from '../support/agent';
 import { useFiles, useSetting } from '../support/host/fixtures';
 import { onTestFinished, test } from '../support/host/runner';
+import { temporaryFolder } from '../support/temporary';
 import { callTool } from '../support/tool-call';
 import { until } from '../support/until';
 
@@ -15,8 +15,10 @@ function project(files: Parameters<typeof useFiles>[0]) {
   const root = useFiles(files);
   const editor = new VsCodeEditor();
   onTestFinished(() => editor.dispose());
-  const workspace = new Workspace(() => [{ name: 'project', path: root }]);
-  const tools = allTools({ workspace, editor, ripgrep: findRipgrep(vscode.env.appRoot) });
+  const ripgrep = findRipgrep(vscode.env.appRoot);
+  const tools = startAgent({ roots: [root], storage: temporaryFolder(), ripgrep, ports: { editor } }).tools(
+    undefined,
+  );
 
   const call = async (name: string, args: object) =>
     (

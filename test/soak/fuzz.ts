@@ -4,8 +4,8 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { ModelError } from '../../src/core/agent/model';
 import { contextOf } from '../../src/core/conversation/context';
-import { parseLog } from '../../src/core/conversation/log-format';
-import { buildMessages } from '../../src/core/conversation/request';
+import { parseLog } from '../../src/core/conversation/log';
+import { buildRequest } from '../../src/core/conversation/request';
 import { findMatches } from '../../src/core/files/match';
 import { applyReplacements } from '../../src/core/files/replacement';
 import { Workspace } from '../../src/core/files/workspace';
@@ -96,10 +96,7 @@ function logReader() {
       assert.ok(parent === null || ids.slice(0, index).includes(parent));
 
     const next = { id: 'next', parent: null, time: 0, type: 'user', text: 'Go on.' };
-    const request = toWire(
-      { messages: buildMessages('', contextOf([...entries, next])), tools: [] },
-      recipient,
-    );
+    const request = toWire(buildRequest(contextOf([...entries, next])), recipient);
     assert.equal(findFault(request, true), undefined);
   });
 }
@@ -118,14 +115,9 @@ function commandJudge() {
   );
 
   return fc.asyncProperty(commands, fc.constantFrom('bash', 'powershell'), async (command, shell) => {
-    const { verdict, programs } = await judge.judge(command, {
-      shell,
-      cwd,
-      allowed: ['npm test'],
-      blocked: ['make'],
-    });
-    if (programs.includes('make')) assert.equal(verdict, 'block');
-    if (verdict === 'allow') assert.deepEqual(programs, ['npm']);
+    const { programs, refusal, missingRules } = await judge.judge(command, { shell, cwd });
+    if (programs.includes('make')) assert.ok(refusal(['make']));
+    if (missingRules(['npm test'])?.length === 0) assert.deepEqual(programs, ['npm']);
   });
 }
 

@@ -74,7 +74,7 @@ export async function soak(turns: number, seed: number) {
     await server.close();
   }
 
-  const history = new History(options.storage, () => [root]);
+  const history = new History(at('storage/history'), () => [root]);
   const conversations = history.list().map(({ id }) => history.open(id));
   const entries = conversations.flatMap((conversation) => [...conversation.all]);
   const saved = new Set(entries.map(({ id }) => `entry ${id}`));

@@ -2,13 +2,13 @@
 // first writes to a file of its own, as a witness.
 import fs from 'node:fs';
 import { parseAddress } from '../../src/core/model/address';
-import { createAgent } from '../support/agent';
+import { startAgent } from '../support/agent';
 
 const { witness, ...options } = JSON.parse(process.argv[2]);
 const testify = (kind: string, what: string) => fs.appendFileSync(witness, `${kind} ${what}\n`);
 
 const provider = { ...parseAddress(options.baseUrl).provider, stallMs: 250 };
-const { sessions, user } = createAgent({ ...options, provider });
+const { sessions, user } = startAgent({ ...options, provider });
 
 // The command says how it is to be answered. One that is left open waits for Stop or a kill.
 user.answer = ({ action }) => {

@@ -1,6 +1,7 @@
 import { onTestFinished } from 'vitest';
+import type { Ports } from '../../src/core/create-agent';
 import { transcriptOf } from '../../src/core/transcript/items';
-import { createAgent } from './agent';
+import { startAgent } from './agent';
 import { textOf } from './model-rules';
 import { startModelServer, type ModelServerOptions } from './model-server';
 import { ripgrep } from './programs';
@@ -9,9 +10,9 @@ import { createWorkspace } from './workspace';
 /** A workspace, a scripted server, and a window with a new conversation open. All are gone when the test ends. */
 export async function startConversation(
   files = {},
-  options: ModelServerOptions & { knownWindow?: number } = {},
+  options: ModelServerOptions & { knownWindow?: number; ports?: Partial<Ports> } = {},
 ) {
-  const folder = createWorkspace(files);
+  const folder = createWorkspace({ '../home/': '', ...files });
   const server = await startModelServer(options);
   onTestFinished(server.close);
   const program = await ripgrep();
@@ -19,12 +20,13 @@ export async function startConversation(
   /** Another window on the same storage. After a restart, it is the only one. */
   function openWindow(id?: string, roots = [folder.root]) {
     const storage = folder.at('../storage');
-    const agent = createAgent({
+    const agent = startAgent({
       baseUrl: server.url,
       roots,
       storage,
       ripgrep: program,
       contextWindow: options.knownWindow,
+      ports: options.ports,
     });
     onTestFinished(agent.close);
 
@@ -39,7 +41,7 @@ export async function startConversation(
       asked,
       id: conversation.id,
       say: (text: string, mentions = [], turn = {}) => session.send({ text, mentions }, turn),
-      items: () => transcriptOf(conversation, session.live, 0, conversation.branch.length),
+      items: () => transcriptOf(conversation, session.turn, 0, conversation.branch.length),
       logFile: () => agent.history.list().find((each) => each.id === conversation.id).file,
     };
   }

@@ -1,15 +1,10 @@
 import { onTestFinished } from 'vitest';
 import type { ToolContext } from '../../src/core/agent/tool';
-import { Jobs } from '../../src/core/shell/jobs';
-import { Judge } from '../../src/core/shell/judge/judge';
-import { Runner } from '../../src/core/shell/runner';
+import type { ShellSettings } from '../../src/core/shell/shell';
 import type { TerminalRun, Terminals } from '../../src/core/shell/terminal';
-import { runShell, type ShellSettings } from '../../src/core/tools/run-shell';
-import { shellJob } from '../../src/core/tools/shell-job';
-import { callTool } from './tool-call';
+import { startAgent } from './agent';
+import { callTool, toolNamed } from './tool-call';
 import { createWorkspace } from './workspace';
-
-const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm/wasm';
 
 /** Keeps what each command would show in its terminal. */
 class MemoryTerminals implements Terminals {
@@ -29,26 +24,25 @@ class MemoryTerminals implements Terminals {
 export function createShellTools({
   files = {},
   env = {},
-  hidden = [],
   ...chosen
 }: Partial<ShellSettings> & {
   files?: Record<string, string | Uint8Array>;
   env?: NodeJS.ProcessEnv;
-  hidden?: string[];
 } = {}) {
   const folder = createWorkspace({ '../home/': '', ...files });
-  const { workspace, at } = folder;
-  const runner = new Runner({ ...process.env, SHELL: undefined, HOME: at('../home'), ...env }, hidden);
+  const { root, at } = folder;
   const terminals = new MemoryTerminals();
-  const jobs = new Jobs(terminals);
-  onTestFinished(() => runner.dispose());
+  const ports = { terminals, env: { ...process.env, SHELL: undefined, HOME: at('../home'), ...env } };
+  const agent = startAgent({ roots: [root], storage: at('../storage'), ports });
+  Object.assign(agent.user.settings, chosen);
+  onTestFinished(agent.close);
 
-  const settings = () => ({ timeoutSeconds: 30, syntax: true, ...chosen });
-  const judge = new Judge(GRAMMARS, workspace);
-  const tool = runShell({ workspace, judge, runner, jobs, terminals, settings });
+  const { runner, jobs } = agent.shell;
+  const tool = toolNamed(agent, 'run_shell');
   const outputFolder = at('../output');
   return {
     ...folder,
+    agent,
     runner,
     terminals,
     jobs,
@@ -57,6 +51,6 @@ export function createShellTools({
     run: (command: string, args = {}, context: Partial<ToolContext> = {}) =>
       callTool(tool, { command, ...args }, { outputFolder, ...context }),
     job: (args: object, context: Partial<ToolContext> = {}) =>
-      callTool(shellJob({ jobs }), args, { outputFolder, ...context }),
+      callTool(toolNamed(agent, 'shell_job'), args, { outputFolder, ...context }),
   };
 }

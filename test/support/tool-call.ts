@@ -1,32 +1,27 @@
+// One tool by itself, as if the gate had allowed its call. For tests of a tool's edges, and of its two phases.
 import os from 'node:os';
 import path from 'node:path';
-import type { Permissions } from '../../src/core/agent/action';
 import type { Plan, RunContext, Tool, ToolContext } from '../../src/core/agent/tool';
-
-export const defaultPermissions = (): Permissions => ({
-  trusted: true,
-  readOnly: false,
-  autoEdits: false,
-  allowedCommands: [],
-  blockedPrograms: [],
-});
 
 export function prepareCall(tool: Tool, args: unknown, context: Partial<ToolContext> = {}) {
   return tool.prepare(JSON.stringify(args), {
     signal: new AbortController().signal,
-    permissions: defaultPermissions(),
+    model: { traits: () => ({ contextWindow: undefined, images: undefined }) },
     maxCharacters: 30_000,
     outputFolder: path.join(os.tmpdir(), `bread-output-${process.pid}`),
-    lastSeen: () => undefined,
+    stampsOf: () => [],
+    authorize: async () => undefined,
     ...context,
-  });
+  } as ToolContext);
 }
 
 export function runPlan(plan: Plan, overrides: Partial<RunContext> = {}) {
-  return plan.run({ show: () => undefined, track: (change) => change(), ...overrides });
+  return plan.run({ sandboxed: false, show: () => undefined, changed: async () => ({}), ...overrides });
 }
 
-/** Prepares and runs a call, as if the gate had allowed it. */
 export async function callTool(tool: Tool, args: unknown, context: Partial<ToolContext> = {}) {
   return runPlan(await prepareCall(tool, args, context));
 }
+
+export const toolNamed = (agent, name: string): Tool =>
+  agent.tools(undefined).find(({ spec }) => spec.name === name);

@@ -1,6 +1,14 @@
-// What a tool is about to do, as the gate and the user see it.
+// What a tool is about to do. An action holds facts only: the gate decides what follows from them.
+import type { RecordedAction } from '../conversation/entries';
 
-export type Action = ReadAction | ChangeAction | CommandAction | { kind: 'none' };
+export type Action =
+  | ReadAction
+  | ChangeAction
+  | CommandAction
+  | { kind: 'network'; url: string }
+  | ServerAction
+  | { kind: 'external'; server: string; tool: string; arguments: unknown }
+  | { kind: 'none' };
 
 /** A resolved path. */
 export interface Target {
@@ -22,8 +30,16 @@ export interface ReadAction {
 
 export interface ChangeAction {
   kind: 'change';
-  change: 'create' | 'edit' | 'delete';
+  files: ProposedChange[];
+  /** Whether Undo can put it all back. The turn asks Undo, unless the tool knows that it cannot. */
+  restorable?: boolean;
+}
+
+export interface ProposedChange {
+  change: 'create' | 'edit' | 'move' | 'delete';
   target: Target;
+  /** Where a move takes it. */
+  destination?: Target;
   /** The whole text on each side, for the diff editor. */
   before: string;
   after: string;
@@ -38,16 +54,47 @@ export interface CommandAction {
   folder: Target;
   background: boolean;
   judgement: Judgement;
+  /** The model asked to run it outside the sandbox. */
+  outsideSandbox: boolean;
+  /** For the user: why this machine has no sandbox, and the cure. Absent where it has one. */
+  noSandbox?: string;
+  /** Whether Undo can follow it. The turn asks Undo. */
+  restorable?: boolean;
+}
+
+/** The start of an MCP server. */
+export interface ServerAction {
+  kind: 'server';
+  server: string;
+  /** It is from the user's own settings, and not from the workspace. */
+  own: boolean;
+  /** The label of the file that configures it. */
+  source: string;
+  /** Exactly what will run or be contacted, with secrets left as their variables. */
+  launch: string;
+  /** Changes when the server's entry does. */
+  fingerprint: string;
 }
 
 export type Effect = 'deletes' | 'writes' | 'discards' | 'network' | 'admin' | 'outside' | 'opaque';
 
-export type Judgement = { programs: string[]; effects: Effect[] } & (
-  | { verdict: 'allow' }
-  /** `rule` is a narrow rule that would allow the command, where there is one to offer. */
-  | { verdict: 'ask'; rule: string | undefined }
-  | { verdict: 'block'; refusal: Refusal }
-);
+/** What a command may need that the sandbox withholds. `git` is a write to the repository. */
+export type Need = 'network' | 'git' | 'outside' | 'admin' | 'discards';
+
+/** What a command's text shows. Its functions are pure, so the gate can call them with the latest settings. */
+export interface Judgement {
+  programs: string[];
+  effects: Effect[];
+  needs: Need[];
+  /** One program with plain arguments, which is all that runs with shell syntax off. */
+  plain: boolean;
+  /** It is on the short list of commands that only read the workspace, with options that are understood. */
+  onlyReads: boolean;
+  /** Why it must not run at all, given the blocked programs. */
+  refusal(blocked: readonly string[]): Refusal | undefined;
+  /** The narrow rules that it needs besides these: none if they cover it, undefined if no rule should. */
+  missingRules(rules: readonly string[]): string[] | undefined;
+}
 
 export interface Refusal {
   /** For the model: why, and what to do instead. */
@@ -56,11 +103,38 @@ export interface Refusal {
   summary: string;
 }
 
-/** What the user has chosen to allow. Read afresh for every call. */
-export interface Permissions {
-  trusted: boolean;
-  readOnly: boolean;
-  autoEdits: boolean;
-  allowedCommands: readonly string[];
-  blockedPrograms: readonly string[];
+/** The paths that a change touches. */
+export function targetsOf({ files }: ChangeAction): Target[] {
+  return files.flatMap(({ target, destination }) => (destination ? [target, destination] : [target]));
+}
+
+/** An action as the faces draw it and the log keeps it. `shows` says whose lines may be in it. */
+export function recordOf(
+  action: Action,
+  { sandboxed = false, shows }: { sandboxed?: boolean; shows: (target: Target) => boolean },
+): RecordedAction {
+  switch (action.kind) {
+    case 'read':
+      return { kind: 'read', path: action.target.path, label: action.target.label };
+    case 'change': {
+      const files = action.files.map(({ change, target, destination, diff }) => ({
+        change,
+        path: target.path,
+        label: target.label,
+        destination: destination?.label,
+        diff: shows(target) ? diff : undefined,
+      }));
+      return { kind: 'change', files };
+    }
+    case 'command': {
+      const { command, folder, background } = action;
+      return { kind: 'command', command, folder: folder.path, background, sandboxed };
+    }
+    case 'server':
+      return { kind: 'server', server: action.server };
+    case 'network':
+    case 'external':
+    case 'none':
+      return action;
+  }
 }

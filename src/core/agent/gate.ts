@@ -1,60 +1,169 @@
+// The one place that decides whether an action happens, asks first, or is refused.
+import path from 'node:path';
 import { t } from '@vscode/l10n';
-import type { Action, Permissions, Refusal } from './action';
-import type { Approval } from './approval';
+import {
+  targetsOf,
+  type Action,
+  type ChangeAction,
+  type CommandAction,
+  type Need,
+  type Refusal,
+  type Target,
+} from './action';
+import { ALL_EDITS, includesRule, type Rule } from './rules';
+
+/** What the user has chosen. */
+export interface Choices {
+  trusted: boolean;
+  readOnly: boolean;
+  autoEdits: boolean;
+  /** Auto mode, which takes in automatic edits. */
+  autoCommands: boolean;
+  /** False is the shell-free mode. */
+  shellSyntax: boolean;
+  blockedPrograms: readonly string[];
+}
+
+export interface Permissions extends Choices {
+  rules: readonly Rule[];
+  /** Folders outside the workspace that may be read: the rest of a command's output, the user's skills. */
+  readable: readonly string[];
+  /** Nobody is there to ask, so what would be asked is refused. */
+  unattended?: boolean;
+}
 
 export type Ruling =
-  | { verdict: 'allow' }
-  | { verdict: 'ask'; action: Approval['action'] }
+  | { verdict: 'allow'; sandboxed: boolean }
+  | ({ verdict: 'ask' } & Question)
   | { verdict: 'block'; refusal: Refusal };
 
-/** The one place that decides whether an action happens, asks first, or is refused. */
-export function gate(action: Action, { trusted, readOnly, autoEdits }: Permissions): Ruling {
+export interface Question {
+  /** For the user, a sentence each: why it asks, where the mode alone does not explain that. */
+  cautions: string[];
+  /** The rules that Always Allow would add. None where no rule should allow it. */
+  rules: Rule[];
+  /** Auto mode would have run this command unasked. */
+  sparedByAuto?: boolean;
+}
+
+const ALLOW: Ruling = { verdict: 'allow', sandboxed: false };
+const ask = (cautions: string[], rules: Rule[] = []) => ({ verdict: 'ask' as const, cautions, rules });
+const block = (text: string, summary: string): Ruling => ({ verdict: 'block', refusal: { text, summary } });
+
+export function gate(action: Action, permissions: Permissions): Ruling {
+  const ruling = ruleOn(action, permissions);
+  if (ruling.verdict !== 'ask' || !permissions.unattended) return ruling;
+  return block(
+    "Refused: this needs the user's approval, and you cannot ask for it. Mention it in your answer.",
+    t('Refused: it would need your approval'),
+  );
+}
+
+function ruleOn(action: Action, permissions: Permissions): Ruling {
+  const { trusted, readOnly, rules } = permissions;
+  const askUnlessAllowed = (rule: Rule, cautions: string[] = []) =>
+    includesRule(rules, rule) ? ALLOW : ask(cautions, [rule]);
+
   switch (action.kind) {
     case 'none':
-      return { verdict: 'allow' };
-
+      return ALLOW;
     case 'read':
-      return action.target.outside || action.target.secret
-        ? { verdict: 'ask', action }
-        : { verdict: 'allow' };
-
-    case 'change': {
+      return ruleOnRead(action.target, permissions);
+    case 'change':
+      return ruleOnChange(action, permissions);
+    case 'command':
+      return ruleOnCommand(action, permissions);
+    case 'network':
+      return askUnlessAllowed({ kind: 'host', pattern: new URL(action.url).host });
+    case 'server':
       if (!trusted) return untrusted();
-      if (readOnly) return readOnlyMode();
-      const { outside, secret, configures } = action.target;
-      return autoEdits && !outside && !secret && !configures
-        ? { verdict: 'allow' }
-        : { verdict: 'ask', action };
-    }
-
-    case 'command': {
-      const { judgement, folder } = action;
-      if (judgement.verdict === 'block') return { verdict: 'block', refusal: judgement.refusal };
+      if (action.own) return ALLOW;
+      return askUnlessAllowed({ kind: 'server', pattern: `${action.server} ${action.fingerprint}` });
+    case 'external':
       if (!trusted) return untrusted();
-      if (readOnly || folder.outside) {
-        // No rule applies here, so none is offered.
-        return {
-          verdict: 'ask',
-          action: { ...action, judgement: { ...judgement, verdict: 'ask', rule: undefined } },
-        };
-      }
-      return judgement.verdict === 'allow' ? { verdict: 'allow' } : { verdict: 'ask', action };
-    }
+      if (readOnly) return ask([t('Read-only mode is on, and this may change things.')]);
+      return askUnlessAllowed({ kind: 'tool', pattern: `${action.server} › ${action.tool}` });
   }
 }
 
-const untrusted = (): Ruling => ({
-  verdict: 'block',
-  refusal: {
-    text: 'Refused: the user has not trusted this workspace, so nothing can be run or changed. You can still read it.',
-    summary: t('Refused: this workspace is not trusted'),
-  },
-});
+function ruleOnRead(target: Target, { readable }: Permissions): Ruling {
+  const isReadable = readable.some((folder) => `${target.path}${path.sep}`.startsWith(folder + path.sep));
+  const cautions = holding([
+    [target.outside && !isReadable, t('It is outside the workspace.')],
+    [target.secret, t('It may hold keys or passwords.')],
+  ]);
+  return cautions.length > 0 ? ask(cautions) : ALLOW;
+}
 
-const readOnlyMode = (): Ruling => ({
-  verdict: 'block',
-  refusal: {
-    text: 'Refused: read-only mode is on. Describe the change instead of making it.',
-    summary: t('Refused: read-only mode is on'),
-  },
-});
+function ruleOnChange(action: ChangeAction, permissions: Permissions): Ruling {
+  if (!permissions.trusted) return untrusted();
+  if (permissions.readOnly) {
+    return block(
+      'Refused: read-only mode is on. Describe the change instead of making it.',
+      t('Refused: read-only mode is on'),
+    );
+  }
+
+  const targets = targetsOf(action);
+  const cautions = holding([
+    [targets.some(({ outside }) => outside), t('This file is outside the workspace.')],
+    [targets.some(({ secret }) => secret), t('This file may hold secrets.')],
+    [targets.some(({ configures }) => configures), t('This file configures tools or runs code by itself.')],
+    [!action.restorable, t('Undo cannot put this back.')],
+  ]);
+  const { autoEdits, autoCommands, rules } = permissions;
+  const automatic = autoEdits || autoCommands || includesRule(rules, ALL_EDITS);
+  return automatic && cautions.length === 0 ? ALLOW : ask(cautions);
+}
+
+function ruleOnCommand(action: CommandAction, permissions: Permissions): Ruling {
+  const { judgement, folder, noSandbox } = action;
+  const refusal = judgement.refusal(permissions.blockedPrograms);
+  if (refusal) return { verdict: 'block', refusal };
+  if (!permissions.shellSyntax && !judgement.plain) {
+    return block(
+      'The user has turned shell syntax off. Run one program with plain arguments in each call: ' +
+        'no pipes, redirects, &&, variables, globs or substitutions.',
+      t('Shell syntax is turned off by the setting bread.shell.syntax.'),
+    );
+  }
+  if (!permissions.trusted) return untrusted();
+  if (permissions.readOnly) return ask([t('Read-only mode is on, and this may change things.')]);
+
+  const allowed = permissions.rules.filter(({ kind }) => kind === 'command').map(({ pattern }) => pattern);
+  const missing = folder.outside ? undefined : judgement.missingRules(allowed);
+  if (missing?.length === 0) return ALLOW;
+
+  const rules = (missing ?? []).map((pattern) => ({ kind: 'command' as const, pattern }));
+  const obstacles = obstaclesToAuto(action);
+  if (!permissions.autoCommands) return { ...ask([], rules), sparedByAuto: obstacles.length === 0 };
+  return obstacles.length === 0 ? { verdict: 'allow', sandboxed: !noSandbox } : ask(obstacles, rules);
+}
+
+/** Why Auto mode does not run a command unasked. */
+function obstaclesToAuto(action: CommandAction): string[] {
+  const { judgement, noSandbox } = action;
+  if (noSandbox && !judgement.onlyReads) return [noSandbox];
+
+  const needs = new Set<Need>([...judgement.needs, ...(action.folder.outside ? (['outside'] as const) : [])]);
+  const obstacles = holding([
+    [action.outsideSandbox, t('Auto asks because the model wants to run it outside the sandbox.')],
+    [action.background, t('Auto asks because a background job runs outside the sandbox.')],
+    [needs.has('network'), t('Auto asks because it needs the network, which the sandbox lacks.')],
+    [needs.has('git'), t('Auto asks because it writes to the Git repository.')],
+    [needs.has('outside'), t('Auto asks because it reaches outside the workspace.')],
+    [needs.has('admin'), t('Auto asks because it needs administrator rights.')],
+    [needs.has('discards'), t('Auto asks because it discards work.')],
+  ]);
+  if (obstacles.length > 0 || action.restorable || judgement.onlyReads) return obstacles;
+  return [t('Auto asks because Undo cannot follow it.')];
+}
+
+const holding = (statements: [holds: boolean, text: string][]) =>
+  statements.filter(([holds]) => holds).map(([, text]) => text);
+
+const untrusted = () =>
+  block(
+    'Refused: the user has not trusted this workspace, so nothing can be run or changed. You can still read it.',
+    t('Refused: this workspace is not trusted'),
+  );

@@ -39,6 +39,8 @@ export interface ToolSpec {
 export type ModelEvent =
   | { type: 'text'; text: string }
   | { type: 'reasoning'; text: string }
+  /** Nothing has come for a while. The message says what is awaited, and for how long. */
+  | { type: 'silence'; message: string }
   /** What was streamed so far is void, and the request is sent again after the wait. */
   | { type: 'retry'; kind: ModelErrorKind; reason: string; attempt: number; waitMs: number };
 
@@ -57,6 +59,8 @@ export type ModelErrorKind =
   | 'endpoint'
   /** The reply was cut, empty or stalled. */
   | 'stream'
+  /** The request was accepted, and never answered. */
+  | 'silence'
   | 'request';
 
 /** The message is for the user, in their language: the cause, the URL tried, and what to do next. */

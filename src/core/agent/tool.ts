@@ -1,25 +1,36 @@
-import type { SeenFile } from '../conversation/entries';
-import type { Action, Permissions } from './action';
-import type { ToolSpec } from './model';
+import type { Conversation } from '../conversation/conversation';
+import type { EntryOf } from '../conversation/entries';
+import type { Action } from './action';
+import type { Model, ToolSpec } from './model';
 
 /** A tool works in two phases, with the gate between them. What either throws, the model reads. */
 export interface Tool {
   readonly spec: ToolSpec;
-  /** About what `spec` costs in every request. */
-  readonly tokens: number;
+  /**
+   * Calls that only read run side by side. Once a call that edits has failed, the rest of its reply is
+   * skipped, but for those that read.
+   */
+  readonly does: 'reads' | 'edits' | 'acts';
+  /** False while it has nothing to work with. A conversation that begins then is not offered it. */
+  available?: () => boolean | Promise<boolean>;
+  /** What the model should know in order to use it. */
+  brief?: Briefer;
   /** Takes the arguments as the model wrote them. Changes nothing, and reveals nothing of a file that the gate would ask about. */
   prepare(args: string, context: ToolContext): Promise<Plan>;
 }
 
 export interface ToolContext {
   signal: AbortSignal;
-  permissions: Permissions;
+  conversation: Conversation;
+  model: Model;
   /** How much the result may hold. It shrinks with the model's window. */
   maxCharacters: number;
   /** For files that the model may read back. Not yet created; deleted with the conversation. */
   outputFolder: string;
-  /** The stamp of a file when the model last read or wrote it in this conversation. */
-  lastSeen(path: string): string | undefined;
+  /** The stamps of the reads and writes of a file that the model can still see, the oldest first. */
+  stampsOf: (path: string) => string[];
+  /** Takes a further action through the gate, such as a redirect. If it is refused, this throws the call's result. */
+  authorize: (action: Action) => Promise<void>;
 }
 
 export interface Plan {
@@ -31,18 +42,37 @@ export interface Plan {
 }
 
 export interface RunContext {
+  /** The gate lets this command run only in the sandbox. */
+  sandboxed: boolean;
   /** Adds plain text to the card while the call runs. */
   show: (text: string) => void;
-  /** Wraps the part that changes files, so that it can be undone. */
-  track: <T>(change: () => Promise<T>) => Promise<T>;
+  /**
+   * Undo follows a change or a command until `run` ends, or until this is called. Call it before any further
+   * wait, so that what the user does meanwhile stays theirs. Resolves with what changed.
+   */
+  changed: () => Promise<Tracked>;
 }
 
-export interface Outcome {
+export type Tracked = Pick<EntryOf<'result'>, 'changes' | 'untracked'>;
+
+/** `text` is for the model, in English. `summary` is for the user, in their language: "Read a.ts, lines 1–80". */
+export interface Outcome extends Pick<
+  EntryOf<'result'>,
+  'text' | 'summary' | 'seen' | 'images' | 'exitCode' | 'job' | 'plan' | 'child' | 'usage'
+> {
   /** `ok` unless given. */
   status?: 'failed' | 'stopped';
-  /** For the model, in English. */
+}
+
+/** Called before every request, so it is cheap when nothing has changed. */
+export type Briefer = (context: ToolContext) => Briefing[] | Promise<Briefing[]>;
+
+/** Something that the model is told once, and again when it changes or has been summarised away. */
+export interface Briefing {
+  topic: string;
   text: string;
-  /** For the user, in their language: "Read src/app.ts, lines 1–80". */
-  summary: string;
-  seen?: SeenFile[];
+  /** It goes without saying, unless the model was told otherwise before. */
+  assumed?: boolean;
+  /** Shown to the user too, in their language: what could not be loaded, and why. */
+  warning?: string;
 }

@@ -1,8 +1,10 @@
 // Which entries of a branch the model is sent.
 import type { Attachment, Entry, EntryOf } from './entries';
-import { endingOf, splitTurns } from './turns';
+import { isWithdrawn, splitTurns } from './turns';
 
 export interface Context {
+  /** The instructions and the tools. Absent until the first request, and in format 1. */
+  tools: EntryOf<'tools'> | undefined;
   /** The first description of the environment. It is part of the system message, so it never changes. */
   environment: string | undefined;
   /** Stands for all that came before `entries`. */
@@ -16,18 +18,21 @@ export const ENVIRONMENT = 'environment';
 export const UNCHANGED = 'Unchanged since it was attached above.';
 
 export function contextOf(branch: readonly Entry[]): Context {
-  const abandoned = abandonedEntries(branch);
+  const withdrawn = withdrawnEntries(branch);
   const environment = branch.find(
     (entry): entry is EntryOf<'note'> =>
-      entry.type === 'note' && entry.topic === ENVIRONMENT && !abandoned.has(entry),
+      entry.type === 'note' && entry.topic === ENVIRONMENT && !withdrawn.has(entry),
   );
 
   const summary = branch.findLast(
-    (entry): entry is EntryOf<'summary'> => entry.type === 'summary' && !abandoned.has(entry),
+    (entry): entry is EntryOf<'summary'> => entry.type === 'summary' && !withdrawn.has(entry),
   );
   const start = summary ? branch.findIndex((entry) => entry.id === summary.keptFrom || entry === summary) : 0;
-  const entries = branch.slice(start).filter((entry) => entry !== environment && !abandoned.has(entry));
+  const entries = branch.slice(start).filter((entry) => entry !== environment && !withdrawn.has(entry));
   return {
+    tools: branch.findLast(
+      (entry): entry is EntryOf<'tools'> => entry.type === 'tools' && !withdrawn.has(entry),
+    ),
     environment: environment?.text,
     summary,
     entries: summary ? withAttachments(entries, branch.slice(0, start)) : entries,
@@ -65,11 +70,15 @@ export function noteOn(topic: string, { environment, entries }: Context): string
   return note?.text ?? (topic === ENVIRONMENT ? environment : undefined);
 }
 
-/** A message whose request failed before anything ran stays on screen, and is not sent unless retried. */
-export function abandonedEntries(branch: readonly Entry[]): Set<Entry> {
-  const failed = splitTurns(branch).filter(
-    (turn) => endingOf(turn)?.status === 'failed' && !turn.some((entry) => entry.type === 'assistant'),
-  );
+/** The stamps of the reads and writes of a file that the model can still see, the oldest first. */
+export function stampsOf({ entries }: Context, path: string): string[] {
+  const seen = entries.flatMap((entry) => ('seen' in entry && entry.seen) || []);
+  return seen.filter((file) => file.path === path).map(({ stamp }) => stamp);
+}
+
+/** What goes with the messages that were withdrawn. They are not sent unless they are retried. */
+export function withdrawnEntries(branch: readonly Entry[]): Set<Entry> {
+  const failed = splitTurns(branch).filter(isWithdrawn);
   // A summary that keeps nothing has taken the message in, and goes with it.
   const stays = (entry: Entry) =>
     entry.type === 'restore' || (entry.type === 'summary' && entry.keptFrom !== null);

@@ -1,9 +1,23 @@
 import path from 'node:path';
+import { clip } from '../text/clip';
 import { contextOf, type Context } from './context';
 import { FORMAT_VERSION, newId, type Draft, type Entry, type Header } from './entries';
-import { LogFile } from './log-file';
-import { titleOf } from './title';
+import { dataFolder, LogFile, logsIn } from './log';
 import { startsTurn } from './turns';
+
+const MAX_TITLE = 80;
+
+export const asTitle = (text: string) => clip(text.replace(/\s+/g, ' ').trim(), MAX_TITLE);
+
+/** A conversation is titled from its first message until the user names it. */
+export function titleOf(entries: readonly Entry[]): string {
+  const first = entries.find((entry) => entry.type === 'user');
+  return asTitle(first?.text ?? '') || asTitle(first?.attachments?.[0]?.label ?? '');
+}
+
+/** A fork's id begins with that of the first conversation of its family. */
+export const forkId = (source: string) => `${familyOf(source)}_${newId()}`;
+const familyOf = (id: string) => id.replace(/_.*/, '');
 
 /**
  * A tree of entries, backed by an append-only log. One branch is current: requests and the transcript are
@@ -16,13 +30,14 @@ export class Conversation {
   private current: Entry[] = [];
   private damaged: number[] = [];
   private sent: Context | undefined;
+  private family: { members: Conversation[]; stale: boolean } = { members: [], stale: true };
 
   /** A file that does not exist is an empty conversation. `folder` is for its undo data and long output. */
   constructor(
     readonly id: string,
     file: string,
     readonly folder: string,
-    private readonly header: () => Pick<Header, 'workspace'>,
+    private readonly header: () => Pick<Header, 'workspace' | 'parent'>,
   ) {
     this.log = new LogFile(file);
     this.refresh();
@@ -58,8 +73,35 @@ export class Conversation {
     return this.log.lockedElsewhere;
   }
 
+  /** The conversations that it was forked from or into, as of the last refresh. They act on the same files. */
+  get forks(): readonly Conversation[] {
+    if (!this.family.stale) return this.family.members;
+
+    const members = logsIn(path.dirname(this.log.file)).flatMap((file) => {
+      const id = path.basename(file, '.jsonl');
+      if (id === this.id || familyOf(id) !== familyOf(this.id)) return [];
+      try {
+        const known = this.family.members.find((each) => each.id === id);
+        known?.refresh();
+        return known ?? new Conversation(id, file, dataFolder(file), this.header);
+      } catch {
+        // It is in a newer format.
+        return [];
+      }
+    });
+    this.family = { members, stale: false };
+    return members;
+  }
+
+  /** The conversation of an `explore` call. It lives in this one's folder, and goes with it. */
+  child(id = newId()): Conversation {
+    const file = path.join(this.folder, 'children', `${path.basename(id)}.jsonl`);
+    return new Conversation(id, file, this.folder, () => ({ ...this.header(), parent: this.id }));
+  }
+
   /** Takes in what another window wrote. */
   refresh(): void {
+    this.family.stale = true;
     const log = this.log.readIfChanged();
     if (!log) return;
 

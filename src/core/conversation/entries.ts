@@ -1,10 +1,11 @@
-// What a conversation's log holds. This is a stored format: docs/history.md describes it, and a
-// change that an older reader would misread needs a new FORMAT_VERSION and a migration.
+// What a conversation's log holds. This is a stored format: docs/history.md describes it. A reader keeps the
+// kinds and fields that it does not know, so only a change that it would misread needs a new FORMAT_VERSION.
 import { randomUUID } from 'node:crypto';
 import * as v from 'valibot';
-import { fileChangeSchema } from './file-change';
+import { asFields, asText, parseLooseJson } from '../text/json';
+import { fileChangeSchema, restoreSchema } from './file-change';
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 export const headerSchema = v.object({
   type: v.literal('header'),
@@ -12,6 +13,8 @@ export const headerSchema = v.object({
   workspace: v.array(v.string()),
   title: v.string(),
   time: v.number(),
+  /** In the log of an `explore` call: the conversation that made it. */
+  parent: v.optional(v.string()),
 });
 
 const attachmentSchema = v.variant('kind', [
@@ -33,9 +36,11 @@ const toolCallSchema = v.object({
 });
 
 const usageSchema = v.object({
-  /** Includes `cachedInput`. */
+  /** Includes what was read from the cache, and written to it. */
   input: v.number(),
-  cachedInput: v.number(),
+  /** Absent where the endpoint does not say. */
+  cachedInput: v.optional(v.number()),
+  cacheWrite: v.optional(v.number()),
   output: v.number(),
   cost: v.optional(v.object({ amount: v.number(), currency: v.string() })),
 });
@@ -57,10 +62,60 @@ const endingSchema = v.variant('status', [
   v.object({ status: v.literal('done') }),
   v.object({ status: v.literal('stopped') }),
   v.object({ status: v.literal('paused'), message: v.string() }),
-  v.object({ status: v.literal('failed'), kind: v.string(), message: v.string() }),
+  v.object({
+    status: v.literal('failed'),
+    kind: v.string(),
+    message: v.string(),
+    /** The message itself was refused, so later requests leave it out. See `isWithdrawn`. */
+    withdrawn: v.optional(v.boolean()),
+  }),
 ]);
 
+/** What a call did or meant to do. Both faces draw from this, and never from the call's arguments. */
+const actionSchema = v.variant('kind', [
+  v.object({ kind: v.literal('read'), path: v.string(), label: v.string() }),
+  v.object({
+    kind: v.literal('change'),
+    files: v.array(
+      v.object({
+        change: v.picklist(['create', 'edit', 'move', 'delete']),
+        path: v.string(),
+        label: v.string(),
+        destination: v.optional(v.string()),
+        /** Unified hunks. Absent where the file's lines must not be kept. */
+        diff: v.optional(v.string()),
+      }),
+    ),
+  }),
+  v.object({
+    kind: v.literal('command'),
+    command: v.string(),
+    folder: v.string(),
+    background: v.boolean(),
+    sandboxed: v.boolean(),
+  }),
+  v.object({ kind: v.literal('network'), url: v.string() }),
+  v.object({ kind: v.literal('server'), server: v.string() }),
+  v.object({ kind: v.literal('external'), server: v.string(), tool: v.string(), arguments: v.unknown() }),
+  v.object({ kind: v.literal('none') }),
+]);
+
+/** An action of a later kind does not cost its result. Read it with `actionOf`. */
+const anyActionSchema = v.fallback(actionSchema, { kind: 'none' });
+
+export const planSchema = v.array(
+  v.object({ text: v.string(), status: v.picklist(['pending', 'doing', 'done']) }),
+);
+
+const toolSpecSchema = v.object({
+  name: v.string(),
+  description: v.string(),
+  parameters: v.record(v.string(), v.unknown()),
+});
+
 const place = { id: v.string(), parent: v.nullable(v.string()), time: v.number() };
+
+export const placedSchema = v.object({ ...place, type: v.string() });
 
 export const entrySchema = v.variant('type', [
   v.object({
@@ -75,7 +130,22 @@ export const entrySchema = v.variant('type', [
     face: v.optional(v.literal('chat')),
   }),
   // What Bread tells the model. The latest note on a topic is the one in force.
-  v.object({ ...place, type: v.literal('note'), topic: v.string(), text: v.string() }),
+  v.object({
+    ...place,
+    type: v.literal('note'),
+    topic: v.string(),
+    text: v.string(),
+    /** For the user. */
+    warning: v.optional(v.string()),
+  }),
+  // What every request begins with. It holds until the model changes or the context is summarised.
+  v.object({
+    ...place,
+    type: v.literal('tools'),
+    model: v.string(),
+    instructions: v.string(),
+    tools: v.array(toolSpecSchema),
+  }),
   v.object({ ...place, type: v.literal('assistant'), ...replySchema.entries }),
   v.object({
     ...place,
@@ -87,7 +157,23 @@ export const entrySchema = v.variant('type', [
     text: v.string(),
     /** For the user, in one line. */
     summary: v.string(),
+    /** Absent in format 1. */
+    action: v.optional(anyActionSchema),
+    /** The gate allowed it and it began, however it ended. */
+    ran: v.optional(v.literal(true)),
+    /** What else the gate allowed during the call: a redirect, the start of a server. */
+    also: v.optional(v.array(anyActionSchema)),
+    /** Format 1 only. */
     diff: v.optional(v.string()),
+    /** Data URLs, for the model. */
+    images: v.optional(v.array(v.string())),
+    exitCode: v.optional(v.number()),
+    /** The background job that the call started, as long as the window lasts. */
+    job: v.optional(v.string()),
+    plan: v.optional(planSchema),
+    /** The id of the conversation that the call ran, and what that cost. */
+    child: v.optional(v.string()),
+    usage: v.optional(usageSchema),
     seen: v.optional(v.array(seenFileSchema)),
     changes: v.optional(v.array(fileChangeSchema)),
     /** For the user: what this call may have changed that Undo cannot put back. */
@@ -104,14 +190,7 @@ export const entrySchema = v.variant('type', [
     keptFrom: v.nullable(v.string()),
     usage: v.optional(usageSchema),
   }),
-  v.object({
-    ...place,
-    type: v.literal('restore'),
-    direction: v.picklist(['undo', 'redo']),
-    /** The id of the user entry that began the turn. */
-    turn: v.string(),
-    files: v.array(v.object({ path: v.string(), label: v.string() })),
-  }),
+  v.object({ ...place, type: v.literal('restore'), ...restoreSchema.entries }),
 ]);
 
 export type Header = v.InferOutput<typeof headerSchema>;
@@ -121,8 +200,15 @@ export type ToolCall = v.InferOutput<typeof toolCallSchema>;
 export type Usage = v.InferOutput<typeof usageSchema>;
 export type Reply = v.InferOutput<typeof replySchema>;
 export type Ending = v.InferOutput<typeof endingSchema>;
-export type Entry = v.InferOutput<typeof entrySchema>;
+export type RecordedAction = v.InferOutput<typeof actionSchema>;
+export type Entry = v.InferOutput<typeof entrySchema> | LaterEntry;
 export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
+
+/** Stands for an entry of a kind that a later release added. It keeps its place, and is copied as written. */
+interface LaterEntry extends v.InferOutput<typeof placedSchema> {
+  type: 'later';
+  written: object;
+}
 
 export type Direction = EntryOf<'restore'>['direction'];
 
@@ -131,6 +217,22 @@ export type Draft<E = Entry> = E extends Entry ? Omit<E, keyof typeof place> : n
 
 /** Endpoints reuse call ids, so the log names a call by where it stands. */
 export const callKey = (replyId: string, index: number) => `${replyId}.${index}`;
+
+/** What a call did. Format 1 kept no action, nor does a crash, so there it is made out from the arguments. */
+export function actionOf(call: ToolCall, result: EntryOf<'result'> | undefined): RecordedAction {
+  if (result?.action) return v.is(actionSchema, result.action) ? result.action : { kind: 'none' };
+
+  const args = asFields(parseLooseJson(call.arguments));
+  if (call.name === 'run_shell' && typeof args.command === 'string') {
+    const [folder, background] = [asText(args.cwd) || '.', args.background === true];
+    return { kind: 'command', command: args.command, folder, background, sandboxed: false };
+  }
+  if (result?.diff === undefined) return { kind: 'none' };
+
+  const path = result.changes?.[0]?.label ?? asText(args.file_path);
+  const change = call.name === 'delete_file' ? 'delete' : 'edit';
+  return { kind: 'change', files: [{ change, path, label: path, diff: result.diff }] };
+}
 
 /** Sixteen hex digits. Unlike `randomBytes`, `randomUUID` does not ask the system each time. */
 export const newId = () => randomUUID().slice(-17).replace('-', '');

@@ -33,6 +33,21 @@ export const fileChangeSchema = v.object({
   interleaved: v.optional(v.literal(true)),
 });
 
+/** The user undid or redid some of a turn's changes. */
+export const restoreSchema = v.object({
+  direction: v.picklist(['undo', 'redo']),
+  /** The id of the user entry that began the turn. */
+  turn: v.string(),
+  files: v.array(v.object({ path: v.string(), label: v.string() })),
+});
+
+/** For the model. */
+export function describeRestore({ direction, files }: v.InferOutput<typeof restoreSchema>): string {
+  const what = direction === 'undo' ? 'undid' : 'reapplied';
+  const labels = files.map(({ label }) => label).join(', ');
+  return `The user ${what} your earlier changes to: ${labels}. Read them again before you rely on them.`;
+}
+
 export type FileState = v.InferOutput<typeof fileStateSchema>;
 export type Lines = v.InferOutput<typeof linesSchema>;
 export type FileChange = v.InferOutput<typeof fileChangeSchema>;

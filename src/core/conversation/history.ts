@@ -1,22 +1,14 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import { parseJson, readAs } from '../text/json';
 import { utf16Decoder } from '../text/utf16';
-import { Conversation } from './conversation';
+import { asTitle, Conversation, forkId, titleOf } from './conversation';
 import { FORMAT_VERSION, headerSchema, newId, type Entry, type Header } from './entries';
-import { LogFile } from './log-file';
-import { NEWLINE, parseLog, toLine } from './log-format';
-import { asTitle, titleOf } from './title';
-import {
-  adoptStranded,
-  findStranded,
-  folderFor,
-  logsIn,
-  markFolder,
-  type Stranded,
-} from './workspace-folders';
+import { dataFolder, format1Copy, LogFile, logsIn, NEWLINE, parseLog, toLine } from './log';
+import { adoptStranded, findStranded, folderFor, markFolder, type Stranded } from './workspace-folders';
 
 export interface Listing {
   id: string;
@@ -53,7 +45,7 @@ export class History {
 
   /** Nothing is written until the first entry. */
   open(id = newId()): Conversation {
-    return new Conversation(id, this.locate(id), this.dataFolder(id), () => this.describeWorkspace());
+    return new Conversation(id, this.locate(id), dataFolder(this.locate(id)), () => this.describeWorkspace());
   }
 
   title(id: string): string {
@@ -62,7 +54,10 @@ export class History {
 
   rename(id: string, title: string): void {
     const file = this.locate(id);
-    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    // A conversation with a name is listed, even before its first message.
+    if (!fs.existsSync(file)) {
+      fs.writeFileSync(file, toLine(this.header(title, this.describeWorkspace())), { mode: 0o600 });
+    }
     fs.writeFileSync(titleFile(file), asTitle(title));
   }
 
@@ -72,7 +67,13 @@ export class History {
     if (new LogFile(file).lockedElsewhere) {
       throw new Error(t('Another window is working in this conversation. Stop it there, then delete it.'));
     }
-    for (const part of [this.dataFolder(id), titleFile(file), `${file}.lock`, file]) {
+    for (const part of [
+      dataFolder(this.locate(id)),
+      titleFile(file),
+      format1Copy(file),
+      `${file}.lock`,
+      file,
+    ]) {
       await fs.promises.rm(part, { recursive: true, force: true });
     }
   }
@@ -84,9 +85,13 @@ export class History {
     const entries = source.branch.slice(0, source.branch[next]?.type === 'end' ? next + 1 : next);
     if (entries.length === 0) return newId();
 
-    const id = await this.create(t('{0} (fork)', this.title(source.id) || titleOf(entries)), entries);
+    const id = await this.create(
+      t('{0} (fork)', this.title(source.id) || titleOf(entries)),
+      entries,
+      forkId(source.id),
+    );
     if (fs.existsSync(source.folder))
-      await fs.promises.cp(source.folder, this.dataFolder(id), { recursive: true });
+      await fs.promises.cp(source.folder, dataFolder(this.locate(id)), { recursive: true });
     return id;
   }
 
@@ -107,6 +112,11 @@ export class History {
 
     const bytes = await fs.promises.readFile(source);
     const utf16 = utf16Decoder(bytes);
+    if (!utf16 && !isUtf8(bytes)) {
+      throw new Error(
+        t('{0} was not imported: it is not UTF-8. Save it as UTF-8, or export it again.', name),
+      );
+    }
     const { header, entries, damagedLines } = parseLog(utf16 ? Buffer.from(utf16.decode(bytes)) : bytes);
     const [damaged] = damagedLines;
     if (!header)
@@ -127,8 +137,7 @@ export class History {
     if (root) adoptStranded(this.storage, root, stranded);
   }
 
-  private async create(title: string, entries: Entry[]): Promise<string> {
-    const id = newId();
+  private async create(title: string, entries: Entry[], id = newId()): Promise<string> {
     const file = this.locate(id);
     const lines = [this.header(title, this.describeWorkspace()), ...entries].map(toLine);
     try {
@@ -161,10 +170,6 @@ export class History {
     const folders = this.folders();
     const home = folders.find((folder) => fs.existsSync(path.join(folder, `${id}.jsonl`))) ?? folders[0];
     return path.join(home, `${id}.jsonl`);
-  }
-
-  private dataFolder(id: string): string {
-    return this.locate(id).replace(/\.jsonl$/, '.data');
   }
 }
 

@@ -1,4 +1,6 @@
-// One window at a time writes to a log. The lock is a file that names the process holding it.
+// One window at a time writes to a log. The lock is a file that names the process holding it. A library's
+// lock knows only its age: it would outlive a crashed window, and two that found it stale could both take it.
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import os from 'node:os';
 import * as v from 'valibot';
@@ -14,11 +16,24 @@ const UNNAMED_MS = 1_000;
 
 const holderSchema = v.object({ pid: v.pipe(v.number(), v.safeInteger(), v.gtValue(0)), host: v.string() });
 
-/** Returns the function that releases the lock, or undefined while another writer has it. */
-export function tryLock(file: string): (() => void) | undefined {
-  if (fs.existsSync(file) && !isLocked(file)) fs.rmSync(file, { force: true });
+export interface Lock {
+  /** False once another window has taken it over. */
+  isOurs(): boolean;
+  release(): void;
+}
+
+/** Undefined while another writer has it. */
+export function tryLock(file: string): Lock | undefined {
+  if (fs.existsSync(file) && !isLocked(file)) {
+    // Of two windows that find it dead, the second must not remove the first's. So removing has its own lock.
+    const removal = tryLock(`${file}.removal`);
+    if (removal && fs.existsSync(file) && !isLocked(file)) fs.rmSync(file, { force: true });
+    removal?.release();
+  }
+
+  const holder = JSON.stringify({ pid: process.pid, host: os.hostname(), token: randomUUID() });
   try {
-    fs.writeFileSync(file, JSON.stringify({ pid: process.pid, host: os.hostname() }), { flag: 'wx' });
+    fs.writeFileSync(file, holder, { flag: 'wx' });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return undefined;
     fs.rmSync(file, { force: true });
@@ -27,13 +42,17 @@ export function tryLock(file: string): (() => void) | undefined {
 
   const heartbeat = setInterval(() => fs.utimes(file, new Date(), new Date(), () => undefined), HEARTBEAT_MS);
   heartbeat.unref();
-  return () => {
-    clearInterval(heartbeat);
-    try {
-      fs.rmSync(file, { force: true });
-    } catch {
-      // Without its heartbeat the lock goes stale by itself.
-    }
+  const isOurs = () => fs.existsSync(file) && fs.readFileSync(file, 'utf8') === holder;
+  return {
+    isOurs,
+    release() {
+      clearInterval(heartbeat);
+      try {
+        if (isOurs()) fs.rmSync(file);
+      } catch {
+        // Without its heartbeat the lock goes stale by itself.
+      }
+    },
   };
 }
 

@@ -1,9 +1,9 @@
 import { t } from '@vscode/l10n';
-import { callKey, type Entry } from './entries';
+import { actionOf, callKey, type Entry, type ToolCall } from './entries';
 
 /** A branch, for people to read. */
 export function toMarkdown(title: string, branch: readonly Entry[]): string {
-  const calls = new Map<string, string>();
+  const calls = new Map<string, ToolCall>();
   const blocks = [`# ${title}`];
 
   for (const entry of branch) {
@@ -15,16 +15,18 @@ export function toMarkdown(title: string, branch: readonly Entry[]): string {
         break;
       case 'assistant':
         blocks.push(entry.text);
-        entry.calls.forEach((call, index) =>
-          calls.set(callKey(entry.id, index), `${call.name} ${call.arguments}`),
-        );
+        entry.calls.forEach((call, index) => calls.set(callKey(entry.id, index), call));
         break;
-      case 'result':
+      case 'result': {
+        const call = calls.get(entry.call);
+        const action = call && actionOf(call, entry);
+        const diff = action?.kind === 'change' ? action.files.map((file) => file.diff).join('\n') : '';
         blocks.push(
           quote(entry.summary),
-          fence(`${calls.get(entry.call) ?? ''}\n\n${entry.diff ?? entry.text}`),
+          fence(`${call?.name ?? ''} ${call?.arguments ?? ''}\n\n${diff || entry.text}`),
         );
         break;
+      }
       case 'end':
         if (entry.ending.status === 'stopped') blocks.push(quote(t('Stopped.')));
         else if (entry.ending.status !== 'done') blocks.push(quote(entry.ending.message));
@@ -35,6 +37,8 @@ export function toMarkdown(title: string, branch: readonly Entry[]): string {
       case 'restore':
       case 'resume':
       case 'note':
+      case 'tools':
+      case 'later':
         break;
     }
   }

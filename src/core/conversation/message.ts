@@ -8,7 +8,7 @@ export type Message =
   | { role: 'system'; text: string }
   | { role: 'user'; text: string; images: string[] }
   | AssistantMessage
-  | { role: 'tool'; callId: string; text: string };
+  | { role: 'tool'; callId: string; text: string; images?: string[] };
 
 export interface AssistantMessage extends Pick<Reply, 'text' | 'reasoning' | 'calls' | 'opaque'> {
   role: 'assistant';

@@ -1,8 +1,9 @@
 // The one place where entries become messages. Whatever the log holds, the result is a valid request, and
 // a message never depends on what came after its reply, so each request extends the last answered one.
-import { isFields, parseJson } from '../text/json';
+import { asFields, isFields, parseJson, parseLooseJson } from '../text/json';
 import type { Context } from './context';
-import { callKey, type Entry, type EntryOf, type ToolCall } from './entries';
+import { callKey, type Draft, type EntryOf, type ToolCall } from './entries';
+import { describeRestore } from './file-change';
 import { validToolName, type Message } from './message';
 
 const NO_REPLY = '(This turn ended before I replied.)';
@@ -13,11 +14,28 @@ const OUTCOME_UNKNOWN =
 /** The strictest endpoints take no other ids. */
 const VALID_CALL_ID = /^[\w.:-]{1,40}$/;
 
-export function buildMessages(instructions: string, { environment, summary, entries }: Context): Message[] {
-  const system = environment ? `${instructions}\n\n${environment}` : instructions;
+export function buildRequest(context: Context) {
+  return { messages: buildMessages(context), tools: context.tools?.tools ?? [] };
+}
+
+/** The request for a side question. It keeps the tools, so that the provider's cache serves it. */
+export function buildAside(context: Context, question: string) {
+  const { entries } = context;
+  const reply = entries.findLast((entry) => entry.type === 'assistant');
+  const at = reply ? entries.indexOf(reply) : entries.length;
+  const running =
+    entries.slice(at).filter(({ type }) => type === 'result').length < (reply?.calls.length ?? 0);
+
+  const text = `<note>\nA side question. Answer it briefly from what you know, with no tool call.\n</note>\n\n${question}`;
+  const asked = { type: 'user', text, queued: true, id: '', parent: null, time: 0 } as const;
+  return buildRequest({ ...context, entries: [...(running ? entries.slice(0, at) : entries), asked] });
+}
+
+function buildMessages({ tools, environment, summary, entries }: Context): Message[] {
+  const system = [tools?.instructions, environment].filter(Boolean).join('\n\n');
   const messages: Message[] = [{ role: 'system', text: system.toWellFormed() }];
-  const results = new Map<string, string>();
-  for (const entry of entries) if (entry.type === 'result') results.set(entry.call, entry.text);
+  const results = new Map<string, EntryOf<'result'>>();
+  for (const entry of entries) if (entry.type === 'result') results.set(entry.call, entry);
   const callIds = new Set<string>();
 
   // Some chat templates want roles to alternate, so all that is said between two replies is one message.
@@ -45,8 +63,8 @@ export function buildMessages(instructions: string, { environment, summary, entr
     });
 
     for (const [index, { id }] of calls.entries()) {
-      const result = results.get(callKey(reply.id, index)) ?? OUTCOME_UNKNOWN;
-      messages.push({ role: 'tool', callId: id, text: result.toWellFormed() });
+      const { text = OUTCOME_UNKNOWN, images } = results.get(callKey(reply.id, index)) ?? {};
+      messages.push({ role: 'tool', callId: id, text: text.toWellFormed(), ...(images && { images }) });
     }
   }
 
@@ -71,11 +89,13 @@ export function buildMessages(instructions: string, { environment, summary, entr
         break;
       case 'note':
       case 'restore':
-        notes.push(textOf(entry));
+        if (textOf(entry)) notes.push(textOf(entry));
         break;
       case 'result':
       case 'summary':
+      case 'tools':
       case 'end':
+      case 'later':
         break;
     }
   }
@@ -84,7 +104,7 @@ export function buildMessages(instructions: string, { environment, summary, entr
 }
 
 /** The words of an entry, as the model reads them. */
-export function textOf(entry: Entry): string {
+export function textOf(entry: Draft): string {
   switch (entry.type) {
     case 'user': {
       const attached = (entry.attachments ?? []).filter((each) => each.kind === 'text');
@@ -95,29 +115,30 @@ export function textOf(entry: Entry): string {
     }
     case 'assistant':
       return [entry.text, ...entry.calls.map((call) => `${call.name}(${call.arguments})`)].join('\n');
-    case 'restore': {
-      const files = entry.files.map((file) => file.label).join(', ');
-      const what = entry.direction === 'undo' ? 'undid' : 'reapplied';
-      return `The user ${what} your earlier changes to: ${files}. Read them again before you rely on them.`;
-    }
+    case 'restore':
+      return describeRestore(entry);
     case 'note':
     case 'result':
     case 'summary':
       return entry.text;
+    case 'tools':
     case 'resume':
     case 'end':
+    case 'later':
       return '';
   }
 }
 
+/** The images of an entry, as data URLs. */
+export function imagesOf(entry: Draft): string[] {
+  if (entry.type === 'result') return entry.images ?? [];
+  const attachments = (entry.type === 'user' && entry.attachments) || [];
+  return attachments.flatMap((each) => (each.kind === 'image' ? [each.dataUrl] : []));
+}
+
 function userMessage(notes: string[], said: EntryOf<'user'>[]): Message {
   const parts = [...notes.map((note) => `<note>\n${note}\n</note>`), ...said.map(textOf)];
-  const images = said.flatMap((entry) => entry.attachments ?? []).filter((each) => each.kind === 'image');
-  return {
-    role: 'user',
-    text: parts.join('\n\n').toWellFormed(),
-    images: images.map((image) => image.dataUrl),
-  };
+  return { role: 'user', text: parts.join('\n\n').toWellFormed(), images: said.flatMap(imagesOf) };
 }
 
 function validCall(call: ToolCall, usedIds: Set<string>): ToolCall {
@@ -133,7 +154,9 @@ const mended = new WeakMap<ToolCall, ToolCall>();
 function mend(call: ToolCall): ToolCall {
   let valid = mended.get(call);
   if (!valid) {
-    const written = isFields(parseJson(call.arguments)) ? call.arguments.toWellFormed() : '{}';
+    const written = isFields(parseJson(call.arguments))
+      ? call.arguments.toWellFormed()
+      : JSON.stringify(asFields(parseLooseJson(call.arguments.toWellFormed())));
     valid = { id: call.id, name: validToolName(call.name), arguments: written, opaque: call.opaque };
     mended.set(call, valid);
   }

@@ -1,6 +1,8 @@
+// The sizes of things, as a model counts them.
+import { clipMiddle } from '../text/clip';
 import type { Context } from './context';
-import type { Entry } from './entries';
-import { textOf } from './request';
+import type { Draft, EntryOf, Usage } from './entries';
+import { imagesOf, textOf } from './request';
 
 /** Code runs at about 3.5 characters a token, and prose at 4 or more. */
 const CHARACTERS_PER_TOKEN = 3.5;
@@ -16,23 +18,38 @@ export function estimateTokens(text: string): number {
   return Math.ceil(text.length / CHARACTERS_PER_TOKEN + extraBytes * TOKENS_PER_EXTRA_BYTE);
 }
 
-export function estimateEntries(entries: readonly Entry[]): number {
+/** The two ends of a text, within a number of tokens. */
+export function fitTokens(text: string, tokens: number): string {
+  let fitted = text;
+  while (estimateTokens(fitted) > tokens) {
+    fitted = clipMiddle(text, Math.floor((0.95 * fitted.length * tokens) / estimateTokens(fitted)));
+  }
+  return fitted;
+}
+
+export function estimateEntries(entries: readonly Draft[]): number {
   return entries.reduce((sum, entry) => sum + estimateEntry(entry), 0);
 }
 
-function estimateEntry(entry: Entry): number {
-  if (entry.type === 'end' || entry.type === 'resume' || entry.type === 'summary') return 0;
-  const images =
-    entry.type === 'user' ? (entry.attachments?.filter(({ kind }) => kind === 'image').length ?? 0) : 0;
+function estimateEntry(entry: Draft): number {
+  if (!['user', 'assistant', 'result', 'note', 'restore'].includes(entry.type)) return 0;
   const reasoning = entry.type === 'assistant' ? estimateTokens(entry.reasoning) : 0;
-  return TOKENS_PER_MESSAGE + estimateTokens(textOf(entry)) + reasoning + images * TOKENS_PER_IMAGE;
+  const images = imagesOf(entry).length * TOKENS_PER_IMAGE;
+  return TOKENS_PER_MESSAGE + estimateTokens(textOf(entry)) + reasoning + images;
 }
 
-/**
- * The size of the next request: the provider's last count, and an estimate of what came after it.
- * `fixed` is the size of the instructions and the tools.
- */
-export function measureContext({ environment, summary, entries }: Context, fixed: number) {
+/** What every request holds before any message. */
+export function estimateTools(start: Pick<EntryOf<'tools'>, 'instructions' | 'tools'> | undefined): number {
+  return start ? estimateTokens(start.instructions + JSON.stringify(start.tools)) : 0;
+}
+
+/** As they are sent, in Base64. */
+export function imageBytes(entries: readonly Draft[]): number {
+  return entries.flatMap(imagesOf).reduce((sum, image) => sum + image.length, 0);
+}
+
+/** The size of the next request: the provider's last count, and an estimate of what came after it. */
+export function measureContext({ tools, environment, summary, entries }: Context) {
   const index = entries.findLastIndex(
     (entry) => entry === summary || (entry.type === 'assistant' && entry.usage),
   );
@@ -41,6 +58,22 @@ export function measureContext({ environment, summary, entries }: Context, fixed
 
   const estimated = counted
     ? estimateEntries(entries.slice(index + 1))
-    : fixed + estimateTokens(`${environment ?? ''}${summary?.text ?? ''}`) + estimateEntries(entries);
+    : estimateTools(tools) +
+      estimateTokens(`${environment ?? ''}${summary?.text ?? ''}`) +
+      estimateEntries(entries);
   return { tokens: counted + estimated, estimated: estimated > 0 };
+}
+
+/** A part that either lacks is unknown in the sum. */
+export function addUsage(a: Usage | undefined, b: Usage | undefined): Usage | undefined {
+  if (!a || !b) return a ?? b;
+  const sum = (x: number | undefined, y: number | undefined) =>
+    x === undefined || y === undefined ? undefined : x + y;
+  return {
+    input: a.input + b.input,
+    cachedInput: sum(a.cachedInput, b.cachedInput),
+    cacheWrite: sum(a.cacheWrite, b.cacheWrite),
+    output: a.output + b.output,
+    cost: a.cost && b.cost && { ...a.cost, amount: a.cost.amount + b.cost.amount },
+  };
 }

@@ -24,10 +24,17 @@ export function turnAt(branch: readonly Entry[], index = branch.length - 1): Ent
 
 /** How a turn ended. Undefined while it runs, and after a crash. */
 export function endingOf(turn: readonly Entry[]): Ending | undefined {
-  const last = turn.findLast((entry) => entry.type !== 'summary' && entry.type !== 'restore');
+  const last = turn.findLast((entry) => !['summary', 'restore', 'later'].includes(entry.type));
   if (last?.type === 'end') return last.ending;
   const answered = last?.type === 'assistant' && last.finish === 'complete' && last.calls.length === 0;
   return answered ? { status: 'done' } : undefined;
+}
+
+/** Whether the turn's message is left out of later requests. Format 1 withdrew every one that failed unanswered. */
+export function isWithdrawn(turn: readonly Entry[]): boolean {
+  const ending = endingOf(turn);
+  if (ending?.status !== 'failed') return false;
+  return ending.withdrawn ?? !turn.some(({ type }) => type === 'assistant');
 }
 
 /** The text of the turn's last reply. */

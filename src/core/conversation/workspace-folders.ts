@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as v from 'valibot';
 import { parseJson, readAs } from '../text/json';
+import { logsIn } from './log';
 
 const MARKER = 'workspace.json';
 const markerSchema = v.object({ root: v.string(), identity: v.string() });
@@ -21,12 +22,6 @@ export function folderFor(storage: string, root: string | undefined, platform = 
   if (root === undefined) return path.join(storage, 'no-folder');
   const key = platform === 'linux' ? root : root.normalize().toLowerCase();
   return path.join(storage, createHash('sha256').update(key).digest('hex').slice(0, 16));
-}
-
-export function logsIn(folder: string): string[] {
-  return namesIn(folder)
-    .filter((name) => name.endsWith('.jsonl'))
-    .map((name) => path.join(folder, name));
 }
 
 export function markFolder(storage: string, root: string | undefined): void {

@@ -98,6 +98,7 @@ function advise(kind: ModelErrorKind, { url, key }: Attempt): string {
         'What answers at {0} is not a chat endpoint. Check the base URL, and whether your network needs a sign-in.',
         url,
       );
+    case 'silence':
     case 'stream':
       return t('The reply from {0} broke off before its end. Retry.', url);
     case 'request':

@@ -31,7 +31,7 @@ export function deepSeekPrice(model: string, time: number): Price | undefined {
   return model === 'deepseek-v4-pro' ? yuan(0.3, 9, 27) : undefined;
 }
 
-export function costOf({ input, cachedInput, output }: Usage, price: Price): Usage['cost'] {
+export function costOf({ input, cachedInput = 0, output }: Usage, price: Price): Usage['cost'] {
   const cached = cachedInput * (price.cachedInput ?? price.input);
   const millionths = (input - cachedInput) * price.input + cached + output * price.output;
   return { amount: millionths / 1_000_000, currency: price.currency ?? 'USD' };

@@ -1,7 +1,7 @@
 // What the log channel says. People paste it into bug reports, so it holds kinds, sizes and counts, and
 // never the text of a message, a command, a file or an error.
 import type { Entry } from '../conversation/entries';
-import type { SessionEvent } from './activity';
+import type { SessionEvent } from './session';
 
 export function describeEvent(event: SessionEvent): string | undefined {
   switch (event.type) {
@@ -29,7 +29,7 @@ function describeEntry(entry: Entry): string {
     case 'assistant': {
       const { origin, finish, calls, usage } = entry;
       const tokens = usage
-        ? `${usage.input} tokens in (${usage.cachedInput} cached), ${usage.output} out`
+        ? `${usage.input} tokens in (${usage.cachedInput ?? '?'} cached), ${usage.output} out`
         : 'no usage';
       return `${origin.model}, ${finish}, ${calls.length} calls, ${tokens}`;
     }
@@ -44,5 +44,9 @@ function describeEntry(entry: Entry): string {
       return `${entry.text.length} characters`;
     case 'resume':
       return 'by the user';
+    case 'tools':
+      return `${entry.tools.length} tools`;
+    case 'later':
+      return 'of a later release';
   }
 }

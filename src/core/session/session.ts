@@ -1,62 +1,82 @@
 import { t } from '@vscode/l10n';
-import type { Draft as Input } from '../../protocol';
-import type { Model } from '../agent/model';
+import type { Input } from '../agent/input';
+import { ALL_EDITS, includesRule } from '../agent/rules';
 import type { Conversation } from '../conversation/conversation';
-import { newId, type Direction, type Draft, type Entry, type EntryOf } from '../conversation/entries';
-import type { FileChange } from '../conversation/file-change';
-import type { OnConflict } from '../undo/restore';
+import { newId, type Draft, type Ending, type EntryOf } from '../conversation/entries';
+import { buildAside } from '../conversation/request';
+import { lastReplyOf, turnAt } from '../conversation/turns';
+import type { TurnEvent } from '../turn/activity';
+import { compact } from '../turn/compaction';
+import { endingFor, runTurn } from '../turn/loop';
+import { Turn, type Agent, type TurnOptions } from '../turn/turn';
+import { admitMessage, readMessage, type UserMessage } from '../turn/user-message';
 import type { Snapshots } from '../undo/snapshots';
-import type { ActiveTurn, TurnSetting } from './active-turn';
-import { advance, type Activity, type SessionEvent } from './activity';
-import { MessageQueue, type Queued } from './message-queue';
-import type { Services } from './services';
 import { restoresLeftBehind } from './turn-changes';
-import { endingFor, unrecorded, type TurnResult } from './turn-result';
-import type { WorkspaceLease } from './workspace-lease';
 
-export interface TurnOptions {
-  /** The panel, unless given. */
-  face?: 'chat';
-  /** In place of the model that the user set up. */
-  model?: () => Promise<Model>;
+/** `changed` is anything else that a face shows: the queue, the branch, the start or end of a turn. */
+export type SessionEvent = TurnEvent | { type: 'changed' };
+
+export interface SendOptions extends TurnOptions {
   /** Starts a new branch after this entry, or from the very beginning if null. */
   after?: string | null;
   /** The message that this one is an edit or a retry of. Its attachments go again, as they were. */
   original?: EntryOf<'user'>;
 }
 
-export interface Live extends Pick<TurnOptions, 'face'> {
-  since: number;
-  activity: Activity;
-  /** The message that starts the turn, until it is in the log. */
-  sending?: { id: string; input: Input };
+export interface TurnResult {
+  ending: Ending;
+  /** The text of the last reply. */
+  reply: string;
+  /** False when nothing reached the log. The face then gives the message back, and shows the failure. */
+  recorded: boolean;
 }
 
-/** One open conversation. It does one thing at a time, and tells every face what happens. */
+/** A message typed during a turn. */
+interface Queued {
+  id: string;
+  input: Input;
+  options: TurnOptions;
+  /** With its attachments as they were when it was typed. */
+  message: Promise<UserMessage>;
+  settle(result: TurnResult | Promise<TurnResult>): void;
+}
+
+/** One open conversation. It runs one turn at a time, and tells every face what happens. */
 export class Session {
-  readonly queue = new MessageQueue(() => this.emit({ type: 'changed' }));
-
-  /** The user chose Accept All in This Conversation. */
-  acceptsEdits = false;
-
+  private running: { turn: Turn; finished: Promise<unknown> } | undefined;
+  private queued: Queued[] = [];
   private readonly listeners = new Set<(event: SessionEvent) => void>();
-  private running: (Live & { controller: AbortController; joined: Queued[] }) | undefined;
-  private undoData: Promise<Snapshots> | undefined;
-  private finished: Promise<unknown> = Promise.resolve();
 
+  /** `onFault` is told what a listener throws. */
   constructor(
     readonly conversation: Conversation,
-    private readonly services: Services & { lease: WorkspaceLease },
+    private readonly agent: Agent,
+    private readonly onFault: (error: unknown) => void,
   ) {}
 
-  get live(): Live | undefined {
-    return this.running;
+  get turn(): Turn | undefined {
+    return this.running?.turn;
   }
 
-  snapshots(): Promise<Snapshots> {
-    return (this.undoData ??= this.services
-      .toolbox()
-      .then((toolbox) => toolbox.snapshots(this.conversation.folder)));
+  get queue(): readonly Pick<Queued, 'id' | 'input'>[] {
+    return this.queued;
+  }
+
+  get snapshots(): Snapshots {
+    return this.agent.snapshots(this.conversation);
+  }
+
+  /** The user chose Accept All in This Conversation. */
+  get acceptsEdits(): boolean {
+    return includesRule(this.agent.rules.list(this.conversation.id), ALL_EDITS);
+  }
+
+  async acceptEdits(accept: boolean): Promise<void> {
+    const { rules } = this.agent;
+    const conversationId = this.conversation.id;
+    if (accept) await rules.add([ALL_EDITS], conversationId);
+    else await rules.remove({ ...ALL_EDITS, scope: 'conversation', conversationId });
+    this.emit({ type: 'changed' });
   }
 
   /** Returns the function that unsubscribes. */
@@ -65,61 +85,65 @@ export class Session {
     return () => this.listeners.delete(listener);
   }
 
-  /** Resolves when the turn ends, and never rejects. During a turn, the message joins it at its next step. */
-  send(input: Input, { face, model, after, original }: TurnOptions = {}): Promise<TurnResult> {
-    if (this.running) return this.queue.add(input);
-
-    const sending = { id: newId(), input };
-    return this.operate({ face, sending }, async (signal) => {
-      const before = this.conversation.branch;
-      const turn = await this.startTurn(signal, model);
-      if (after !== undefined) this.conversation.rewind(after);
-
-      const message = await turn.prepareMessage(input, original).catch((error: unknown) => {
-        this.conversation.rewind(before.at(-1)?.id ?? null);
-        throw error;
-      });
-      return turn.run(
-        [{ ...message, face }, ...restoresLeftBehind(before, this.conversation.branch)],
-        sending.id,
-      );
-    });
+  /** Resolves when the message's turn ends, and never rejects. During a turn, the message is queued. */
+  send(input: Input, { after, original, ...options }: SendOptions = {}): Promise<TurnResult> {
+    if (this.turn) return this.enqueue(input, options, readMessage(this.turn, input, original));
+    return this.start(input, options, (turn) => readMessage(turn, input, original), after);
   }
 
   /** Goes on with the last turn, after a failure, a pause, Stop or a crash. */
-  resume({ face, model }: TurnOptions = {}): Promise<TurnResult> {
-    return this.operate({ face }, async (signal) => {
+  resume(options: TurnOptions = {}): Promise<TurnResult> {
+    return this.operate(options, (turn) => {
       if (this.conversation.branch.length === 0) throw new Error(t('There is nothing to continue yet.'));
-      const turn = await this.startTurn(signal, model);
-      return turn.run([{ type: 'resume' }]);
+      return this.run(turn, [{ type: 'resume' }]);
     });
   }
 
-  compact({ face, model }: TurnOptions = {}): Promise<TurnResult> {
-    return this.operate({ face }, async (signal) => {
-      const turn = await this.startTurn(signal, model);
-      return { ending: { status: 'done' }, reply: '', recorded: await turn.compact() };
+  compact({ focus, ...options }: TurnOptions & { focus?: string } = {}): Promise<TurnResult> {
+    return this.operate(options, async (turn) => {
+      await turn.chooseModel();
+      return { ending: { status: 'done' }, reply: '', recorded: await compact(turn, 'asked', focus) };
     });
   }
 
-  /** Undoes or redoes a turn's changes, and tells the model. `reply` names the files that it could not do. */
-  restore(turn: string, changes: FileChange[], direction: Direction, onConflict: OnConflict) {
-    return this.operate({}, async (signal) => {
-      await this.claimWorkspace(signal);
-      const snapshots = await this.snapshots();
-      const { restored, failed } = await snapshots.restore(changes, direction, onConflict);
+  /** Asks about the conversation without adding to it, also during a turn. Resolves with the answer. */
+  async askAside(
+    question: string,
+    { model, signal, onText }: TurnOptions & { signal: AbortSignal; onText: (text: string) => void },
+  ): Promise<string> {
+    const chosen = await (model?.() ?? this.agent.model());
+    const request = {
+      ...buildAside(this.conversation.context, question),
+      conversation: this.conversation.id,
+    };
+    const reply = await chosen.reply(request, (event) => event.type === 'text' && onText(event.text), signal);
+    return reply.text || t('The model needs its tools for that. Send it as a message.');
+  }
 
-      const files = restored.map(({ path, label }) => ({ path, label }));
-      if (files.length > 0) this.record({ type: 'restore', direction, turn, files });
-      const reply = failed.map(({ label, reason }) => `${label}: ${reason}`).join('\n');
-      return { ending: { status: 'done' }, reply, recorded: files.length > 0 };
+  /** Runs the user's own change to the files, such as Undo, while it holds the log and the workspace. */
+  async changeFiles<T>(work: (turn: Turn) => Promise<T>): Promise<T> {
+    if (this.running) throw new Error(stillWorking());
+    return new Promise((resolve, reject) => {
+      let value: T;
+      void this.operate({}, async (turn) => {
+        await turn.claimWorkspace();
+        value = await work(turn);
+        return unrecorded({ status: 'done' });
+      }).then(({ ending }) => {
+        if (ending.status === 'done') resolve(value);
+        else reject(new Error('message' in ending ? ending.message : t('Stopped.')));
+      });
     });
   }
 
   /** Resolves once the turn has wound down. Queued messages go back to their senders. */
   async stop(): Promise<void> {
-    this.running?.controller.abort();
-    await this.finished;
+    this.turn?.stop();
+    await this.running?.finished;
+  }
+
+  takeBack(id: string): void {
+    this.dequeue(this.queued.find((each) => each.id === id))?.settle(unrecorded({ status: 'stopped' }));
   }
 
   /** Shows the newest branch through this entry. */
@@ -137,79 +161,126 @@ export class Session {
     this.emit({ type: 'changed' });
   }
 
-  /** Runs `work` as the conversation's one writer, under one signal, and then sees to the queue. */
-  private operate(
-    origin: Pick<Live, 'face' | 'sending'>,
-    work: (signal: AbortSignal) => Promise<TurnResult>,
+  private start(
+    input: Input,
+    options: TurnOptions,
+    read: (turn: Turn) => Promise<UserMessage>,
+    after?: string | null,
   ): Promise<TurnResult> {
-    if (this.running) {
-      const message = t('Bread Agent is still working. Wait for it, or stop it first.');
-      return Promise.resolve(unrecorded({ status: 'failed', kind: 'other', message }));
-    }
+    const { conversation } = this;
+    const sending = { id: newId(), input };
 
-    const controller = new AbortController();
-    const { signal } = controller;
+    const work = async (turn: Turn) => {
+      const before = conversation.branch;
+      await turn.chooseModel();
+      if (after !== undefined) conversation.rewind(after);
+
+      const message = await read(turn)
+        .then((whole) => admitMessage(turn, whole))
+        .catch((error: unknown) => {
+          conversation.rewind(before.at(-1)?.id ?? null);
+          throw error;
+        });
+      const opening = [
+        { ...message, face: options.face },
+        ...restoresLeftBehind(before, conversation.branch),
+      ];
+      return this.run(turn, opening, sending.id);
+    };
+    return this.operate(options, work, sending);
+  }
+
+  /** Records the opening entries, the first under `id`, and runs the turn to its end. */
+  private async run(turn: Turn, opening: Draft[], id?: string): Promise<TurnResult> {
     const joined: Queued[] = [];
-    this.running = { since: Date.now(), activity: { kind: 'working' }, ...origin, controller, joined };
-    this.emit({ type: 'changed' });
+    const ending = await runTurn(turn, async () => {
+      opening.splice(0).forEach((draft, index) => turn.record(draft, index === 0 ? id : undefined));
+      await this.deliverQueued(turn, joined);
+    });
 
-    const finished = this.conversation
-      .write(() => work(signal))
-      .catch((error: unknown) => unrecorded(endingFor(error, signal)))
-      .then((result) => {
+    const result = { ending, reply: lastReplyOf(turnAt(this.conversation.branch)), recorded: true };
+    for (const message of joined) message.settle(this.running?.finished.then(() => result) ?? result);
+    return result;
+  }
+
+  /** Runs `work` as the conversation's one writer, and then sees to the queue. */
+  private operate(
+    options: TurnOptions,
+    work: (turn: Turn) => Promise<TurnResult>,
+    sending?: Turn['sending'],
+  ): Promise<TurnResult> {
+    if (this.running)
+      return Promise.resolve(unrecorded({ status: 'failed', kind: 'other', message: stillWorking() }));
+
+    const turn = new Turn(this.agent, this.conversation, options, (event) => this.emit(event));
+    turn.sending = sending;
+    const finished = Promise.resolve()
+      .then(() => this.conversation.write(() => work(turn)))
+      .catch((error: unknown) => unrecorded(endingFor(error, turn)))
+      .then(async (result) => {
+        // An attachment may still be waiting for its approval, which needs the turn.
+        await Promise.allSettled(this.queued.map(({ message }) => message));
         this.running = undefined;
-        this.services.lease.release(signal);
-        for (const message of joined) message.settle(result);
+        this.agent.lease.release(turn);
 
-        if (signal.aborted || result.ending.status === 'failed') this.queue.takeAllBack();
-        const next = this.queue.take();
-        next?.settle(this.send(next.draft));
+        if (turn.signal.aborted || result.ending.status === 'failed') {
+          for (const { id } of this.queued) this.takeBack(id);
+        }
+        const next = this.dequeue(this.queued[0]);
+        next?.settle(this.start(next.input, next.options, () => next.message));
         this.emit({ type: 'changed' });
         return result;
       });
-    this.finished = finished;
+
+    this.running = { turn, finished };
+    this.emit({ type: 'changed' });
     return finished;
   }
 
-  private async startTurn(signal: AbortSignal, model = () => this.services.model()): Promise<ActiveTurn> {
-    const { conversation, queue, services } = this;
-    const [toolbox, snapshots] = await Promise.all([services.toolbox(), this.snapshots()]);
-    const setting: TurnSetting = {
-      conversation,
-      signal,
-      snapshots,
-      queue,
-      maxSteps: services.maxSteps(),
-      permissions: () => {
-        const permissions = services.permissions(conversation.id);
-        return { ...permissions, autoEdits: permissions.autoEdits || this.acceptsEdits };
-      },
-      emit: (event) => this.emit(event),
-      stop: () => void this.stop(),
-      record: (draft, id) => this.record(draft, id),
-      claimWorkspace: () => this.claimWorkspace(signal),
-      onJoin: (message) => this.running?.joined.push(message),
-    };
-    return toolbox.startTurn(setting, model());
+  private enqueue(input: Input, options: TurnOptions, message: Promise<UserMessage>): Promise<TurnResult> {
+    // The sender is told of a failure when the message's time comes.
+    message.catch(() => undefined);
+    return new Promise((settle) => {
+      this.queued = [...this.queued, { id: newId(), input, options, message, settle }];
+      this.emit({ type: 'changed' });
+    });
   }
 
-  private claimWorkspace(signal: AbortSignal) {
-    return this.services.lease.claim(signal, () => this.emit({ type: 'waiting' }));
+  private dequeue(message: Queued | undefined): Queued | undefined {
+    this.queued = this.queued.filter((each) => each !== message);
+    if (message) this.emit({ type: 'changed' });
+    return message;
   }
 
-  /** An entry that the disk refused is still shown. */
-  private record(draft: Draft, id = newId()): Entry {
-    try {
-      return this.conversation.append(draft, id);
-    } finally {
-      const entry = this.conversation.get(id);
-      if (this.running) this.running.sending = undefined;
-      if (entry) this.emit({ type: 'entry', entry });
+  /** A message joins the turn only if it was sent to the turn's model. Any other waits for a turn of its own. */
+  private async deliverQueued(turn: Turn, joined: Queued[]): Promise<void> {
+    for (let next; (next = this.queued[0]) && next.options.model === turn.options.model;) {
+      this.dequeue(next);
+      const message = await next.message
+        .then((whole) => admitMessage(turn, whole))
+        .catch((error: unknown) => endingFor(error, turn));
+
+      if ('status' in message) {
+        next.settle(unrecorded(message));
+      } else {
+        joined.push(next);
+        turn.record({ ...message, queued: true });
+      }
     }
   }
 
   private emit(event: SessionEvent) {
-    if (this.running) this.running.activity = advance(this.running.activity, event);
-    for (const listener of this.listeners) listener(event);
+    for (const listener of this.listeners) {
+      try {
+        listener(event);
+      } catch (error) {
+        // A face that cannot draw must not end the turn.
+        this.onFault(error);
+      }
+    }
   }
 }
+
+const unrecorded = (ending: Ending): TurnResult => ({ ending, reply: '', recorded: false });
+
+const stillWorking = () => t('Bread Agent is still working. Wait for it, or stop it first.');

@@ -1,8 +1,7 @@
 import { newId } from '../conversation/entries';
-import type { SessionEvent } from './activity';
-import type { Services } from './services';
-import { Session } from './session';
-import { WorkspaceLease } from './workspace-lease';
+import type { Approval } from '../turn/activity';
+import type { Agent } from '../turn/turn';
+import { Session, type SessionEvent } from './session';
 
 /** A session that a face has open. It must be released, so that closed conversations cost no memory. */
 export interface OpenSession {
@@ -13,23 +12,36 @@ export interface OpenSession {
 /** The open conversations of one window. The panel and Chat share a session when they show the same one. */
 export class Sessions {
   private readonly opened = new Map<string, { session: Session; users: number }>();
-  private readonly acceptingEdits = new Set<string>();
-  private readonly shared;
+  private readonly listeners = new Set<(event: SessionEvent, session: Session) => void>();
 
+  /** `onFault` is told what a listener throws. */
   constructor(
-    readonly services: Services,
-    private readonly onEvent: (event: SessionEvent, session: Session) => void,
-  ) {
-    this.shared = { ...services, lease: new WorkspaceLease() };
-  }
+    private readonly agent: Agent,
+    private readonly onFault: (error: unknown) => void,
+  ) {}
 
   get all(): Session[] {
     return [...this.opened.values()].map(({ session }) => session);
   }
 
+  /** Hears every session. Returns the function that unsubscribes. */
+  subscribe(listener: (event: SessionEvent, session: Session) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** The open question with this id, and whose it is. */
+  findApproval(id: string): { session: Session; approval: Approval } | undefined {
+    const open = this.all.flatMap(
+      (session) => session.turn?.approvals.map((approval) => ({ session, approval })) ?? [],
+    );
+    return open.find(({ approval }) => approval.id === id);
+  }
+
   /** Throws for a log in a newer format. */
   open(id = newId()): OpenSession {
     const slot = this.opened.get(id) ?? { session: this.create(id), users: 0 };
+    if (!slot.session.turn) slot.session.conversation.refresh();
     this.opened.set(id, slot);
     slot.users++;
     return {
@@ -58,25 +70,23 @@ export class Sessions {
     const session = this.opened.get(id)?.session;
     await session?.stop();
     session?.conversation.discardUnsaved();
-    await this.services.history.delete(id);
+    await this.agent.history.delete(id);
     await session?.refresh();
   }
 
   private create(id: string): Session {
-    const session = new Session(this.services.history.open(id), this.shared);
-    session.acceptsEdits = this.acceptingEdits.has(id);
+    const session = new Session(this.agent.history.open(id), this.agent, this.onFault);
     session.subscribe((event) => {
-      this.onEvent(event, session);
-      if (event.type === 'changed') this.closeIfUnused(id);
+      for (const listener of this.listeners) listener(event, session);
     });
+    session.subscribe((event) => event.type === 'changed' && this.closeIfUnused(id));
     return session;
   }
 
   /** A session stays while it works, and while it holds entries that the disk refused. */
   private closeIfUnused(id: string) {
     const slot = this.opened.get(id);
-    if (!slot || slot.users > 0 || slot.session.live || slot.session.conversation.hasUnsaved) return;
-    this.acceptingEdits[slot.session.acceptsEdits ? 'add' : 'delete'](id);
+    if (!slot || slot.users > 0 || slot.session.turn || slot.session.conversation.hasUnsaved) return;
     this.opened.delete(id);
   }
 }

@@ -33,3 +33,18 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** JSON as models write it: perhaps in a code block, encoded twice, or with raw tabs and line breaks in a string. */
+export function parseLooseJson(text: string): unknown {
+  const bare = text.trim().replace(/^```(?:json)?|```$/g, '');
+  const value = parseJson(bare) ?? parseJson(escapeControls(bare));
+  return typeof value === 'string' ? parseJson(escapeControls(value)) : value;
+}
+
+function escapeControls(json: string): string {
+  let inString = false;
+  return json.replace(/\\.|"|[^ -\uffff]/g, (token) => {
+    if (token === '"') inString = !inString;
+    return inString && token < ' ' ? JSON.stringify(token).slice(1, -1) : token;
+  });
+}

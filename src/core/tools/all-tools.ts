@@ -1,5 +1,6 @@
 import type { Tool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
+import type { ShellAccess } from '../shell/shell';
 import { deleteFile } from './delete-file';
 import { diagnostics } from './diagnostics';
 import { editFile } from './edit-file';
@@ -7,11 +8,13 @@ import { glob } from './glob';
 import { grep } from './grep';
 import { listDir } from './list-dir';
 import { readFile } from './read-file';
-import { runShell, type ShellAccess } from './run-shell';
+import { runShell } from './run-shell';
 import { shellJob } from './shell-job';
 import { writeFile } from './write-file';
 
-const TOOLS = [
+type Access = FileAccess & { shell: ShellAccess };
+
+const BASIC: ((access: Access) => Tool)[] = [
   listDir,
   readFile,
   grep,
@@ -24,4 +27,7 @@ const TOOLS = [
   shellJob,
 ];
 
-export const allTools = (access: FileAccess & ShellAccess): Tool[] => TOOLS.map((tool) => tool(access));
+export function allTools(access: Access): (contextWindow: number | undefined) => readonly Tool[] {
+  const basic = BASIC.map((tool) => tool(access));
+  return () => basic;
+}

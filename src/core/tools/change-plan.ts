@@ -71,17 +71,19 @@ export async function planChange(
     title: file ? t('Edit {0}', label) : t('Create {0}', label),
     action: {
       kind: 'change',
-      change: file ? 'edit' : 'create',
-      target,
-      before,
-      after,
-      diff: unifiedDiff(before, after),
+      files: [{ change: file ? 'edit' : 'create', target, before, after, diff: unifiedDiff(before, after) }],
     },
-    async run({ track }) {
+    async run({ changed }) {
       const unsaved = bytes
         ? ''
         : ' It had unsaved changes, so it was edited in the editor and is still unsaved: commands see the old file.';
-      const text = await withNewErrors(change.report + unsaved, path, () => track(save), access, context);
+      const text = await withNewErrors(
+        change.report + unsaved,
+        path,
+        () => save().then(changed),
+        access,
+        context,
+      );
       return {
         text,
         summary: !file

@@ -1,85 +1,143 @@
+// Makes a tool from one schema, which both teaches the model the arguments and checks what it wrote.
 import { toJsonSchema, type JsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import type { Plan, Tool, ToolContext } from '../agent/tool';
-import { estimateTokens } from '../conversation/tokens';
 import { clip } from '../text/clip';
-import { isFields, parseJson } from '../text/json';
+import { isFields, parseLooseJson, type Fields } from '../text/json';
 
-/** Names that models use for an argument in place of ours. */
-const ALIASES: Partial<Record<string, string[]>> = {
-  file_path: ['path', 'filePath', 'file', 'filename'],
-  path: ['file_path', 'directory', 'dir'],
-  command: ['cmd'],
-  offset: ['start_line'],
+export function defineTool<Schema extends v.GenericSchema>({
+  name,
+  description,
+  parameters,
+  prepare,
+  ...traits
+}: Omit<Tool, 'spec' | 'prepare'> & {
+  name: string;
+  description: string;
+  parameters: Schema;
+  prepare: (args: v.InferOutput<Schema>, context: ToolContext) => Plan | Promise<Plan>;
+}): Tool {
+  const schema = toJsonSchema(parameters);
+  delete schema.$schema;
+
+  return {
+    ...traits,
+    spec: { name, description, parameters: { ...schema } },
+    prepare: async (written, context) => prepare(readArguments(written, parameters, schema), context),
+  };
+}
+
+/** The names that other agents' tools have for ours. Letter case and underscores never matter. */
+const SYNONYMS: Partial<Record<string, string[]>> = {
+  file_path: ['path', 'file', 'filename', 'target_file', 'absolute_path', 'relative_path'],
+  file_paths: ['paths', 'files'],
+  path: ['file_path', 'directory', 'dir', 'folder', 'dir_path', 'target_directory', 'cwd'],
+  content: ['contents', 'text', 'file_text'],
+  offset: ['start_line', 'line_start', 'from_line'],
   limit: ['line_count', 'num_lines', 'max_lines'],
-  pattern: ['query', 'regex'],
-  old_string: ['old_str', 'old_text', 'oldText'],
-  new_string: ['new_str', 'new_text', 'newText'],
+  pattern: ['query', 'regex', 'glob_pattern'],
+  include: ['glob', 'include_pattern', 'file_pattern'],
+  ignore_case: ['-i', 'case_insensitive'],
+  context: ['-C', 'context_lines'],
+  files_only: ['-l', 'files_with_matches'],
+  old_string: ['old_str', 'old_text'],
+  new_string: ['new_str', 'new_text'],
+  source: ['from', 'src', 'old_path', 'source_path'],
+  destination: ['to', 'dest', 'new_path', 'destination_path'],
+  command: ['cmd'],
+  cwd: ['workdir', 'working_directory', 'working_dir', 'directory', 'dir', 'dir_path', 'path'],
+  background: ['run_in_background', 'is_background'],
+  id: ['job', 'job_id'],
+  items: ['todos'],
+  task: ['prompt', 'question'],
+  arguments: ['args', 'input'],
 };
+
+/** Arguments that say what one of ours says, in another way. Undefined where the value has no equivalent. */
+const CONVERSIONS: Partial<Record<string, (value: unknown, others: Fields) => Fields | undefined>> = {
+  // Some agents count it in seconds and some in milliseconds.
+  timeout: (value) => ({ timeout_seconds: Number(value) / (Number(value) >= 1000 ? 1000 : 1) }),
+  timeoutms: (value) => ({ timeout_seconds: Number(value) / 1000 }),
+  endline: (value, { offset = 1 }) => ({ limit: Number(value) - Math.max(1, Number(offset)) + 1 }),
+  casesensitive: (value) => ({ ignore_case: String(value).toLowerCase() === 'false' }),
+  outputmode: (value) => (value === 'count' ? undefined : { files_only: value !== 'content' }),
+  '-n': () => ({}),
+  encoding: (value) => (/^utf-?8$/i.test(String(value)) ? {} : undefined),
+};
+
+/** Remarks about a call, which change nothing of what it does. */
+const REMARK =
+  /^(?:description|explanation|reason(?:ing)?|rationale|justification|why|purpose|goal|intent|thoughts?|comments?|notes?|title|summary|instructions?|taskprogress|requiresapproval)$/;
 
 /** A fault quotes the value, which may be a whole file. */
 const MAX_FAULT = 200;
 
-/** One schema both teaches the model the arguments and checks what it wrote. */
-export function defineTool<Schema extends v.GenericSchema>(definition: {
-  name: string;
-  description: string;
-  parameters: Schema;
-  prepare(args: v.InferOutput<Schema>, context: ToolContext): Promise<Plan>;
-}): Tool {
-  const { name, description, parameters } = definition;
-  const schema = toJsonSchema(parameters);
-  delete schema.$schema;
-
-  const spec = { name, description, parameters: { ...schema } };
-  return {
-    spec,
-    tokens: estimateTokens(JSON.stringify(spec)),
-    prepare: async (written, context) =>
-      definition.prepare(readArguments(parseArguments(written), parameters, schema), context),
-  };
-}
-
-/** Reads what the model wrote, which small models sometimes put in a code block or encode twice. */
-function parseArguments(text: string): unknown {
-  const value = parseJson(text.trim().replace(/^```(?:json)?|```$/g, '') || '{}');
-  if (value === undefined) throw new Error(`The arguments are not valid JSON: ${text.slice(0, 200)}`);
-  return typeof value === 'string' ? parseJson(value) : value;
-}
-
-/**
- * Checks a call's arguments, forgiving the slips that have only one reading: another usual name, null for
- * "not given", and a number or boolean in quotes.
- */
+/** Checks a call's arguments, forgiving the slips that have only one reading. */
 function readArguments<Schema extends v.GenericSchema>(
-  args: unknown,
+  written: string,
   parameters: Schema,
-  { properties = {}, required = [] }: JsonSchema,
+  schema: JsonSchema,
 ): v.InferOutput<Schema> {
+  const args = parseLooseJson(written.trim() || '{}');
+  if (args === undefined) throw new Error(`The arguments are not valid JSON: ${clip(written, MAX_FAULT)}`);
   if (!isFields(args)) throw new Error('The arguments must be a JSON object.');
 
-  const given = new Map(Object.entries(args));
-  const mended = Object.entries(properties).flatMap(([name, property]) => {
-    const names = [name, ...(ALIASES[name] ?? [])];
-    const value = names.map((each): unknown => given.get(each)).find((each) => each != null);
-    const omitted = value === undefined || (value === '' && !required.includes(name));
-    return omitted ? [] : [[name, unquote(value, property)] as const];
-  });
+  const faults: string[] = [];
+  const parsed = v.safeParse(parameters, mend(args, schema, faults));
+  for (const issue of parsed.issues ?? []) {
+    const fault = issue.input === undefined ? 'missing' : clip(issue.message, MAX_FAULT);
+    faults.push(`${v.getDotPath(issue) ?? ''}: ${fault}`);
+  }
+  if (faults.length === 0) return parsed.output;
 
-  const parsed = v.safeParse(parameters, Object.fromEntries(mended));
-  if (parsed.success) return parsed.output;
-
-  const faults = parsed.issues.map(
-    (issue) =>
-      `${v.getDotPath(issue) ?? ''}: ${issue.input === undefined ? 'missing' : clip(issue.message, MAX_FAULT)}`,
-  );
+  const { properties = {}, required = [] } = schema;
   const usage = Object.keys(properties).map((name) => (required.includes(name) ? name : `${name}?`));
   throw new Error(`Bad arguments (${faults.join('; ')}). This tool takes: ${usage.join(', ')}.`);
 }
 
-function unquote(value: unknown, property: JsonSchema | boolean): unknown {
-  if (typeof value !== 'string' || typeof property === 'boolean') return value;
-  if (property.type === 'boolean' && /^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
-  const numeric = property.type === 'number' || property.type === 'integer';
-  return numeric && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+/** Takes a number, a boolean, a list or an object out of its quotes, and gives arguments our names. */
+function mend(given: unknown, schema: JsonSchema | boolean | undefined, faults: string[]): unknown {
+  if (typeof schema !== 'object') return given;
+
+  const quoted = typeof given === 'string' && schema.type !== undefined && schema.type !== 'string';
+  const value = quoted
+    ? (parseLooseJson(schema.type === 'boolean' ? given.toLowerCase() : given) ?? given)
+    : given;
+  if (Array.isArray(value)) return value.map((item) => mend(item, [schema.items].flat()[0], faults));
+  return isFields(value) && schema.properties ? rename(value, schema, faults) : value;
 }
+
+/** An argument that was dropped in silence could mean the wrong folder, or a false "no matches". */
+function rename(given: Fields, { properties = {}, required = [] }: JsonSchema, faults: string[]): Fields {
+  const names = Object.keys(properties);
+  const args: Fields = {};
+  const set = (name: string, value: unknown) => {
+    const mended = mend(value, properties[name], faults);
+    if (name in args && args[name] !== mended) faults.push(`${name}: given twice, under two names`);
+    args[name] = mended;
+  };
+
+  const strangers = Object.entries(given).filter(([key, value]) => {
+    const name =
+      names.find((each) => fold(each) === fold(key)) ??
+      names.find((each) => SYNONYMS[each]?.some((synonym) => fold(synonym) === fold(key)));
+    const omitted =
+      value === null || (value === '' && !required.includes(name ?? key) && name !== 'new_string');
+    if (name && !omitted) set(name, value);
+    return !name && !omitted && !REMARK.test(fold(key));
+  });
+
+  for (const [key, value] of strangers) {
+    const converted = Object.hasOwn(CONVERSIONS, fold(key))
+      ? CONVERSIONS[fold(key)]?.(value, args)
+      : undefined;
+    const entries = Object.entries(converted ?? {});
+    if (converted && entries.every(([name]) => names.includes(name)))
+      entries.forEach((entry) => set(...entry));
+    else faults.push(`${clip(key, 40)}: no such argument`);
+  }
+  return args;
+}
+
+/** The letter case of an option such as -C does matter. */
+const fold = (name: string) => (name.startsWith('-') ? name : name.toLowerCase().replace(/[_-]/g, ''));

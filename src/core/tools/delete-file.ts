@@ -21,6 +21,7 @@ type Entry = { path: string; stats: Stats };
 export function deleteFile({ workspace, editor }: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'delete_file',
+    does: 'edits',
     description: 'Delete a file, a link, or a folder with all in it.',
     parameters: v.object({ file_path: v.string() }),
 
@@ -65,14 +66,10 @@ export function deleteFile({ workspace, editor }: { workspace: Workspace; editor
         title: t('Delete {0}', label),
         action: {
           kind: 'change',
-          change: 'delete',
-          target,
-          before,
-          after: '',
-          diff: unifiedDiff(before, ''),
+          files: [{ change: 'delete', target, before, after: '', diff: unifiedDiff(before, '') }],
         },
-        async run({ track }) {
-          await track(remove);
+        async run() {
+          await remove();
           return { text: `Deleted ${label}.`, summary: t('Deleted {0}', label) };
         },
       };

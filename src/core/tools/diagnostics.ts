@@ -16,6 +16,7 @@ const UNCHECKED =
 export function diagnostics({ workspace, editor }: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'diagnostics',
+    does: 'reads',
     description:
       "The editor's errors and warnings. Name a file to have it checked; otherwise they mostly cover open files.",
     parameters: v.object({ path: v.optional(v.string()) }),

@@ -25,6 +25,7 @@ type Edit = v.InferOutput<typeof parameters>;
 export function editFile(access: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'edit_file',
+    does: 'edits',
     description:
       'Replace text in a file. Copy old_string exactly from read_file, without line numbers, ' +
       'and with enough lines to match only once, unless replace_all is true. Encoding and line ends are kept.',
@@ -38,7 +39,7 @@ export function editFile(access: { workspace: Workspace; editor: Editor }) {
       if (!file)
         throw new Error(`${target.label} does not exist. Use glob to find it, or write_file to create it.`);
 
-      const known = linesSeen(file.text, context.lastSeen(target.path)) === ALL_LINES;
+      const known = linesSeen(file.text, context.stampsOf(target.path).at(-1)) === ALL_LINES;
       try {
         const change = describeChange(target, file, edit, context);
         return await planChange({ ...change, linesSeen: known ? ALL_LINES : 0 }, access, context);

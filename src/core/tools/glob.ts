@@ -12,6 +12,7 @@ export function glob(access: FileAccess) {
   const { workspace } = access;
   return defineTool({
     name: 'glob',
+    does: 'reads',
     description:
       'Find the paths of files whose names match a wildcard pattern (* and **). It does not look inside them.',
     parameters: v.object({

@@ -13,6 +13,7 @@ export function grep(access: FileAccess) {
   const { workspace } = access;
   return defineTool({
     name: 'grep',
+    does: 'reads',
     description:
       'Search inside files for a word, a name or a regex, and get the matching lines. (?i) ignores case. Skips ignored files.',
     parameters: v.object({

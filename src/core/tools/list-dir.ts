@@ -14,6 +14,7 @@ const MAX_ENTRIES = 500;
 export function listDir({ workspace }: { workspace: Workspace }) {
   return defineTool({
     name: 'list_dir',
+    does: 'reads',
     description: 'List the files in a folder, by default the workspace. Folders end in "/".',
     parameters: v.object({ path: v.optional(v.string()) }),
 

@@ -25,7 +25,7 @@ export function describeProblem({ path, line, severity, message }: Problem, work
 export async function withNewErrors(
   report: string,
   path: string,
-  change: () => Promise<void>,
+  change: () => Promise<unknown>,
   { workspace, editor }: { workspace: Workspace; editor: Editor },
   { signal, maxCharacters }: ToolContext,
 ): Promise<string> {

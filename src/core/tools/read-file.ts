@@ -16,6 +16,7 @@ const DEFAULT_LINES = 2000;
 export function readFile({ workspace, editor }: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'read_file',
+    does: 'reads',
     description:
       'Read a file, to see what it says or to answer a question about it. Each line comes after its number and a tab.',
     parameters: v.object({
@@ -67,7 +68,7 @@ async function read(
   const stamp =
     file.kind === 'huge'
       ? String(file.stats.mtimeMs)
-      : stampAfter(file.text, from, page, () => context.lastSeen(path));
+      : stampAfter(file.text, from, page, () => context.stampsOf(path).at(-1));
   return {
     text: [...page.lines, ...notes.filter((note) => typeof note === 'string')].join('\n'),
     summary: empty

@@ -1,17 +1,15 @@
 import fs from 'node:fs';
-import { t } from '@vscode/l10n';
 import * as v from 'valibot';
-import type { CommandAction, Judgement, Target } from '../agent/action';
+import type { CommandAction, Target } from '../agent/action';
 import type { Outcome, Tool, ToolContext } from '../agent/tool';
 import type { Workspace } from '../files/workspace';
 import { endingForModel, endingForUser, shortCommand, statusOf, summarise } from '../shell/endings';
 import { DRAIN_MS, type Execution } from '../shell/execution';
 import { type Jobs, MAX_RUNNING_JOBS } from '../shell/jobs';
 import { plainWords } from '../shell/judge/grammar';
-import type { Judge } from '../shell/judge/judge';
 import { cardWriter, report, reportJob } from '../shell/report';
-import type { Runnable, Runner } from '../shell/runner';
-import type { Terminals } from '../shell/terminal';
+import type { Runnable } from '../shell/runner';
+import type { ShellAccess, ShellSettings } from '../shell/shell';
 import { waitUpTo } from '../shell/wait-up-to';
 import { defineTool } from './define-tool';
 
@@ -20,25 +18,11 @@ const MAX_TIMEOUT_SECONDS = 3600;
 /** A job that fails at once, on a typo or a port in use, is reported by the call that started it. */
 const JOB_START_MS = 1000;
 
-export interface ShellSettings {
-  timeoutSeconds: number;
-  /** False is the shell-free mode. */
-  syntax: boolean;
-}
-
-export interface ShellAccess {
-  workspace: Workspace;
-  judge: Judge;
-  runner: Runner;
-  jobs: Jobs;
-  terminals: Terminals;
-  settings: () => ShellSettings;
-}
-
-export function runShell(access: ShellAccess): Tool {
-  const { workspace, runner, jobs, settings } = access;
+export function runShell({ workspace, shell }: { workspace: Workspace; shell: ShellAccess }): Tool {
+  const { runner, jobs, settings } = shell;
   return defineTool({
     name: 'run_shell',
+    does: 'acts',
     description:
       'Run a shell command, a script or the tests, and get what it prints and its exit code. It gets no input and no TTY; ' +
       'cd and variables do not carry over. To read, search or change files, use the file tools.',
@@ -56,28 +40,35 @@ export function runShell(access: ShellAccess): Tool {
       const folder = await workspace.resolve(cwd ?? '.');
       if (!folder.outside) checkFolder(folder);
 
-      const { judgement, runnable } = await examine(command, folder, current, context, access);
-      if (judgement.verdict !== 'block' && context.permissions.trusted) void runner.warmUp();
-      const action: CommandAction = { kind: 'command', command, folder, background, judgement };
+      const runnable = await runnableOf(command, shell);
+      if (current.trusted) void runner.warmUp();
+      const facts = await shell.examine(command, folder);
+      const action: CommandAction = {
+        kind: 'command',
+        command,
+        folder,
+        background,
+        outsideSandbox: false,
+        ...facts,
+      };
 
       return {
         title: shortCommand(command),
         action,
-        async run({ show, track }) {
+        async run({ show, sandboxed }) {
+          if (sandboxed) throw new Error('There is no sandbox to run it in.');
           checkFolder(folder);
           if (background && jobs.list().length >= MAX_RUNNING_JOBS) {
             throw new Error(`${MAX_RUNNING_JOBS} jobs are running already. Stop one with shell_job first.`);
           }
 
-          return track(async () => {
-            const execution = await runner.start(runnable, folder.path, context.signal);
-            if (!execution) {
-              return { status: 'stopped', text: 'Stopped before it ran.', summary: shortCommand(command) };
-            }
-            if (background) return startJob(execution, action, context, jobs);
-            const seconds = timeoutOf(timeout_seconds, current);
-            return runToEnd(execution, action, { ...context, show, seconds }, access);
-          });
+          const execution = await runner.start(runnable, folder.path, context.signal);
+          if (!execution) {
+            return { status: 'stopped', text: 'Stopped before it ran.', summary: shortCommand(command) };
+          }
+          if (background) return startJob(execution, action, context, jobs);
+          const seconds = timeoutOf(timeout_seconds, current);
+          return runToEnd(execution, action, { ...context, show, seconds }, shell);
         },
       };
     },
@@ -89,40 +80,18 @@ function checkFolder({ path, label }: Target): void {
     throw new Error(`cwd "${label}" is not a folder. Leave it out to run in the workspace.`);
 }
 
-async function examine(
-  command: string,
-  folder: Target,
-  { syntax }: ShellSettings,
-  { permissions }: ToolContext,
-  { judge, runner }: ShellAccess,
-): Promise<{ judgement: Judgement; runnable: Runnable }> {
+async function runnableOf(command: string, { runner, settings }: ShellAccess): Promise<Runnable> {
   const shell = await runner.shell();
-  const grammar = shell?.kind ?? 'bash';
-  const judgement = await judge.judge(command, {
-    shell: grammar,
-    cwd: folder.path,
-    allowed: permissions.allowedCommands,
-    blocked: permissions.blockedPrograms,
-  });
-  if (syntax) {
-    if (shell) return { judgement, runnable: { shell, command } };
-    throw new Error('Neither bash nor, on Windows, PowerShell is installed. Ask the user to install it.');
-  }
-
-  const words = plainWords(command, grammar);
-  if (words || judgement.verdict === 'block') return { judgement, runnable: { words: words ?? [] } };
-  const refusal = {
-    text:
-      'The user has turned shell syntax off. Run one program with plain arguments in each call: ' +
-      'no pipes, redirects, &&, variables, globs or substitutions.',
-    summary: t('Shell syntax is turned off by the setting bread.shell.syntax.'),
-  };
-  const { programs, effects } = judgement;
-  return { judgement: { verdict: 'block', programs, effects, refusal }, runnable: { words: [] } };
+  if (!settings().shellSyntax) return { words: plainWords(command, shell?.kind ?? 'bash') ?? [] };
+  if (shell) return { shell, command };
+  throw new Error('Neither bash nor, on Windows, PowerShell is installed. Ask the user to install it.');
 }
 
 /** Whoever turns the shell off wants firm limits, so there the model can only shorten the setting. */
-function timeoutOf(asked: number | undefined, { timeoutSeconds, syntax }: ShellSettings): number {
+function timeoutOf(
+  asked: number | undefined,
+  { timeoutSeconds, shellSyntax: syntax }: ShellSettings,
+): number {
   if (asked === undefined || asked <= 0) return timeoutSeconds;
   return Math.min(asked, syntax ? Math.max(timeoutSeconds, MAX_TIMEOUT_SECONDS) : timeoutSeconds);
 }

@@ -2,17 +2,18 @@ import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Tool } from '../agent/tool';
 import { shortCommand } from '../shell/endings';
-import type { Jobs } from '../shell/jobs';
 import { reportJob } from '../shell/report';
+import type { ShellAccess } from '../shell/shell';
 import { waitUpTo } from '../shell/wait-up-to';
 import { defineTool } from './define-tool';
 
 /** The turn is held up for this long at most. The model can wait again. */
 const MAX_WAIT_SECONDS = 600;
 
-export function shellJob({ jobs }: { jobs: Jobs }): Tool {
+export function shellJob({ shell: { jobs } }: { shell: ShellAccess }): Tool {
   return defineTool({
     name: 'shell_job',
+    does: 'acts',
     description:
       'Check on or stop a background job that is already running. Needs the id that run_shell gave.',
     parameters: v.object({
@@ -33,7 +34,7 @@ export function shellJob({ jobs }: { jobs: Jobs }): Tool {
       }
 
       const name = shortCommand(job.command);
-      return Promise.resolve({
+      return {
         title: action === 'stop' ? t('Stop {0}', name) : t('Read the output of {0}', name),
         action: { kind: 'none' },
         async run() {
@@ -43,7 +44,7 @@ export function shellJob({ jobs }: { jobs: Jobs }): Tool {
             await waitUpTo(Math.min(wait_seconds, MAX_WAIT_SECONDS) * 1000, execution.closed, context.signal);
           return reportJob(job, context);
         },
-      });
+      };
     },
   });
 }

@@ -10,6 +10,7 @@ import { defineTool } from './define-tool';
 export function writeFile(access: { workspace: Workspace; editor: Editor }) {
   return defineTool({
     name: 'write_file',
+    does: 'edits',
     description:
       'Create a file and its folders, or replace a file that you have read in full. For part of a file, use edit_file.',
     parameters: v.object({
@@ -23,7 +24,7 @@ export function writeFile(access: { workspace: Workspace; editor: Editor }) {
       const target = await access.workspace.resolve(file_path);
       const { label } = target;
       const file = await loadForChange(target, access.editor);
-      if (file?.text) requireRead(label, file.text, context.lastSeen(target.path));
+      if (file?.text) requireRead(label, file.text, context.stampsOf(target.path).at(-1));
 
       const replacements = file?.text ? rewrite(file.text, content) : [{ start: 0, end: 0, text: content }];
       if (replacements.length === 0) {

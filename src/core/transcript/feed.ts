@@ -1,6 +1,5 @@
 import type { HostMessage } from '../../protocol';
-import type { SessionEvent } from '../session/activity';
-import type { Session } from '../session/session';
+import type { Session, SessionEvent } from '../session/session';
 import { MAX_REPLY } from './items';
 import { TranscriptWindow } from './window';
 
@@ -48,9 +47,9 @@ export class Feed {
 
   /** Undefined when the event does more than add to an item. The first words of a reply change its status. */
   private appendFor(event: SessionEvent): Append | undefined {
-    const activity = this.session.live?.activity;
-    if (event.type === 'output' && activity?.kind === 'calling' && activity.output !== event.text) {
-      return { type: 'append', id: activity.call.id, field: 'output', text: event.text };
+    const activity = this.session.turn?.activity;
+    if (event.type === 'output' && event.call.output !== event.text) {
+      return { type: 'append', id: event.call.id, field: 'output', text: event.text };
     }
     if ((event.type !== 'text' && event.type !== 'reasoning') || activity?.kind !== 'replying')
       return undefined;

@@ -1,19 +1,22 @@
 // What the user sees of a stretch of the branch. Like the request, it is a function of the log.
 import { t } from '@vscode/l10n';
-import * as v from 'valibot';
 import type { CallItem, ChangesItem, Item, Notice, Versions } from '../../protocol';
-import type { Target } from '../agent/action';
-import type { Approval } from '../agent/approval';
+import { labelOf } from '../agent/input';
 import type { Conversation } from '../conversation/conversation';
-import { callKey, type Entry, type EntryOf, type ToolCall } from '../conversation/entries';
+import {
+  actionOf,
+  callKey,
+  type Entry,
+  type EntryOf,
+  type RecordedAction,
+  type ToolCall,
+} from '../conversation/entries';
 import { describeChange } from '../conversation/file-change';
 import { endingOf, turnAt } from '../conversation/turns';
-import { MAX_CARD_OUTPUT } from '../session/activity';
-import { labelOf } from '../session/mention-label';
-import type { Live } from '../session/session';
 import { changesOf, type TurnChanges } from '../session/turn-changes';
 import { clip, clipMiddle } from '../text/clip';
-import { parseJson, readAs } from '../text/json';
+import { MAX_CARD_OUTPUT, type Approval } from '../turn/activity';
+import type { Turn } from '../turn/turn';
 import { notice, noticeFor } from './notices';
 
 /** Longer items are shortened, and open whole in an editor. */
@@ -30,7 +33,7 @@ export const CHANGES_SUFFIX = '.changes';
 /** The items for the entries from `start` up to `end`. At the branch's end, the live turn follows them. */
 export function transcriptOf(
   conversation: Conversation,
-  live: Live | undefined,
+  live: Turn | undefined,
   start: number,
   end: number,
 ): Item[] {
@@ -107,6 +110,8 @@ function itemsOf(conversation: Conversation, turn: Entry[], shown: Entry[], runn
       case 'end':
       case 'resume':
       case 'restore':
+      case 'tools':
+      case 'later':
         return [];
     }
   });
@@ -127,23 +132,23 @@ function closingItems(conversation: Conversation, turn: Entry[], resumable: bool
   ];
 }
 
-function liveItems({ sending, activity }: Live): Item[] {
+function liveItems({ sending, activity, calls }: Turn): Item[] {
   const items: Item[] = sending
     ? [userItem(sending.id, sending.input.text, sending.input.mentions.map(labelOf))]
     : [];
 
   if (activity.kind === 'replying' && (activity.text || activity.reasoning)) {
     items.push({ ...replyItem(activity, false), streaming: true });
-  } else if (activity.kind === 'calling') {
-    const { call, output, approval } = activity;
+  }
+  for (const call of calls) {
+    const { output, approval } = call;
     items.push({
       kind: 'call',
       id: call.id,
       tool: call.tool,
       title: call.title,
       status: approval ? 'waiting' : 'running',
-      command: call.action.kind === 'command' ? call.action.command : undefined,
-      diff: call.action.kind === 'change' ? call.action.diff : undefined,
+      ...drawn(call.action),
       output,
       shortened: false,
       approval: approval && describeApproval(approval),
@@ -192,7 +197,7 @@ function replyItem({ id, text, reasoning }: { id: string; text: string; reasonin
 
 function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefined): CallItem {
   const output = result?.text ?? '';
-  const command = shellCallOf(call)?.command;
+  const { command, diff } = drawn(actionOf(call, result));
   return {
     kind: 'call',
     id,
@@ -200,28 +205,22 @@ function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefi
     title: result?.summary ?? t('Outcome unknown: {0}', clip(command ?? call.name, MAX_TITLE)),
     status: result?.status ?? 'unknown',
     command,
-    diff: result?.diff,
+    diff,
     output: clipMiddle(output, MAX_CARD_OUTPUT),
     shortened: output.length > MAX_CARD_OUTPUT,
   };
 }
 
-const shellCallSchema = v.object({ command: v.string(), cwd: v.nullish(v.string()) });
-
-export function shellCallOf(call: ToolCall) {
-  return call.name === 'run_shell' ? readAs(shellCallSchema, parseJson(call.arguments)) : undefined;
+function drawn(action: RecordedAction) {
+  return {
+    command: action.kind === 'command' ? action.command : undefined,
+    diff: action.kind === 'change' ? action.files.map(({ diff }) => diff).join('\n') : undefined,
+  };
 }
 
-function describeApproval({ id, action, phase }: Approval): CallItem['approval'] {
-  if (action.kind === 'change') return { id, stage: 'review', caution: cautionFor(action.target) };
+function describeApproval({ id, action, phase, cautions }: Approval): CallItem['approval'] {
+  if (action.kind === 'change') return { id, stage: 'review', caution: cautions.join(' ') || undefined };
   return { id, stage: phase === 'card' ? 'ask' : phase };
-}
-
-/** Why a change asks whatever the settings say. */
-export function cautionFor(target: Target): string | undefined {
-  if (target.outside) return t('This file is outside the workspace.');
-  if (target.secret) return t('This file may hold secrets.');
-  return target.configures ? t('This file configures tools or runs code by itself.') : undefined;
 }
 
 function changesItem({ turn, changes, undone, caveats }: TurnChanges): ChangesItem {

@@ -1,6 +1,6 @@
 import type { HostMessage } from '../../protocol';
 import type { Entry } from '../conversation/entries';
-import { MAX_CARD_OUTPUT } from '../session/activity';
+import { MAX_CARD_OUTPUT } from '../turn/activity';
 import type { Session } from '../session/session';
 import { MAX_REPLY, transcriptOf } from './items';
 
@@ -45,7 +45,7 @@ export class TranscriptWindow {
 
   /** The message that brings the panel up to date. */
   update(): Extract<HostMessage, { type: 'transcript' }> {
-    const { conversation, live } = this.session;
+    const { conversation, turn: live } = this.session;
     const { length } = this.branch;
     if (this.end !== undefined && this.end >= length) this.page('latest');
 

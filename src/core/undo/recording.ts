@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { t } from '@vscode/l10n';
-import type { Tracked } from '../agent/turn';
+import type { Tracked } from '../agent/tool';
 import {
   netChanges,
   sameState,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { ChangeAction, CommandAction } from '../agent/action';
-import type { Tracked } from '../agent/turn';
+import type { Tracked } from '../agent/tool';
 import type { Direction } from '../conversation/entries';
 import type { FileChange, FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
@@ -40,21 +40,19 @@ export class Snapshots {
     this.displaced = new Displaced(join(folder, 'displaced'), this.store);
   }
 
-  /** Call it when a command may follow, so that the user's or the model's time to think hides ours. */
-  expectCommand(): void {
-    if (this.options.followCommands()) void this.options.commands.warmUp();
+  /** Whether all that it does could be put back. */
+  covers(action: ChangeAction | CommandAction): Promise<boolean> {
+    return Promise.resolve(action.kind === 'change' || (!action.background && this.options.followCommands()));
   }
 
   /**
-   * Runs `change` and reports what it changed, once, even if it throws. A failure to track never stops
-   * it. `earlier` holds the turn's changes so far, so that lines are counted from the turn's start.
+   * Starts to follow what is about to happen. A failure to follow never throws, and leaves it not `complete`.
+   * `earlier` holds the turn's changes so far, so that lines are counted from the turn's start.
    */
-  async track<T>(
+  async follow(
     action: ChangeAction | CommandAction,
-    change: () => Promise<T>,
-    report: (tracked: Tracked) => void,
     earlier: readonly FileChange[] = [],
-  ): Promise<T> {
+  ): Promise<{ complete: boolean; finish(): Promise<Tracked> }> {
     const recording = new Recording(this.store, this.options.workspace, earlier);
     const noteFailure = (error: unknown) =>
       recording.note(t('Undo could not follow some changes: {0}', (error as Error).message));
@@ -63,13 +61,14 @@ export class Snapshots {
       action.kind === 'command' ? this.options.watchSaves?.((path) => saves.add(path)) : undefined;
 
     const finish = await this.begin(action, saves, recording).catch(noteFailure);
-    try {
-      return await change();
-    } finally {
-      await finish?.().catch(noteFailure);
-      watching?.dispose();
-      report(recording.tracked);
-    }
+    return {
+      complete: finish !== undefined,
+      async finish() {
+        await finish?.().catch(noteFailure);
+        watching?.dispose();
+        return recording.tracked;
+      },
+    };
   }
 
   /** Takes a turn's changes as logged, or netted. Nothing is written until every conflict is answered. */
@@ -87,7 +86,13 @@ export class Snapshots {
   }
 
   private async begin(action: ChangeAction | CommandAction, saves: Saves, recording: Recording) {
-    if (action.kind === 'change') return trackEdit(action, this.options.editor, recording);
+    if (action.kind === 'change') {
+      const finishes: (() => Promise<void>)[] = [];
+      for (const file of action.files) finishes.push(await trackEdit(file, this.options.editor, recording));
+      return async () => {
+        for (const finish of finishes) await finish();
+      };
+    }
 
     if (action.background) recording.note(t('Undo does not cover what a background job changes.'));
     else if (this.options.followCommands()) return this.options.commands.track(action, saves, recording);

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
-import type { ChangeAction } from '../agent/action';
+import type { ProposedChange } from '../agent/action';
 import { parentsOf, sameState, type FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import { sameEntry, tryReadingEntry, type DiskEntry } from './disk-entry';
@@ -11,7 +11,7 @@ import { MAX_CHANGES } from './store';
 
 /** Keeps what an edit or a delete is about to change. Call the result afterwards, to record it. */
 export async function trackEdit(
-  action: ChangeAction,
+  action: ProposedChange,
   editor: Editor,
   recording: Recording,
 ): Promise<() => Promise<void>> {

@@ -1,14 +1,14 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { CommandAction, ReadAction } from '../../core/agent/action';
-import type { Approval } from '../../core/agent/approval';
-import { commandQuestion, markHidden, readQuestion } from '../../core/shell/judge/question';
+import { dialogFor, type Dialog } from '../../core/agent/dialog';
+import type { Rules } from '../../core/agent/rules';
+import type { Approval } from '../../core/turn/activity';
 import type { ReadOnlyDocuments } from '../read-only-documents';
-import type { CommandRules } from './command-rules';
+import { describeRule } from './permission-commands';
 import { TypingWatch } from './typing-watch';
 
 interface Parts {
-  rules: CommandRules;
+  rules: Pick<Rules, 'add'>;
   documents: ReadOnlyDocuments;
   /** The labels of the files with unsaved changes. */
   unsaved: () => readonly string[];
@@ -16,29 +16,31 @@ interface Parts {
   restoreFocus: () => () => void;
 }
 
-type Button = vscode.MessageItem &
-  (
-    | { choice: 'deny' | 'allow' | 'stop' }
-    | { choice: 'always'; rule: string }
-    | { choice: 'view'; command: string }
-  );
+type Button = vscode.MessageItem & { choice: 'deny' | 'allow' | 'always' | 'view' | 'stop' };
 
-/** Asks about commands and reads in modal dialogs: one at a time, and never while the user types. */
+/**
+ * The second half of a double-click lands on the next dialog, whose Run is in the same place. So the next one
+ * waits for longer than the slowest double-click that a system allows by default, with room to spare.
+ */
+const BETWEEN_DIALOGS_MS = 1000;
+
+/** Asks about all but changes, in modal dialogs: one at a time, and never while the user types or clicks. */
 export class ApprovalDialogs implements vscode.Disposable {
   private readonly watch = new TypingWatch();
   private readonly waiting = new Set<Approval>();
   private queue = Promise.resolve();
+  private lastClosed = 0;
 
   constructor(private readonly parts: Parts) {}
 
   /** Does nothing for a change, or for an approval that is already being asked. */
   ask(approval: Approval, conversationId: string): void {
-    const { action } = approval;
-    if (action.kind === 'change' || this.waiting.has(approval)) return;
+    const dialog = dialogFor(approval, this.parts.unsaved());
+    if (!dialog || this.waiting.has(approval)) return;
 
     this.waiting.add(approval);
     this.queue = this.queue
-      .then(() => this.converse(approval, action, conversationId))
+      .then(() => this.converse(approval, dialog, conversationId))
       .catch((error: unknown) => {
         // The card can ask again.
         if (isOpen(approval)) approval.setPhase('card');
@@ -61,8 +63,13 @@ export class ApprovalDialogs implements vscode.Disposable {
     this.watch.dispose();
   }
 
-  private async converse(approval: Approval, action: CommandAction | ReadAction, conversationId: string) {
+  private async converse(approval: Approval, dialog: Dialog, conversationId: string) {
     while (isOpen(approval)) {
+      const tooSoonMs = this.lastClosed + BETWEEN_DIALOGS_MS - Date.now();
+      if (tooSoonMs > 0) {
+        await new Promise((resolve) => setTimeout(resolve, tooSoonMs));
+        continue;
+      }
       if (this.watch.typing) {
         approval.setPhase('held');
         await this.watch.quiet();
@@ -71,68 +78,69 @@ export class ApprovalDialogs implements vscode.Disposable {
 
       approval.setPhase('dialog');
       const giveFocusBack = this.parts.restoreFocus();
-      const button = await this.show(action);
+      const button = await this.show(approval, dialog);
+      this.lastClosed = Date.now();
 
       // Code cannot dismiss a modal, so the turn may have been stopped behind it.
       if (isOpen(approval)) {
-        if (button.choice === 'view') return this.view(approval, button.command);
+        if (button.choice === 'view') return this.view(approval, dialog);
         if (button.choice !== 'always') approval.answer({ choice: button.choice });
-        else if (await this.addRule(approval, button.rule, conversationId))
-          approval.answer({ choice: 'allow' });
+        else if (await this.addRules(approval, conversationId)) approval.answer({ choice: 'allow' });
       }
       giveFocusBack();
     }
   }
 
-  private async show(action: CommandAction | ReadAction): Promise<Button> {
-    const { message, detail, long } =
-      action.kind === 'command' ? commandQuestion(action, this.parts.unsaved()) : readQuestion(action);
-
+  private async show({ action, rules }: Approval, { message, detail, whole }: Dialog): Promise<Button> {
     // VS Code makes the first item the default, and a space typed elsewhere presses it.
     const buttons: Button[] = [
       { choice: 'deny', title: l10n.t('Deny') },
-      { choice: 'allow', title: action.kind === 'command' ? l10n.t('Run') : l10n.t('Read') },
+      { choice: 'allow', title: action.kind === 'read' ? l10n.t('Read') : l10n.t('Run') },
     ];
-    if (action.kind === 'command') {
-      const { judgement, command } = action;
-      const rule = judgement.verdict === 'ask' ? judgement.rule : undefined;
-      if (rule) buttons.push({ choice: 'always', title: l10n.t('Always Allow…'), rule });
-      if (long) buttons.push({ choice: 'view', title: l10n.t('View…'), command });
-    }
+    if (rules.length > 0) buttons.push({ choice: 'always', title: l10n.t('Always Allow…') });
+    if (whole) buttons.push({ choice: 'view', title: l10n.t('View…') });
     const stop: Button = { choice: 'stop', title: l10n.t('Stop'), isCloseAffordance: true };
     return (
       (await vscode.window.showWarningMessage(message, { modal: true, detail }, ...buttons, stop)) ?? stop
     );
   }
 
-  private async view(approval: Approval, command: string): Promise<void> {
+  private async view(approval: Approval, { whole }: Dialog): Promise<void> {
     approval.setPhase('card');
-    const name = process.platform === 'win32' ? 'command.ps1' : 'command.sh';
-    await vscode.window.showTextDocument(this.parts.documents.uri(name, markHidden(command)));
+    if (whole) await vscode.window.showTextDocument(this.parts.documents.uri(whole.name, whole.text));
   }
 
   /** False if the user backs out, or the turn is stopped meanwhile. */
-  private async addRule(approval: Approval, words: string, conversationId: string): Promise<boolean> {
+  private async addRules(approval: Approval, conversationId: string): Promise<boolean> {
+    const { rules, action } = approval;
     const scopes = [
-      {
-        label: l10n.t('In this conversation'),
-        rule: { words, scope: 'conversation', conversationId } as const,
-      },
-      { label: l10n.t('In this workspace'), rule: { words, scope: 'workspace' } as const },
+      { label: l10n.t('In this conversation'), conversationId },
+      { label: l10n.t('In this workspace'), conversationId: undefined },
     ];
-    const options = {
-      title: l10n.t('Always allow commands that start with "{0}"', words),
-      placeHolder: l10n.t('They will run without asking, with whatever code they start.'),
-      ignoreFocusOut: true,
-    };
+    const what = rules.map(describeRule);
+    const options =
+      action.kind === 'command'
+        ? {
+            title: l10n.t(
+              'Always allow commands that start with {0}',
+              what.map((words) => `"${words}"`).join(', '),
+            ),
+            placeHolder: l10n.t('They will run without asking, with whatever code they start.'),
+          }
+        : { title: l10n.t('Always allow: {0}', what.join(', ')) };
 
     const cancellation = new vscode.CancellationTokenSource();
     approval.closed.addEventListener('abort', () => cancellation.cancel());
-    const picked = await vscode.window.showQuickPick(scopes, options, cancellation.token);
+    const picked = await vscode.window.showQuickPick(
+      scopes,
+      { ...options, ignoreFocusOut: true },
+      cancellation.token,
+    );
     cancellation.dispose();
     if (!picked || !isOpen(approval)) return false;
 
-    await this.parts.rules.add(picked.rule);
+    await this.parts.rules.add(rules, picked.conversationId);
+    this.lastClosed = Date.now();
     return true;
   }
 }

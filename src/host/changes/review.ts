@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { l10n } from 'vscode';
+import { l10n, window } from 'vscode';
 import type { Sessions } from '../../core/session/sessions';
 import type { ReviewAction } from '../../protocol';
 import type { ApprovalDialogs } from '../approvals/approval-dialogs';
@@ -15,12 +15,12 @@ export class Review {
   ) {}
 
   isOpen(approvalId: string): boolean {
-    return this.find(approvalId) !== undefined;
+    return this.sessions.findApproval(approvalId) !== undefined;
   }
 
   /** Only a modal can approve a command or a read. */
   async press(approvalId: string, button: ReviewAction, reason?: string): Promise<void> {
-    const waiting = this.find(approvalId);
+    const waiting = this.sessions.findApproval(approvalId);
     if (!waiting) return;
 
     const { session, approval } = waiting;
@@ -30,22 +30,15 @@ export class Review {
     } else if (action.kind !== 'change') {
       if (approval.phase === 'card') this.dialogs.ask(approval, session.conversation.id);
     } else if (button === 'accept' || button === 'acceptAll') {
-      session.acceptsEdits ||= button === 'acceptAll';
+      if (button === 'acceptAll') await session.acceptEdits(true);
       approval.answer({ choice: 'allow' });
     } else {
-      const { label } = action.target;
-      const title = l10n.t('{0} (Proposed Change)', basename(label));
-      const close = await showDiff(this.documents, { ...action, label, title });
+      const items = action.files.map((file) => ({ label: file.target.label, file }));
+      const picked = items.length === 1 ? items[0] : await window.showQuickPick(items);
+      if (!picked) return;
+      const title = l10n.t('{0} (Proposed Change)', basename(picked.label));
+      const close = await showDiff(this.documents, { ...picked.file, label: picked.label, title });
       approval.closed.addEventListener('abort', () => void close());
     }
-  }
-
-  private find(approvalId: string) {
-    for (const session of this.sessions.all) {
-      const activity = session.live?.activity;
-      const approval = activity?.kind === 'calling' ? activity.approval : undefined;
-      if (approval?.id === approvalId) return { session, approval };
-    }
-    return undefined;
   }
 }

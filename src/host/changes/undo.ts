@@ -5,7 +5,7 @@ import { turnAt } from '../../core/conversation/turns';
 import type { Session } from '../../core/session/session';
 import { changesOf, pending, restorableTurns, type TurnChanges } from '../../core/session/turn-changes';
 import { clip } from '../../core/text/clip';
-import { notice, refusalFor } from '../../core/transcript/notices';
+import { notice } from '../../core/transcript/notices';
 import type { Notice } from '../../protocol';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { askAboutConflict, showChange } from './change-views';
@@ -43,7 +43,7 @@ export class Undo {
 
     const items = changes.map((change) => ({ label: change.label, change }));
     const picked = items.length === 1 ? items[0] : await vscode.window.showQuickPick(items);
-    if (picked) await showChange(this.documents, await session.snapshots(), picked.change);
+    if (picked) await showChange(this.documents, session.snapshots, picked.change);
     return undefined;
   }
 
@@ -78,16 +78,20 @@ export class Undo {
 
   private async restore(session: Session, turn: TurnChanges, direction: Direction): Promise<Notice> {
     const changes = pending(turn, direction);
-    const { ending, reply, recorded } = await session.restore(turn.turn, changes, direction, (conflict) =>
-      askAboutConflict(this.documents, conflict),
-    );
+    const { restored, failed } = await session.changeFiles(async (running) => {
+      const done = await session.snapshots.restore(changes, direction, (conflict) =>
+        askAboutConflict(this.documents, conflict),
+      );
+      const files = done.restored.map(({ path, label }) => ({ path, label }));
+      if (files.length > 0) running.record({ type: 'restore', direction, turn: turn.turn, files });
+      return done;
+    });
 
-    if (ending.status === 'failed') return refusalFor(ending);
-    if (reply) return notice('warning', `${l10n.t('Some files could not be put back.')}\n${reply}`);
-    const entry = session.conversation.branch.at(-1);
-    if (!recorded || entry?.type !== 'restore') return notice('info', l10n.t('No file was changed.'));
+    const reasons = failed.map(({ label, reason }) => `${label}: ${reason}`).join('\n');
+    if (reasons) return notice('warning', `${l10n.t('Some files could not be put back.')}\n${reasons}`);
+    if (restored.length === 0) return notice('info', l10n.t('No file was changed.'));
 
-    const files = clip(entry.files.map(({ label }) => label).join(', '), MAX_NAMES_CHARACTERS);
+    const files = clip(restored.map(({ label }) => label).join(', '), MAX_NAMES_CHARACTERS);
     return notice(
       'info',
       direction === 'undo' ? l10n.t('Put back: {0}', files) : l10n.t('Changed again: {0}', files),

@@ -41,7 +41,7 @@ async function openChat({ models }: Parts): Promise<void> {
 
 async function stopChat({ sessions }: Parts): Promise<void> {
   await Promise.all(
-    sessions.all.filter(({ live }) => live?.face === 'chat').map((session) => session.stop()),
+    sessions.all.filter(({ turn }) => turn?.options.face === 'chat').map((session) => session.stop()),
   );
 }
 

@@ -1,9 +1,9 @@
 // `@bread`. It finds the thread's conversation, hands the request to its session, and draws the events.
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { Session, TurnOptions } from '../../core/session/session';
-import { placeOf, type Bookmark } from '../../core/session/thread';
-import type { TurnResult } from '../../core/session/turn-result';
+import type { Session, SendOptions } from '../../core/session/session';
+import { placeOf, type Bookmark } from '../../core/session/chat-thread';
+import type { TurnResult } from '../../core/session/session';
 import type { Parts } from '../parts';
 import { mentionsIn } from './references';
 import { ChatResponse, plain } from './response';
@@ -41,11 +41,11 @@ async function handle(
   }
 
   const past = pastRequests(context, PARTICIPANT);
-  const id = conversationOf(request, past, parts.sessions.services.history);
+  const id = conversationOf(request, past, parts.agent.history);
 
   return parts.sessions.using(id, async (session) => {
     // After Stop, Chat takes the next message while the last turn may still be winding down.
-    if (session.live?.face === 'chat') await session.stop();
+    if (session.turn?.options.face === 'chat') await session.stop();
     await session.refresh();
     const place = placeOf(session.conversation, past);
 
@@ -105,10 +105,10 @@ async function run(
 }
 
 async function send(
-  { undo, sessions }: Parts,
+  { undo, agent }: Parts,
   session: Session,
   request: vscode.ChatRequest,
-  options: TurnOptions & { after: string | null },
+  options: SendOptions & { after: string | null },
   response: ChatResponse,
 ): Promise<TurnResult | undefined> {
   if (!request.prompt.trim()) {
@@ -119,6 +119,6 @@ async function send(
     response.say(l10n.t('The message was not sent.'));
     return undefined;
   }
-  const mentions = await mentionsIn(request, sessions.services.workspace);
+  const mentions = await mentionsIn(request, agent.workspace);
   return session.send({ text: request.prompt, mentions }, options);
 }

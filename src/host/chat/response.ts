@@ -1,15 +1,13 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { Approval } from '../../core/agent/approval';
 import type { Entry } from '../../core/conversation/entries';
 import { fence } from '../../core/conversation/markdown';
 import { turnAt } from '../../core/conversation/turns';
-import { describeActivity, type SessionEvent } from '../../core/session/activity';
-import type { Session } from '../../core/session/session';
+import { describeActivity, type Approval } from '../../core/turn/activity';
+import type { Session, SessionEvent } from '../../core/session/session';
 import { slashCommands } from '../../core/session/slash-commands';
 import { changesOf } from '../../core/session/turn-changes';
-import type { TurnResult } from '../../core/session/turn-result';
-import { cautionFor } from '../../core/transcript/items';
+import type { TurnResult } from '../../core/session/session';
 import { noticeFor } from '../../core/transcript/notices';
 import { BUTTON_COMMANDS } from '../button-commands';
 
@@ -39,7 +37,7 @@ export class ChatResponse {
   ) {}
 
   draw(event: SessionEvent): void {
-    const activity = this.session.live?.activity;
+    const { turn } = this.session;
     switch (event.type) {
       case 'text':
         return this.stream.markdown(event.text);
@@ -50,20 +48,22 @@ export class ChatResponse {
       case 'approval':
         return this.drawReview(event.approval);
       case 'approvalChanged':
-        if (activity?.kind === 'calling' && activity.approval?.phase === 'card') {
-          this.say(l10n.t('Waiting for your approval: {0}', activity.call.title), 'question');
-          this.button(l10n.t('Run or Deny…'), 'bread.review', activity.approval.id, 'ask');
+        if (!event.approval.closed.aborted && event.approval.phase === 'card') {
+          this.say(l10n.t('Waiting for your approval: {0}', event.approval.title), 'question');
+          this.button(l10n.t('Run or Deny…'), 'bread.review', event.approval.id, 'ask');
         }
         return;
       case 'retry':
         // What was streamed cannot be taken back, so the new attempt is set apart from it.
-        return activity && this.say(describeActivity(activity), 'sync');
+        return turn && this.say(describeActivity(turn), 'sync');
       case 'request':
       case 'reasoning':
       case 'compacting':
       case 'waiting':
-        return activity && this.showProgress(describeActivity(activity));
+      case 'silence':
+        return turn && this.showProgress(describeActivity(turn));
       case 'output':
+      case 'working':
       case 'changed':
     }
   }
@@ -110,13 +110,16 @@ export class ChatResponse {
   }
 
   /** Commands and reads ask in a modal. A change waits on these buttons. */
-  private drawReview({ id, action }: Approval) {
+  private drawReview({ id, title, action, cautions }: Approval) {
     if (action.kind !== 'change') return;
-    const caution = cautionFor(action.target);
+    const caution = cautions.join(' ');
 
-    this.say(this.progress, 'edit');
+    this.say(title, 'edit');
     if (caution) this.say(caution, 'warning');
-    if (action.diff) this.stream.markdown(`${fence(action.diff, 'diff')}\n\n`);
+    for (const { target, diff } of action.files) {
+      if (action.files.length > 1) this.say(target.label);
+      if (diff) this.stream.markdown(`${fence(diff, 'diff')}\n\n`);
+    }
     this.button(l10n.t('Accept'), 'bread.review', id, 'accept');
     this.button(l10n.t('Reject…'), 'bread.review', id, 'reject');
     const acceptAll: Link = [l10n.t('Accept All in This Conversation'), 'bread.review', id, 'acceptAll'];

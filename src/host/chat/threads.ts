@@ -4,8 +4,8 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { newId } from '../../core/conversation/entries';
 import type { History } from '../../core/conversation/history';
-import { asTitle } from '../../core/conversation/title';
-import type { PastRequest } from '../../core/session/thread';
+import { asTitle } from '../../core/conversation/conversation';
+import type { PastRequest } from '../../core/session/chat-thread';
 import { readAs } from '../../core/text/json';
 
 const PREFIX = 'chat-';

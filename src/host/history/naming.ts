@@ -1,13 +1,13 @@
 // /save and /load.
 import { l10n } from 'vscode';
-import { asTitle } from '../../core/conversation/title';
+import { asTitle } from '../../core/conversation/conversation';
 import { notice } from '../../core/transcript/notices';
 import type { Panel } from '../panel/panel';
 import { askForName } from './ask-name';
 import { showHistory } from './picker';
 
-export async function nameConversation({ current, sessions }: Panel, name: string): Promise<void> {
-  const { history } = sessions.services;
+export async function nameConversation({ current, agent }: Panel, name: string): Promise<void> {
+  const { history } = agent;
   const { id } = current.session.conversation;
   if (name) history.rename(id, name);
   else if (!(await askForName(history, id))) return;
@@ -17,8 +17,7 @@ export async function nameConversation({ current, sessions }: Panel, name: strin
 /** Opens the newest conversation of that name. Any other text is searched for. */
 export async function loadConversation(panel: Panel, name: string): Promise<void> {
   const wanted = asTitle(name).toLowerCase();
-  const found =
-    wanted && panel.sessions.services.history.list().find(({ title }) => title.toLowerCase() === wanted);
+  const found = wanted && panel.agent.history.list().find(({ title }) => title.toLowerCase() === wanted);
   if (found) panel.current.show(found.id);
   else await showHistory(panel, name);
 }

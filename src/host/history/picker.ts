@@ -17,8 +17,8 @@ type Choice = { action: 'open' | 'rename' | 'delete'; hit: Hit; query: string } 
 const MAX_HITS = 100;
 
 export async function showHistory(panel: Panel, query = ''): Promise<void> {
-  const { current, sessions, view } = panel;
-  const { history } = sessions.services;
+  const { current, agent, view } = panel;
+  const { history } = agent;
   const choice = await choose(panel, query);
 
   switch (choice?.action) {
@@ -34,7 +34,7 @@ export async function showHistory(panel: Panel, query = ''): Promise<void> {
       return showHistory(panel, choice.query);
     case 'delete':
       if (await confirmDelete(choice.hit)) {
-        await sessions.delete(choice.hit.id);
+        await agent.sessions.delete(choice.hit.id);
         if (current.session.conversation.id === choice.hit.id) current.show();
       }
       return showHistory(panel, choice.query);
@@ -45,8 +45,8 @@ export async function showHistory(panel: Panel, query = ''): Promise<void> {
   }
 }
 
-function choose({ current, sessions }: Panel, query: string): Promise<Choice | undefined> {
-  const { history } = sessions.services;
+function choose({ current, agent }: Panel, query: string): Promise<Choice | undefined> {
+  const { history } = agent;
   const listings = history.list();
   const rename = { iconPath: new vscode.ThemeIcon('edit'), tooltip: l10n.t('Rename') };
   const remove = { iconPath: new vscode.ThemeIcon('trash'), tooltip: l10n.t('Delete') };

@@ -7,8 +7,8 @@ import { toMarkdown } from '../../core/conversation/markdown';
 import { notice } from '../../core/transcript/notices';
 import type { Panel } from '../panel/panel';
 
-export async function exportConversation({ current, sessions }: Panel): Promise<void> {
-  const { history, workspace } = sessions.services;
+export async function exportConversation({ current, agent }: Panel): Promise<void> {
+  const { history, workspace } = agent;
   const { conversation } = current.session;
   if (conversation.branch.length === 0) throw new Error(l10n.t('There is nothing to export yet.'));
 
@@ -35,9 +35,9 @@ export async function exportConversation({ current, sessions }: Panel): Promise<
   current.tell(notice('info', l10n.t('Exported to {0}.', target.fsPath)));
 }
 
-export async function importConversation({ current, sessions, view }: Panel): Promise<void> {
+export async function importConversation({ current, agent, view }: Panel): Promise<void> {
   const [source] = (await vscode.window.showOpenDialog({ filters: { 'JSON Lines': ['jsonl'] } })) ?? [];
   if (!source) return;
-  current.show(await sessions.services.history.import(source.fsPath));
+  current.show(await agent.history.import(source.fsPath));
   await view.reveal({ focus: true });
 }

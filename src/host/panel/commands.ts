@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { TurnResult } from '../../core/session/turn-result';
+import type { TurnResult } from '../../core/session/session';
 import { showHistory } from '../history/picker';
 import { exportConversation, importConversation } from '../history/transfer';
 import { attempt, type Panel } from './panel';
@@ -13,7 +13,7 @@ interface AskResult {
 }
 
 export function registerPanelCommands(panel: Panel): vscode.Disposable {
-  const { view, current, sessions, settings, renderer } = panel;
+  const { view, current, sessions } = panel;
   const register = (name: string, run: (argument: unknown) => unknown) =>
     vscode.commands.registerCommand(name, (argument: unknown) => attempt(panel, () => run(argument)));
 
@@ -30,10 +30,6 @@ export function registerPanelCommands(panel: Panel): vscode.Disposable {
       current.tell(told);
       if (told.level === 'info') vscode.window.setStatusBarMessage(told.text, 5_000);
       else await view.reveal({ focus: false });
-    }),
-    register('bread.toggleReadOnly', async () => {
-      await settings.toggleReadOnly();
-      renderer.postState();
     }),
     register('bread.continueInPanel', async (id) => {
       current.show(String(id));

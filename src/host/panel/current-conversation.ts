@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import type { SessionEvent } from '../../core/session/activity';
+import type { SessionEvent } from '../../core/session/session';
 import type { Session } from '../../core/session/session';
-import type { Sessions } from '../../core/session/sessions';
+import type { BreadAgent } from '../../core/create-agent';
 import { notice } from '../../core/transcript/notices';
 import type { Notice } from '../../protocol';
 import type { WindowMemory } from './window-memory';
@@ -16,7 +16,7 @@ export class CurrentConversation implements vscode.Disposable {
   private notice: Notice | undefined;
 
   constructor(
-    private readonly sessions: Sessions,
+    private readonly agent: BreadAgent,
     private readonly memory: WindowMemory,
   ) {}
 
@@ -44,7 +44,7 @@ export class CurrentConversation implements vscode.Disposable {
 
     const previous = this.shown;
     const session = this.open(id);
-    if (previous?.session.live?.face !== 'chat') void previous?.session.stop();
+    if (previous?.session.turn?.options.face !== 'chat') void previous?.session.stop();
     previous?.close();
 
     this.memory.write('open-conversation', session.conversation.id);
@@ -58,7 +58,7 @@ export class CurrentConversation implements vscode.Disposable {
   }
 
   private open(id: string | undefined): Session {
-    const open = this.sessions.open(id);
+    const open = this.agent.sessions.open(id);
     const unsubscribe = open.session.subscribe((event) => this.events.fire(event));
     const close = () => {
       unsubscribe();
@@ -71,7 +71,7 @@ export class CurrentConversation implements vscode.Disposable {
   private reopen(): Session {
     try {
       const remembered = this.memory.read('open-conversation');
-      const session = this.open(remembered || this.sessions.services.history.list()[0]?.id);
+      const session = this.open(remembered || this.agent.history.list()[0]?.id);
       this.memory.write('open-conversation', session.conversation.id);
       return session;
     } catch (error) {

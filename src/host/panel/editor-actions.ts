@@ -5,13 +5,8 @@ import { l10n } from 'vscode';
 import type { Parts } from '../parts';
 
 /** Models often cite a file by its name alone, so a path that leads nowhere is looked up by its end. */
-export async function openFile(
-  { sessions, toolbox }: Parts,
-  path: string,
-  line: number | undefined,
-): Promise<void> {
-  const { workspace } = sessions.services;
-  const { finder } = await toolbox();
+export async function openFile({ agent }: Parts, path: string, line: number | undefined): Promise<void> {
+  const { workspace, finder } = agent;
   const named = (await workspace.resolve(path)).path;
   const found = fs.existsSync(named)
     ? named

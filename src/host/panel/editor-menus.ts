@@ -26,8 +26,8 @@ export function registerEditorMenus(panel: Panel): vscode.Disposable {
 }
 
 /** The explorer passes its whole selection second. The editor passes its file, and a key binding nothing. */
-async function askAbout({ view, sessions }: Panel, clicked: unknown, selected: unknown) {
-  const { workspace } = sessions.services;
+async function askAbout({ view, agent }: Panel, clicked: unknown, selected: unknown) {
+  const { workspace } = agent;
   const editor = Array.isArray(selected) ? undefined : vscode.window.activeTextEditor;
   const candidates: unknown[] = Array.isArray(selected) ? selected : [clicked ?? editor?.document.uri];
   const uris = candidates
@@ -52,7 +52,7 @@ function fixActions(uri: vscode.Uri, diagnostics: readonly vscode.Diagnostic[]):
 }
 
 async function fix(panel: Panel, uri: vscode.Uri, problems: vscode.Diagnostic[]) {
-  const path = panel.sessions.services.workspace.label(uri.fsPath);
+  const path = panel.agent.workspace.label(uri.fsPath);
   const lines = problems.map(({ range }) => range.start.line + 1);
   const list = problems.map(({ range, message }) => `${path}:${range.start.line + 1}: ${message}`);
   const around: [number, number] = [

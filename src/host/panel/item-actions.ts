@@ -2,10 +2,9 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Conversation } from '../../core/conversation/conversation';
-import { callKey, type Entry, type EntryOf } from '../../core/conversation/entries';
+import { actionOf, callKey, type Entry, type EntryOf } from '../../core/conversation/entries';
 
 import { notice } from '../../core/transcript/notices';
-import { shellCallOf } from '../../core/transcript/items';
 import { restorableTurns } from '../../core/session/turn-changes';
 import { savedOutputIn } from '../../core/shell/excerpt';
 import type { ItemAction } from '../../protocol';
@@ -59,13 +58,13 @@ export async function resend(panel: Panel, original: EntryOf<'user'>, text: stri
 }
 
 /** From a message, the fork holds what came before it, and the message is ready to change. */
-export async function forkAt({ current, sessions, view }: Panel, id: string | undefined): Promise<void> {
+export async function forkAt({ current, agent, view }: Panel, id: string | undefined): Promise<void> {
   const { conversation } = current.session;
   const entry = id === undefined ? conversation.branch.at(-1) : conversation.get(id);
   if (!entry) return;
 
   const reword = id !== undefined && entry.type === 'user';
-  current.show(await sessions.services.history.fork(conversation, reword ? entry.parent : entry.id));
+  current.show(await agent.history.fork(conversation, reword ? entry.parent : entry.id));
   current.tell(notice('info', l10n.t('This is a fork. The original is in the history.')));
   if (reword) view.addToDraft({ text: entry.text, mentions: [] });
   view.post({ type: 'focus' });
@@ -86,20 +85,22 @@ function messageOf({ branch }: Conversation, id: string): EntryOf<'user'> | unde
   return branch.slice(0, index + 1).findLast((entry) => entry.type === 'user');
 }
 
-async function sendToTerminal({ current, sessions }: Panel, id: string) {
-  const { conversation, live } = current.session;
-  const { workspace } = sessions.services;
+async function sendToTerminal({ current, agent }: Panel, id: string) {
+  const { conversation, turn } = current.session;
+  const { workspace } = agent;
   const reply = conversation.get(id.slice(0, id.lastIndexOf('.')));
   const call =
     reply?.type === 'assistant' ? reply.calls.find((_, index) => callKey(reply.id, index) === id) : undefined;
-  const args = call && shellCallOf(call);
-  if (!args) return;
+  const running = [...(turn?.calls ?? [])].find((each) => each.id === id);
+  const result = conversation.branch
+    .filter((entry) => entry.type === 'result')
+    .find((entry) => entry.call === id);
+  const action = running?.action ?? (call && actionOf(call, result));
+  if (action?.kind !== 'command') return;
 
   // The user takes the command over, so it must not also run here.
-  if (live?.activity.kind === 'calling' && live.activity.call.id === id) {
-    live.activity.approval?.answer({ choice: 'deny', reason: 'I will run it myself in a terminal.' });
-  }
-  typeIntoTerminal(args.command, (await workspace.resolve(args.cwd ?? '.')).path);
+  running?.approval?.answer({ choice: 'deny', reason: 'I will run it myself in a terminal.' });
+  typeIntoTerminal(action.command, (await workspace.resolve(action.folder)).path);
 }
 
 async function openWhole({ current, documents }: Panel, id: string) {

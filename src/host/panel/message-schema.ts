@@ -25,6 +25,7 @@ const mention = v.variant('kind', [
   v.object({ kind: v.literal('folder'), path }),
   v.object({ kind: v.literal('problems') }),
   v.object({ kind: v.literal('image'), name: path, dataUrl }),
+  v.object({ kind: v.literal('text'), label: path, text: v.string() }),
 ]);
 
 export const draftSchema = v.object({

@@ -42,9 +42,9 @@ export async function receive(panel: Panel, message: PanelMessage): Promise<unkn
     case 'setUp':
       return view.keepingFocus(() => vscode.commands.executeCommand('bread.setUp', message.provider));
     case 'takeBack':
-      return current.session.queue.takeBack(message.id);
+      return current.session.takeBack(message.id);
     case 'stopJob':
-      return panel.jobs.stop(message.id);
+      return panel.agent.shell.jobs.stop(message.id);
     case 'item':
       return runItemAction(panel, message.id, message.action);
     case 'review':
@@ -85,8 +85,7 @@ async function perform(panel: Panel, action: PanelAction): Promise<unknown> {
     case 'newConversation':
       return current.show();
     case 'askAboutEdits':
-      current.session.acceptsEdits = false;
-      return panel.renderer.postState();
+      return current.session.acceptEdits(false);
     case 'setUp':
     case 'setApiKey':
     case 'pickModel':
@@ -102,8 +101,7 @@ function runButtonCommand(action: PanelAction) {
   return command && vscode.commands.executeCommand(...command);
 }
 
-async function suggest({ toolbox }: Panel, query: string): Promise<Mention[]> {
-  const { finder } = await toolbox();
+async function suggest({ agent: { finder } }: Panel, query: string): Promise<Mention[]> {
   const found = await finder.findFiles(query, MAX_SUGGESTIONS);
   return found.map(({ path, folder }) => ({ kind: folder ? 'folder' : 'file', path }));
 }

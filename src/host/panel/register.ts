@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { registerRuleCommands } from '../approvals/rule-commands';
+import { registerPermissionCommands } from '../approvals/permission-commands';
 import type { Parts } from '../parts';
 import { registerPanelCommands } from './commands';
 import { CurrentConversation } from './current-conversation';
@@ -15,7 +15,7 @@ export function registerPanel(
   view: PanelView,
   parts: Parts,
 ): vscode.Disposable {
-  const current = new CurrentConversation(parts.sessions, new WindowMemory(context));
+  const current = new CurrentConversation(parts.agent, new WindowMemory(context));
   const renderer = new PanelRenderer(view, current, parts);
   const panel: Panel = { ...parts, view, current, renderer };
 
@@ -30,11 +30,7 @@ export function registerPanel(
     vscode.window.onDidChangeWindowState(({ focused }) => focused && catchUp()),
     registerPanelCommands(panel),
     registerEditorMenus(panel),
-    registerRuleCommands({
-      ...parts,
-      workspace: parts.sessions.services.workspace,
-      conversationId: () => current.session.conversation.id,
-    }),
+    registerPermissionCommands(parts.agent, parts.settings, () => current.session.conversation),
     renderer,
     current,
   );

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import { describeActivity, type SessionEvent } from '../../core/session/activity';
+import type { SessionEvent } from '../../core/session/session';
+import { describeActivity } from '../../core/turn/activity';
 import { slashCommands } from '../../core/session/slash-commands';
 import { Feed } from '../../core/transcript/feed';
 import { notice } from '../../core/transcript/notices';
@@ -17,7 +18,6 @@ export class PanelRenderer implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private feed: Feed | undefined;
   private model: ModelStatus | undefined;
-  private fixedTokens = 0;
   private dismissedWarning: string | undefined;
 
   constructor(
@@ -30,7 +30,8 @@ export class PanelRenderer implements vscode.Disposable {
       view.onLoading(() => current.load()),
       view.onShown(() => view.setBadge(undefined)),
       parts.models.onDidChange(() => void this.refreshModel()),
-      parts.jobs.onDidChange(() => this.postState()),
+      parts.agent.shell.jobs.onDidChange(() => this.postState()),
+      parts.settings.onDidChange(() => this.postState()),
       onActiveFileChange(() => this.postState()),
     );
   }
@@ -40,9 +41,6 @@ export class PanelRenderer implements vscode.Disposable {
     this.view.greet({ strings: l10n.bundle ?? {}, commands: slashCommands() });
     this.restartFeed();
     await this.refreshModel();
-    // The page has all that it needs to draw, so this is the time to load what the first message will need.
-    this.fixedTokens = (await this.parts.toolbox()).fixedTokens;
-    this.postState();
   }
 
   page(to: 'earlier' | 'later' | 'latest'): void {
@@ -77,8 +75,7 @@ export class PanelRenderer implements vscode.Disposable {
   }
 
   private isWaiting(): boolean {
-    const activity = this.current.session.live?.activity;
-    return activity?.kind === 'calling' && activity.approval !== undefined;
+    return Boolean(this.current.session.turn?.approvals.length);
   }
 
   private restartFeed() {
@@ -97,22 +94,22 @@ export class PanelRenderer implements vscode.Disposable {
   }
 
   private state(): PanelState {
-    const { sessions, jobs, settings } = this.parts;
-    const { workspace } = sessions.services;
-    const { conversation, live, queue, acceptsEdits } = this.current.session;
+    const { agent, settings } = this.parts;
+    const { workspace } = agent;
+    const { conversation, turn: live, queue, acceptsEdits } = this.current.session;
     const { label = '', thinking, providers, traits, warning } = this.model ?? {};
 
     return {
-      activity: live && { label: describeActivity(live.activity), elapsedMs: Date.now() - live.since },
-      queue: queue.waiting.map(({ id, draft }) => ({ id, text: draft.text })),
-      jobs: jobs.list(),
+      activity: live && { label: describeActivity(live), elapsedMs: Date.now() - live.since },
+      queue: queue.map(({ id, input }) => ({ id, text: input.text })),
+      jobs: agent.shell.jobs.list(),
       banner:
         this.current.banner ??
         (warning && warning !== this.dismissedWarning ? notice('warning', warning) : undefined),
       providers,
       model: { label, thinking },
-      usage: usageOf(conversation, this.fixedTokens, traits?.contextWindow),
-      readOnly: settings.readOnly,
+      usage: usageOf(conversation, traits?.contextWindow),
+      readOnly: settings.mode === 'readOnly',
       acceptsEdits,
       noFolder: workspace.roots.length === 0,
       activeFile: activeFile(workspace),

@@ -1,9 +1,9 @@
 // What the user's input does: a message starts a turn, and a slash command is carried out here.
 import { l10n } from 'vscode';
 import * as vscode from 'vscode';
-import type { TurnOptions } from '../../core/session/session';
+import type { SendOptions } from '../../core/session/session';
 import { parseInput, slashCommands, type SlashName } from '../../core/session/slash-commands';
-import type { TurnResult } from '../../core/session/turn-result';
+import type { TurnResult } from '../../core/session/session';
 import { notice, refusalFor } from '../../core/transcript/notices';
 import type { Draft } from '../../protocol';
 import { loadConversation, nameConversation } from '../history/naming';
@@ -12,7 +12,7 @@ import type { Panel } from './panel';
 const HANDLED: TurnResult = { ending: { status: 'done' }, reply: '', recorded: true };
 
 /** Takes a message or a slash command. Input that goes nowhere comes back to the box, with the reason. */
-export async function submit(panel: Panel, draft: Draft, options?: TurnOptions): Promise<TurnResult> {
+export async function submit(panel: Panel, draft: Draft, options?: SendOptions): Promise<TurnResult> {
   const { current, view, dialogs } = panel;
   const input = options ? { kind: 'message' as const } : parseInput(draft.text);
   dialogs.noteSent();

@@ -30,6 +30,8 @@ export function describeMention(mention: Mention): { icon: string; name: string;
       return { icon: 'folder', name: splitPath(mention.path).name, full: mention.path };
     case 'problems':
       return { icon: 'warning', name: t('Problems'), full: t('Problems') };
+    case 'text':
+      return { icon: 'file', name: mention.label, full: mention.label };
     case 'image':
       return { icon: 'file-media', name: mention.name, full: mention.name };
   }

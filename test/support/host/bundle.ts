@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
+import { ALIASES } from '../../../scripts/lib/bundle.mjs';
 import { manifest, root } from '../../../scripts/lib/project.mjs';
 import { writeFiles } from '../editor/folders';
 
@@ -50,7 +51,7 @@ export async function bundleSuite(folder: string, resultsFile: string) {
     bundle: true,
     platform: 'node',
     external: ['vscode'],
-    alias: { vitest: RUNNER },
+    alias: { ...ALIASES, vitest: RUNNER },
     define: { 'import.meta.dirname': JSON.stringify(TESTS) },
   });
   return outfile;

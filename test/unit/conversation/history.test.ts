@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { parseLog } from '../../../src/core/conversation/log-format';
+import { parseLog } from '../../../src/core/conversation/log';
 import { toMarkdown } from '../../../src/core/conversation/markdown';
 import { searchHistory } from '../../../src/core/conversation/search';
 import { folderFor } from '../../../src/core/conversation/workspace-folders';
@@ -66,7 +66,7 @@ describe('damage', () => {
       { text: 'First' },
       { status: 'unknown' },
       { text: expect.stringContaining('interrupted'), buttons: [{ action: 'continue' }] },
-      { text: expect.stringMatching(/Damaged.*: 5\./) },
+      { text: expect.stringMatching(/Damaged.*: 6\./) },
     ]);
     await window.session.resume();
     expect(results()).toEqual([expect.stringContaining('Outcome unknown')]);
@@ -121,7 +121,7 @@ describe('damage', () => {
 
   test('a newer format is listed, refused and left untouched', async () => {
     const window = await chatted('From the future');
-    const future = fs.readFileSync(window.logFile(), 'utf8').replace('"version":1', '"version":22');
+    const future = fs.readFileSync(window.logFile(), 'utf8').replace('"version":2', '"version":22');
     fs.writeFileSync(window.logFile(), future);
 
     expect(() => window.openWindow(window.id)).toThrow(/format 22.*Update/);
@@ -322,7 +322,7 @@ describe('found again', () => {
   test.each([
     ['# Markdown', /not a JSON Lines export/],
     ['', /not a JSON Lines export/],
-    ['{"type":"header","version":2}', /format 2/],
+    ['{"type":"header","version":3}', /format 3/],
     ['{"type":"header","version":1,"workspace":[],"title":"","time":0}\n', /no messages/],
     ['{"type":"header","version":1,"workspace":[],"title":"","time":0}\n\n{"type":"user"}', /line 3/],
   ])('importing %j is refused with its cause', async (text, cause) => {

@@ -1,5 +1,5 @@
 import type { ToolContext } from '../../../src/core/agent/tool';
-import { allTools } from '../../../src/core/tools/all-tools';
+import { startAgent } from '../../support/agent';
 import { ripgrep } from '../../support/programs';
 import { prepareCall, runPlan } from '../../support/tool-call';
 import { createWorkspace } from '../../support/workspace';
@@ -11,19 +11,23 @@ const program = await ripgrep();
 export function project(...layout: Parameters<typeof createWorkspace>) {
   const folder = createWorkspace(...layout);
   const access = { ...folder, ripgrep: program };
-  const tools = allTools(access);
-  const stamps = new Map<string, string>();
+  const roots = folder.workspace.roots.map(({ path }) => path);
+  const ports = { editor: folder.editor };
+  const tools = startAgent({ roots, storage: folder.at('../storage'), ripgrep: program, ports }).tools(
+    undefined,
+  );
+  const stamps = new Map<string, string[]>();
 
   const prepare = (name: string, args: object, context: Partial<ToolContext> = {}) =>
     prepareCall(
       tools.find((tool) => tool.spec.name === name)!,
       args,
-      { lastSeen: (path) => stamps.get(path), ...context },
+      { stampsOf: (path) => stamps.get(path) ?? [], ...context },
     );
 
   const call = async (...request: Parameters<typeof prepare>) => {
     const outcome = await runPlan(await prepare(...request));
-    for (const { path, stamp } of outcome.seen ?? []) stamps.set(path, stamp);
+    for (const { path, stamp } of outcome.seen ?? []) stamps.set(path, [...(stamps.get(path) ?? []), stamp]);
     return outcome.text;
   };
 

@@ -174,8 +174,8 @@ test('with no folder open, commands are still judged', async () => {
   const judge = new Judge(GRAMMARS, new Workspace(() => []));
   const verdicts = [];
   for (const command of ['ls *.ts', 'cat ../x', 'cat /etc/hosts', 'cat .env', 'rm x']) {
-    const options = { shell: 'bash', cwd: undefined, allowed, blocked: BLOCKED } as const;
-    verdicts.push((await judge.judge(command, options)).verdict);
+    const { refusal, missingRules } = await judge.judge(command, { shell: 'bash', cwd: undefined });
+    verdicts.push(refusal(BLOCKED) ? 'block' : missingRules(allowed)?.length === 0 ? 'allow' : 'ask');
   }
   expect(verdicts).toEqual(['allow', 'ask', 'ask', 'ask', 'block']);
 });

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import manifest from '../../../package.json';
+import { gate } from '../../../src/core/agent/gate';
 import { Judge } from '../../../src/core/shell/judge/judge';
 import { createWorkspace } from '../../support/workspace';
 
@@ -12,8 +13,14 @@ export function createJudge(files = {}, roots = ['.']) {
   const folder = createWorkspace(files, roots);
   const judge = new Judge(GRAMMARS, folder.workspace);
   const cwd = folder.at(roots[0]);
-  const check = (shell, command, options = {}) =>
-    judge.judge(command, { shell, cwd, allowed: [], blocked: BLOCKED, ...options });
+  /** The judgement, with what the gate makes of it in Ask mode. */
+  const check = async (shell, command, { allowed = [], blocked = BLOCKED, ...options } = {}) => {
+    const judgement = await judge.judge(command, { shell, cwd, ...options });
+    const rules = allowed.map((pattern) => ({ kind: 'command', pattern }));
+    const permissions = { trusted: true, shellSyntax: true, blockedPrograms: blocked, rules };
+    const ruling = gate({ kind: 'command', command, folder: {}, judgement }, permissions);
+    return { ...judgement, ...ruling, rule: ruling.rules?.[0]?.pattern };
+  };
 
   /** The commands that do not get the verdict. */
   const except = async (verdict, shell, commands, options = {}) => {

@@ -33,9 +33,8 @@ test('one long turn fits an 8K window, and keeps the request, the rules and the 
   const text = sent().join('\n');
   expect(server.rejected).toEqual([]);
   expect(server.requests.filter(isSummary).length).toBeGreaterThan(2);
-  expect(text).toContain(`when this summary was written:\n- ${request}`);
-  expect(text).toMatch(/dealt with.*Never use semicolons\./s);
-  expect(text).toMatch(/Files read:.*- 1\.txt.*Files changed:\n- made\.txt/s);
+  expect(text).toContain(`Never use semicolons.\n- ${request}`);
+  expect(text).toMatch(/Files read.*- 1\.txt.*Files changed:\n- made\.txt/s);
   expect(text).toContain('Use tabs.');
   expect(items().filter(({ kind }) => kind === 'call')).toHaveLength(31);
   expect(items().some(({ kind }) => kind === 'summary')).toBe(true);
@@ -44,11 +43,11 @@ test('one long turn fits an 8K window, and keeps the request, the rules and the 
 test('a task that was paused and told to go on is still the request', async () => {
   const { server, say, sent, user } = await startConversation(FILES, SMALL);
   play(server, [...Object.keys(FILES).map(read), 'Translated']);
-  user.maxSteps = 2;
+  user.settings.maxSteps = 2;
   await say('Translate all the chapters.');
-  user.maxSteps = 50;
+  user.settings.maxSteps = 50;
   await say('go on');
-  expect(sent()[0]).toContain('when this summary was written:\n- Translate all the chapters.\n- go on');
+  expect(sent()[0]).toContain('in order:\n- Translate all the chapters.\n- go on');
   expect(sent()[0]).not.toContain('dealt with');
 });
 
@@ -80,9 +79,9 @@ test('an attachment that was "unchanged" gets its text back once the earlier cop
   ).toHaveLength(1);
 });
 
-test('a message that failed is not carried over by its own summary, and Retry finds it after /compact', async () => {
+test('a withdrawn message is not carried over by its own summary, and Retry finds it after /compact', async () => {
   const { server, say, sent, session } = await startConversation(FILES, SMALL);
-  const broke = { status: 402, error: 'Insufficient Balance' };
+  const broke = { status: 400, error: 'Content Exists Risk' };
   play(server, [read('0.txt'), read('1.txt'), read('2.txt'), 'Read', broke, page(9), broke, 'ok']);
   await say('Read three');
   await say(`Withdrawn. ${'word '.repeat(3200)}`);

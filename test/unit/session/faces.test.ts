@@ -1,7 +1,7 @@
 // What the panel and Chat are given.
 import { describe, expect, test } from 'vitest';
 import { parseInput } from '../../../src/core/session/slash-commands';
-import { placeOf } from '../../../src/core/session/thread';
+import { placeOf } from '../../../src/core/session/chat-thread';
 import { readAs } from '../../../src/core/text/json';
 import { Feed } from '../../../src/core/transcript/feed';
 import { TranscriptWindow } from '../../../src/core/transcript/window';

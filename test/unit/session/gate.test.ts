@@ -64,7 +64,7 @@ test.each([
   ],
 ])('%s, for a user who denies whatever is asked', async (_name, permissions, step, status) => {
   const { server, say, user, items, asked, root } = await startConversation(FILES);
-  Object.assign(user.permissions, permissions);
+  Object.assign(user.settings, permissions);
   user.answer = () => ({ choice: 'deny' });
   server.script(step, 'Going on');
 
@@ -93,7 +93,7 @@ test('a waiting change shows its diff, and the reason for rejecting it reaches t
 
 test('Accept All holds for its conversation alone', async () => {
   const { server, say, session, asked, openWindow } = await startConversation();
-  session.acceptsEdits = true;
+  await session.acceptEdits(true);
   server.script(write('b.txt'), 'ok', write('c.txt'), 'ok');
   await say('Go');
   const other = openWindow();
@@ -103,13 +103,13 @@ test('Accept All holds for its conversation alone', async () => {
 
 test('switching to read-only while a change waits refuses it, and the model is told of the mode', async () => {
   const { server, say, user, at, sent } = await startConversation();
-  user.answer = () => ((user.permissions.readOnly = true), { choice: 'allow' });
+  user.answer = () => ((user.settings.readOnly = true), { choice: 'allow' });
   server.script(write('b.txt'), 'ok', 'ok');
   await say('Go');
   expect(fs.existsSync(at('b.txt'))).toBe(false);
   expect(sent().at(-1)).toMatch(/Read-only mode is on/);
 
-  user.permissions.readOnly = false;
+  user.settings.readOnly = false;
   await say('Now');
   expect(sent().at(-1)).toMatch(/may now change files.*Now$/s);
 });
@@ -130,7 +130,7 @@ test('one conversation at a time changes the workspace', async () => {
 
   const other = sessions.open().session;
   const second = other.send({ text: 'Second', mentions: [] });
-  await until('the wait', () => other.live.activity.waiting);
+  await until('the wait', () => other.turn.activity.kind === 'waiting');
   expect(fs.existsSync(at('c.txt'))).toBe(false);
   await session.stop();
   expect((await second).reply).toBe('ok');
@@ -249,7 +249,14 @@ test("a turn's edits and commands are listed, undone after a restart, and redone
   const { session, items, conversation, ...restarted } = openWindow(id);
   const restore = (direction) => {
     const [turn] = restorableTurns(conversation.branch, direction);
-    return session.restore(turn.turn, pending(turn, direction), direction, async () => 'cancel');
+    return session.changeFiles(async (running) => {
+      const { restored } = await session.snapshots.restore(
+        pending(turn, direction),
+        direction,
+        async () => 'cancel',
+      );
+      running.record({ type: 'restore', direction, turn: turn.turn, files: restored });
+    });
   };
   await restore('undo');
   expect([String(bytes('a.txt')), fs.existsSync(at('b.txt'))]).toEqual(['one\n', false]);

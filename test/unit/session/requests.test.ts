@@ -89,7 +89,7 @@ test(
         if (kind === 'rewind')
           await window.say('Again', [], { after: messages[Math.floor(at * messages.length)]?.parent });
         if (kind === 'compact') await window.session.compact();
-        if (kind === 'mode') window.user.permissions.readOnly = !window.user.permissions.readOnly;
+        if (kind === 'mode') window.user.settings.readOnly = !window.user.settings.readOnly;
         if (kind === 'switch') [model] = [model === 'deepseek-flash' ? 'deepseek-v4-pro' : 'deepseek-flash'];
         if (kind === 'crash' && messages.length > 0) {
           fs.truncateSync(window.logFile(), Math.floor(at * fs.statSync(window.logFile()).size));

@@ -85,7 +85,7 @@ test('the context is counted in messages, and in the tokens that the provider re
     { text: 'ok', usage: { input: 300, cachedInput: 100, output: 7 } },
   );
   await say('Go');
-  expect(usageOf(conversation, 0, 1000)).toMatchObject({
+  expect(usageOf(conversation, 1000)).toMatchObject({
     messages: 4,
     tokens: 307,
     estimated: false,
@@ -96,7 +96,7 @@ test('the context is counted in messages, and in the tokens that the provider re
 describe('pausing', () => {
   test('at the step limit it offers Continue, which adds no message', async () => {
     const { server, say, user, items, session, sent } = await startConversation(FILES);
-    user.maxSteps = 2;
+    user.settings.maxSteps = 2;
     server.script(read('main.py'), read('README.md'), 'Done');
 
     expect((await say('Go')).ending).toMatchObject({
@@ -175,25 +175,32 @@ describe('pausing', () => {
 describe('a request that fails', () => {
   const refusal = { status: 402, error: 'Insufficient Balance' };
 
-  test('before anything ran leaves its message on screen, and out of later requests', async () => {
+  test('leaves its message on screen and in the next request, so that "try again" means it', async () => {
     const { server, say, items, sent, openWindow, id } = await startConversation();
-    server.script(refusal, 'ok');
+    server.script('Done', refusal, 'ok');
     await say('First');
-    expect(items()).toMatchObject([
-      { text: 'First' },
+    await say('Second');
+    expect(items().slice(2)).toMatchObject([
+      { text: 'Second' },
       { level: 'error', buttons: expect.arrayContaining([{ action: 'retry', label: 'Retry' }]) },
     ]);
 
-    const restarted = openWindow(id);
-    await restarted.say('Second');
+    await openWindow(id).say('try again');
+    expect(sent().filter((line) => line.startsWith('user'))).toEqual([
+      'user: First',
+      'user: Second',
+      'user: try again',
+    ]);
+  });
+
+  test('because of its message withdraws it, so that the conversation can go on', async () => {
+    const { server, say, sent, openWindow, id } = await startConversation();
+    server.script({ status: 400, error: 'Content Exists Risk' }, 'ok');
+    expect((await say('First')).ending).toMatchObject({ status: 'failed', withdrawn: true });
+
+    await openWindow(id).say('Second');
     expect(sent()).toEqual(['user: Second']);
     expect(server.requests[1].messages[0]).toEqual(server.requests[0].messages[0]);
-    expect(restarted.items()).toMatchObject([
-      { text: 'First' },
-      { buttons: [] },
-      { text: 'Second' },
-      { text: 'ok' },
-    ]);
   });
 
   test('is sent again as it was by Retry, and the error goes', async () => {
@@ -244,7 +251,7 @@ describe('a request that fails', () => {
 
 describe('Stop', () => {
   const twoCalls = (command) => ({ calls: [...shell(command).calls, { name: 'list_dir' }] });
-  const activity = (session) => session.live?.activity;
+  const activity = (session) => session.turn?.activity;
 
   test.each([
     ['the wait for the model', () => new Promise(() => {}), ({ server }) => server.active === 1],
@@ -254,8 +261,8 @@ describe('Stop', () => {
       ({ session }) => activity(session).kind === 'retrying',
     ],
     ['a streaming reply', { text: 'Hal', hold: true }, ({ session }) => activity(session).text === 'Hal'],
-    ['a question', twoCalls('echo ask'), ({ session }) => activity(session).approval],
-    ['a command', twoCalls('echo started; sleep 300'), ({ session }) => activity(session).output],
+    ['a question', twoCalls('echo ask'), ({ session }) => session.turn.approvals[0]],
+    ['a command', twoCalls('echo started; sleep 300'), ({ session }) => [...session.turn.calls][0]?.output],
   ])('ends %s, and the conversation goes on', async (_name, step, reached) => {
     const conversation = await startConversation();
     const { server, say, session, user, sent } = conversation;
@@ -329,7 +336,7 @@ describe('a message typed during a turn', () => {
   test('can be taken back, and comes back after Stop', async () => {
     const { server, say, session } = await held({ text: 'One' });
     const [second, third] = [say('Second'), say('Third')];
-    session.queue.takeBack(session.queue.waiting[0].id);
+    session.takeBack(session.queue[0].id);
     expect((await second).recorded).toBe(false);
     await session.stop();
     expect((await third).recorded).toBe(false);

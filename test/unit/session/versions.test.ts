@@ -24,7 +24,9 @@ test('retrying a later turn does not forget that an earlier one was undone', asy
   await say('Make it');
   await say('Why?');
   const [{ turn, changes }] = restorableTurns(conversation.branch, 'undo');
-  await session.restore(turn, changes, 'undo', async () => 'cancel');
+  await session.changeFiles(async (running) =>
+    running.record({ type: 'restore', direction: 'undo', turn, files: changes }),
+  );
   await say('Why?', [], again(lastMessage(conversation)));
 
   expect(sent().at(-1)).toContain('The user undid your earlier changes to: n.txt');
@@ -35,7 +37,7 @@ test('a fork of a stopped reply is stopped, not interrupted', async () => {
   const { server, say, session, history, conversation, openWindow } = await startConversation();
   server.script({ text: 'Half', hold: true });
   void say('Go');
-  await until('the reply', () => session.live?.activity.text);
+  await until('the reply', () => session.turn?.activity.text);
   await session.stop();
 
   const fork = await history.fork(conversation, conversation.branch.at(-2).id);

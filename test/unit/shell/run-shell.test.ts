@@ -1,15 +1,16 @@
 import fs from 'node:fs';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import { describe, expect, test } from 'vitest';
-import { shellJob } from '../../../src/core/tools/shell-job';
+import { gate } from '../../../src/core/agent/gate';
 import { createShellTools } from '../../support/shell';
-import { defaultPermissions, prepareCall, runPlan } from '../../support/tool-call';
+import { prepareCall, runPlan, toolNamed } from '../../support/tool-call';
 import { until } from '../../support/until';
 
 test('the two specs are small, and the same whatever the settings', () => {
-  const specs = ({ tool, jobs } = createShellTools()) => JSON.stringify([tool.spec, shellJob(jobs).spec]);
+  const specs = ({ tool, agent } = createShellTools()) =>
+    JSON.stringify([tool.spec, toolNamed(agent, 'shell_job').spec]);
   expect(encode(specs()).length).toBeLessThan(330);
-  expect(specs(createShellTools({ syntax: false, timeoutSeconds: 5 }))).toBe(specs());
+  expect(specs(createShellTools({ shellSyntax: false, timeoutSeconds: 5 }))).toBe(specs());
 });
 
 test('an empty command, a NUL and a missing folder are refused before anyone is asked', async () => {
@@ -34,13 +35,13 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
   });
 
   test('the plan carries the exact command and the verdict of the rules, and runs nothing', async () => {
-    const { tool, at } = createShellTools();
+    const { tool, at, agent } = createShellTools();
 
-    const verdict = async (rules) => {
-      const context = { permissions: { ...defaultPermissions(), ...rules } };
-      const { action } = await prepareCall(tool, { command: ' touch  made ' }, context);
+    const verdict = async (settings) => {
+      Object.assign(agent.user.settings, settings);
+      const { action } = await prepareCall(tool, { command: ' touch  made ' });
       expect(action).toMatchObject({ kind: 'command', command: ' touch  made ', background: false });
-      return action.judgement.verdict;
+      return gate(action, agent.permissions(agent.history.open())).verdict;
     };
     expect(await verdict({})).toBe('ask');
     expect(await verdict({ allowedCommands: ['touch made'] })).toBe('allow');
@@ -103,19 +104,18 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     expect(text).toMatch(/\+line\ncat\n.*empty commit message/i);
   });
 
-  test('output reaches the card and the terminal while the command runs, inside track', async () => {
+  test('output reaches the card and the terminal while the command runs', async () => {
     const { tool, terminals, write } = createShellTools();
     const command = "printf '\\e[31mfirst\\e[0m\\n'; until [ -e go ]; do sleep 0.02; done";
     const events = [];
     const running = runPlan(await prepareCall(tool, { command }), {
       show: (text) => events.push(text),
-      track: (change) => (events.push('before'), change().finally(() => events.push('after'))),
     });
-    await until('the first line', () => events.length > 1);
+    await until('the first line', () => events.length > 0);
     expect(terminals.runs[0].output).toBe('\x1b[31mfirst\x1b[0m\n');
     write('go', '');
     await running;
-    expect(events).toEqual(['before', 'first\n', 'after']);
+    expect(events).toEqual(['first\n']);
   });
 
   test('long output keeps its start and end, and the rest is in a file', async () => {
@@ -164,7 +164,7 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
 describe.skipIf(process.platform === 'win32')('with shell syntax off', () => {
   test('one program runs with its arguments, as a direct child', async () => {
     const { run } = createShellTools({
-      syntax: false,
+      shellSyntax: false,
       files: { 'show.js': 'console.log(process.ppid, process.argv[2])' },
     });
     expect((await run('node show.js "a  b;c"')).text).toBe(`${process.pid} a  b;c\nExit code 0.`);
@@ -174,14 +174,16 @@ describe.skipIf(process.platform === 'win32')('with shell syntax off', () => {
   test.each(['ls | wc', 'ls > out', 'echo $(ls)', 'ls && ls', 'echo $HOME', 'A=1 ls', 'ls *.ts'])(
     '%s is refused, naming the setting',
     async (command) => {
-      const { action } = await prepareCall(createShellTools({ syntax: false }).tool, { command });
-      expect(action.judgement.verdict).toBe('block');
-      expect(action.judgement.refusal.summary).toContain('bread.shell.syntax');
+      const { tool, agent } = createShellTools({ shellSyntax: false });
+      const { action } = await prepareCall(tool, { command });
+      expect(gate(action, agent.permissions(agent.history.open())).refusal.summary).toContain(
+        'bread.shell.syntax',
+      );
     },
   );
 
   test('the model cannot lengthen the time limit', async () => {
-    const { run } = createShellTools({ syntax: false, timeoutSeconds: 0.1 });
+    const { run } = createShellTools({ shellSyntax: false, timeoutSeconds: 0.1 });
     expect((await run('sleep 600', { timeout_seconds: 600 })).text).toContain('Timed out');
   });
 });

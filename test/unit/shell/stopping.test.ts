@@ -137,13 +137,11 @@ describe.skipIf(process.platform === 'win32')('background jobs', () => {
     expect(terminals.runs[0].result).toContain('stopped');
   });
 
-  test('a job that fails at once says so, and its start is tracked', async () => {
+  test('a job that fails at once says so', async () => {
     const { tool } = createShellTools();
-    let tracked = 0;
     const plan = await prepareCall(tool, { command: 'echo in use; exit 1', background: true });
-    const outcome = await runPlan(plan, { track: (change) => (tracked++, change()) });
+    const outcome = await runPlan(plan);
     expect(outcome).toMatchObject({ status: 'failed', text: 'in use\njob1 has ended. Exit code 1.' });
-    expect(tracked).toBe(1);
   });
 
   test('`cmd &` does not hang the call, and becomes a job that can be stopped', async () => {

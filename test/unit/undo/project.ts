@@ -30,15 +30,23 @@ export async function createProject(files = {}, { roots = ['.'], ...overrides } 
   const snapshots = new Snapshots(folder, options);
   const turn = { changes: [], untracked: [], conflicts: [] };
 
-  const track = (action, change) => {
+  const track = async (action, change) => {
     const report = ({ changes, untracked }) => {
       turn.changes.push(...changes.map((one) => parse(fileChangeSchema, JSON.parse(JSON.stringify(one)))));
       turn.untracked.push(...untracked);
     };
-    return snapshots.track(action, async () => change(), report, turn.changes);
+    const following = await snapshots.follow(action, turn.changes);
+    try {
+      return await change();
+    } finally {
+      report(await following.finish());
+    }
   };
   const change = async (kind, name, work) =>
-    track({ kind: 'change', change: kind, target: await workspace.resolveEntry(at(name)) }, work);
+    track(
+      { kind: 'change', files: [{ change: kind, target: await workspace.resolveEntry(at(name)) }] },
+      work,
+    );
   const restore = (direction, answer, changes) =>
     new Snapshots(folder, options).restore(changes, direction, async (conflict) => {
       turn.conflicts.push(conflict);

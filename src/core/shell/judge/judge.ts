@@ -1,6 +1,6 @@
 import type { Effect, Judgement } from '../../agent/action';
 import type { Workspace } from '../../files/workspace';
-import { Grammar } from './grammar';
+import { Grammar, plainWords } from './grammar';
 import { reachOf } from './named-paths';
 import { baseName, type Invocation } from './programs';
 import { readCommand, type Reading } from './reading';
@@ -12,8 +12,6 @@ interface JudgeOptions {
   shell: Dialect;
   /** Absolute, with links followed. Undefined with no folder open. */
   cwd: string | undefined;
-  allowed: readonly string[];
-  blocked: readonly string[];
 }
 
 /** Longer than any model's reply. */
@@ -25,7 +23,7 @@ const EFFECTS: readonly Effect[] = ['deletes', 'discards', 'admin', 'opaque', 'o
 /** Shells disagree about control characters and unusual spaces, and people cannot see them. */
 const UNUSUAL = /(?![ \t\n])[\p{C}\p{Z}]/u;
 
-/** Decides from its text whether a command is blocked, asked about or allowed. It runs nothing. */
+/** Finds what a command's text shows. It runs nothing, and decides nothing: the gate does. */
 export class Judge {
   private readonly grammars: Partial<Record<Dialect, Promise<Grammar>>> = {};
 
@@ -34,9 +32,19 @@ export class Judge {
     private readonly workspace: Workspace,
   ) {}
 
-  async judge(command: string, { shell, cwd, allowed, blocked }: JudgeOptions): Promise<Judgement> {
+  async judge(command: string, { shell, cwd }: JudgeOptions): Promise<Judgement> {
     const reading = await this.read(command, shell);
-    if (!reading) return { verdict: 'block', refusal: refuseUnread(), programs: [], effects: ['opaque'] };
+    if (!reading) {
+      return {
+        programs: [],
+        effects: ['opaque'],
+        needs: [],
+        plain: false,
+        onlyReads: false,
+        refusal: refuseUnread,
+        missingRules: () => undefined,
+      };
+    }
 
     const { invocations } = reading;
     const reach = await reachOf(reading, shell, cwd, this.workspace);
@@ -45,19 +53,25 @@ export class Judge {
       effects: EFFECTS.filter((each) => (each === 'outside' ? reach === each : reading.effects.has(each))),
     };
 
-    const refusal = refuse(reading, blocked, cwd);
-    if (refusal) return { verdict: 'block', refusal, ...found };
-
     const usual = !UNUSUAL.test(shell === 'powershell' ? command.replaceAll('\r\n', '\n') : command);
     const clear = reading.plain && reach === 'inside' && usual && !invocations.some(isReadAgainByCmd);
-    if (!clear || invocations.length === 0) return { verdict: 'ask', rule: undefined, ...found };
 
-    const [first] = uncovered(invocations, allowed, shell);
-    if (!first) return { verdict: 'allow', ...found };
+    return {
+      ...found,
+      needs: [],
+      plain: plainWords(command, shell) !== undefined,
+      onlyReads: false,
+      refusal: (blocked) => refuse(reading, blocked, cwd),
+      missingRules(allowed) {
+        if (!clear || invocations.length === 0) return undefined;
+        const [first] = uncovered(invocations, allowed, shell);
+        if (!first) return [];
 
-    const rule = narrowRule(first);
-    const suffices = rule !== undefined && uncovered(invocations, [...allowed, rule], shell).length === 0;
-    return { verdict: 'ask', rule: suffices ? rule : undefined, ...found };
+        const rule = narrowRule(first);
+        const suffices = rule !== undefined && uncovered(invocations, [...allowed, rule], shell).length === 0;
+        return suffices ? [rule] : undefined;
+      },
+    };
   }
 
   /** Undefined if the command is past the limits. */

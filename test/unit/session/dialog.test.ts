@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commandQuestion, readQuestion } from '../../../src/core/shell/judge/question';
+import { dialogFor } from '../../../src/core/agent/dialog';
+import { gate } from '../../../src/core/agent/gate';
 
 const EFFECTS = ['deletes', 'discards', 'admin', 'opaque', 'outside', 'network', 'writes'];
 const target = (label, flags = {}) => ({
@@ -12,11 +13,9 @@ const target = (label, flags = {}) => ({
 });
 
 function ask(command, { effects = [], folder = 'src', background = false, unsaved = [] } = {}) {
-  const judgement = { verdict: 'ask', rule: undefined, programs: [], effects };
-  return commandQuestion(
-    { kind: 'command', command, folder: target(folder), background, judgement },
-    unsaved,
-  );
+  const action = { kind: 'command', command, folder: target(folder), background, judgement: { effects } };
+  const { detail, whole } = dialogFor({ action, cautions: [] }, unsaved);
+  return { detail, long: whole !== undefined };
 }
 
 test('the dialog gives the command, its folder, its effects and the unsaved files', () => {
@@ -73,9 +72,7 @@ test('whatever the text, the dialog fits above the fold and its notes cannot be 
 });
 
 test('a read says why it is asked about', () => {
-  const { detail } = readQuestion({
-    kind: 'read',
-    target: target('a\n.env', { outside: true, secret: true }),
-  });
+  const action = { kind: 'read', target: target('a\n.env', { outside: true, secret: true }) };
+  const { detail } = dialogFor({ action, ...gate(action, { readable: [] }) }, []);
   expect(detail).toMatch(/^│ \/project\/a⟨U\+000A⟩\.env\n\n⚠ .*outside.*\n⚠ .*keys/);
 });

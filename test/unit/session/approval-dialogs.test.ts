@@ -34,9 +34,11 @@ function setUp() {
 
   function ask(command) {
     const closing = new AbortController();
-    const judgement = { verdict: 'ask', rule: command, effects: [] };
+    const judgement = { effects: [] };
     const approval = {
       action: { kind: 'command', command, folder: { label: 'src' }, judgement },
+      cautions: [],
+      rules: [{ kind: 'command', pattern: command }],
       closed: closing.signal,
       stop: () => closing.abort(),
       setPhase: (phase) => (approval.phase = phase),
@@ -71,8 +73,10 @@ test('modals go one at a time, once each, and not for a question that is closed'
 
   second.stop();
   editor.modals[0].click('Run');
-  await pass();
-  expect(first.answer.mock.calls).toEqual([[{ choice: 'allow' }]]);
+  // The second half of a double-click finds no dialog to land on.
+  await pass(900);
+  expect([first.answer.mock.calls, editor.modals.length]).toEqual([[[{ choice: 'allow' }]], 1]);
+  await pass(100);
   expect(editor.modals.map(({ detail }) => detail.split('\n')[0])).toEqual(['│ first', '│ third']);
 });
 

@@ -1,0 +1,185 @@
+// The wording of the approval dialog. A dialog shows plain text, collapses white space, obeys direction
+// characters and scrolls after about 30 lines, so text from the model is marked up and bounded here.
+import { t } from '@vscode/l10n';
+import type { Action, CommandAction, Effect } from './action';
+import type { Question } from './gate';
+
+export interface Dialog {
+  message: string;
+  detail: string;
+  /** Present where the dialog may not show all of its subject, so that it has to offer a way to read it. */
+  whole?: { name: string; text: string };
+}
+
+/** What fits on a line of the narrowest dialog, in Latin letters. */
+const COLUMNS = 56;
+/** With every other line at its longest, the detail stays above the fold. */
+const SUBJECT_ROWS = 12;
+const FIRST_LINES = 4;
+const LAST_LINES = 2;
+const NAMED_FILES = 3;
+
+/** Characters that cannot be seen, piles of accents, and the dialog's own marks, so that none can be forged. */
+const HIDDEN = /(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800⟨⟩│⚠␣⇥]|(?<=\p{M}{2})\p{M}/gu;
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]+/gu;
+
+/** For an editor, which shows spaces, tabs and line breaks well enough by itself. */
+function markHidden(text: string): string {
+  const code = (character: string) => (character.codePointAt(0) ?? 0).toString(16).toUpperCase();
+  return text.replace(HIDDEN, (character) => `⟨U+${code(character).padStart(4, '0')}⟩`);
+}
+
+/** `unsaved` holds the labels of the files with unsaved changes. A change has no dialog: it is reviewed on its card. */
+export function dialogFor(
+  { action, cautions, sparedByAuto }: Question & { action: Action },
+  unsaved: readonly string[],
+): Dialog | undefined {
+  const warnings = cautions.map(warn);
+  switch (action.kind) {
+    case 'command': {
+      const hint = sparedByAuto
+        ? [t('In Auto mode this would run without asking. Always Allow… leads there.')]
+        : [];
+      const name = process.platform === 'win32' ? 'command.ps1' : 'command.sh';
+      const notes = [...commandNotes(action, unsaved), ...cautions, ...hint];
+      return compose(t('Bread Agent wants to run this command.'), { name, text: action.command }, notes);
+    }
+    case 'read': {
+      // The path and not the label, because a harmless name may be a link.
+      const notes = [...warnings, t('What is read is sent to the model and kept in the conversation.')];
+      const detail = `│ ${clip(visible(action.target.path), SUBJECT_ROWS)}\n\n${notes.join('\n')}`;
+      return { message: t('Bread Agent wants to read this path.'), detail };
+    }
+    case 'network':
+      return compose(
+        t('Bread Agent wants to fetch this address.'),
+        { name: 'address.txt', text: action.url },
+        [
+          t('Host: {0}', clip(new URL(action.url).host, 2)),
+          ...warnings,
+          t('The whole address is sent to that host, and its page to the model.'),
+        ],
+      );
+    case 'server':
+      return compose(
+        t('Bread Agent wants to start this MCP server.'),
+        { name: 'server.txt', text: action.launch },
+        [
+          t('Server: {0}', clip(visible(action.server), 1)),
+          warn(
+            t(
+              'It comes from {0} in this workspace, and has all your rights.',
+              clip(visible(action.source), 1),
+            ),
+          ),
+          t('You are asked again only if its entry changes.'),
+        ],
+      );
+    case 'external': {
+      const text = JSON.stringify(action.arguments ?? {}, undefined, 1).replace(/^ +/gm, '');
+      return compose(t('Bread Agent wants to call this MCP tool.'), { name: 'arguments.json', text }, [
+        t('Server: {0}', clip(visible(action.server), 1)),
+        t('Tool: {0}', clip(visible(action.tool), 2)),
+        ...warnings,
+      ]);
+    }
+    case 'change':
+    case 'none':
+      return undefined;
+  }
+}
+
+const warn = (text: string) => `⚠ ${text}`;
+
+function compose(message: string, { name, text }: NonNullable<Dialog['whole']>, notes: string[]): Dialog {
+  const lines = text.split('\n').map(visible);
+  const rows = lines.reduce((sum, line) => sum + Math.max(1, Math.ceil(width(line) / COLUMNS)), 0);
+  const cut = rows > SUBJECT_ROWS;
+  // Windows shortens a word that is wider than its dialog.
+  const long = cut || lines.some((line) => line.split(' ').some((word) => word.length > COLUMNS));
+
+  const warning = t(
+    'Only part of it is shown (lines: {0}, characters: {1}). Choose View… to read it all.',
+    lines.length,
+    text.length,
+  );
+  const subject = (cut ? excerpt(lines) : lines).map((line) => `│ ${line}`).join('\n');
+  return {
+    message,
+    detail: [...(cut ? [warn(warning)] : []), subject, notes.join('\n')].join('\n\n'),
+    whole: long ? { name, text: markHidden(text) } : undefined,
+  };
+}
+
+function commandNotes(
+  { folder, background, judgement }: CommandAction,
+  unsaved: readonly string[],
+): string[] {
+  return [
+    t('Folder: {0}', clip(visible(folder.label === '.' ? folder.path : folder.label), 2)),
+    ...(background ? [t('It keeps running in the background until it is stopped.')] : []),
+    ...judgement.effects.map((effect) => warn(describeEffect(effect))),
+    ...(unsaved.length > 0 ? [warn(describeUnsaved(unsaved))] : []),
+  ];
+}
+
+export function describeEffect(effect: Effect): string {
+  switch (effect) {
+    case 'deletes':
+      return t('Deletes files.');
+    case 'writes':
+      return t('Writes or overwrites files.');
+    case 'discards':
+      return t('Discards uncommitted work or rewrites history.');
+    case 'network':
+      return t('Uses the network.');
+    case 'admin':
+      return t('Runs with administrator rights.');
+    case 'outside':
+      return t('Names a path outside the workspace.');
+    case 'opaque':
+      return t('Runs code that Bread Agent cannot read.');
+  }
+}
+
+function describeUnsaved(labels: readonly string[]): string {
+  const named = labels.slice(0, NAMED_FILES).map((label) => clip(visible(label), 0.75));
+  const more = labels.length - named.length;
+  return more > 0
+    ? t('It will not see your unsaved changes in {0} and {1} more.', named.join(', '), more)
+    : t('It will not see your unsaved changes in {0}.', named.join(', '));
+}
+
+/** One line, in which every character shows. */
+function visible(text: string): string {
+  return (
+    markHidden(text)
+      .replaceAll('\n', '⟨U+000A⟩')
+      .replaceAll('\t', '⇥')
+      .replace(/ {2,}|^ | $/g, (spaces) => '␣'.repeat(spaces.length))
+      // Hebrew and Arabic would otherwise pull the operators between them into their own order.
+      .replace(RIGHT_TO_LEFT, '$&\u200e')
+  );
+}
+
+/** The start and the end, which is where something would be slipped in. */
+function excerpt(lines: string[]): string[] {
+  if (lines.length <= FIRST_LINES + LAST_LINES) {
+    return lines.map((line) => clip(line, Math.floor(SUBJECT_ROWS / lines.length)));
+  }
+  return [...lines.slice(0, FIRST_LINES), '⟨…⟩', ...lines.slice(-LAST_LINES)].map((line) => clip(line, 1.5));
+}
+
+function clip(line: string, rows: number): string {
+  const room = rows * COLUMNS;
+  if (width(line) <= room) return line;
+
+  let kept = Math.floor(room / 2) - 3;
+  while (width(line.slice(0, kept) + line.slice(-kept)) > room - 5) kept--;
+  return `${line.slice(0, kept)}⟨…⟩${line.slice(-kept)}`.toWellFormed();
+}
+
+/** Generous: in a proportional font, W and M are about as wide as Chinese characters. */
+function width(text: string): number {
+  return text.length + (text.match(/[^ -~]|[WM@]/g)?.length ?? 0);
+}

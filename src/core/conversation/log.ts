@@ -1,0 +1,248 @@
+// A conversation's log on disk: one JSON value a line, the header first.
+import fs from 'node:fs';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import * as v from 'valibot';
+import { parseJson, readAs } from '../text/json';
+import { entrySchema, FORMAT_VERSION, headerSchema, placedSchema, type Entry, type Header } from './entries';
+import { isLocked, tryLock, type Lock } from './lock';
+
+export interface Log {
+  header: Header | undefined;
+  /** Each has a unique id, and a parent that comes before it. */
+  entries: Entry[];
+  /** Counted from 1. */
+  damagedLines: number[];
+}
+
+export const NEWLINE = 0x0a;
+
+export const toLine = (record: Header | Entry) =>
+  `${JSON.stringify(record.type === 'later' ? { ...record.written, parent: record.parent } : record)}\n`;
+
+export function logsIn(folder: string): string[] {
+  const names = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
+  return names.filter((name) => name.endsWith('.jsonl')).map((name) => path.join(folder, name));
+}
+
+/** Where a conversation keeps its undo data and long output. */
+export const dataFolder = (file: string) => file.replace(/\.jsonl$/, '.data');
+
+/** Where a log of format 1 is copied to before it is continued. */
+export const format1Copy = (file: string) => file.replace(/\.jsonl$/, '.format-1');
+
+/** Reads all that can be read. Throws only for a newer format, which must be left alone. */
+export function parseLog(bytes: Buffer): Log {
+  const log: Log = { header: undefined, entries: [], damagedLines: [] };
+  const ids = new Set<string>();
+  /** For the id of each lost entry, that of the entry which followed it. */
+  const heirs = new Map<string, string>();
+
+  for (const [number, line] of numberedLines(bytes)) {
+    const value = parseJson(line);
+    if (!log.header && ids.size === 0) {
+      refuseNewerFormat(value);
+      log.header = readAs(headerSchema, value);
+      if (log.header) continue;
+    }
+
+    const entry = readEntry(value);
+    if (!entry || ids.has(entry.id)) {
+      log.damagedLines.push(number);
+      continue;
+    }
+    if (entry.parent !== null && !ids.has(entry.parent)) {
+      heirs.set(entry.parent, entry.id);
+      entry.parent = log.entries.at(-1)?.id ?? null;
+    }
+    if (entry.type === 'summary' && entry.keptFrom !== null)
+      entry.keptFrom = heirs.get(entry.keptFrom) ?? entry.keptFrom;
+    ids.add(entry.id);
+    log.entries.push(entry);
+  }
+  return log;
+}
+
+const KINDS: string[] = ['later', ...entrySchema.options.map(({ entries }) => entries.type.literal)];
+
+/** The value itself and not a checked copy, so that the fields of a later release stay. */
+function readEntry(value: unknown): Entry | undefined {
+  if (v.is(entrySchema, value)) return value as Entry;
+  if (!v.is(placedSchema, value) || KINDS.includes(value.type)) return undefined;
+  return { id: value.id, parent: value.parent, time: value.time, type: 'later', written: value };
+}
+
+function* numberedLines(bytes: Buffer): Generator<[number, string]> {
+  for (let start = 0, number = 1; start < bytes.length; number++) {
+    const newline = bytes.indexOf(NEWLINE, start);
+    const end = newline === -1 ? bytes.length : newline;
+    // Trimming also drops the BOM and the CRs of a file that went through a Windows editor.
+    const line = bytes.toString('utf8', start, end).trim();
+    if (line) yield [number, line];
+    start = end + 1;
+  }
+}
+
+const versionSchema = v.pick(headerSchema, ['version']);
+
+function refuseNewerFormat(header: unknown) {
+  const version = readAs(versionSchema, header)?.version ?? FORMAT_VERSION;
+  if (version <= FORMAT_VERSION) return;
+  throw new Error(
+    t(
+      'This conversation is in format {0}, and this version of Bread Agent reads format {1}. It was left untouched. Update the extension to open it.',
+      version,
+      FORMAT_VERSION,
+    ),
+  );
+}
+
+/** Why a log cannot be written now. The message is for the user. */
+export class SaveError extends Error {
+  constructor(
+    readonly kind: 'disk' | 'locked',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/**
+ * A log on disk. Writes are synchronous: they take microseconds, and so nothing can run between an entry
+ * and its line. What the disk refuses waits in memory, and goes out with the next write.
+ */
+export class LogFile {
+  /** As of the last read or write. Another size means that another window has written. */
+  private size = 0;
+  private unsaved = '';
+  private isFormat1 = false;
+  private held: Lock | undefined;
+  private descriptor: number | undefined;
+
+  constructor(readonly file: string) {}
+
+  get hasUnsaved(): boolean {
+    return this.unsaved !== '';
+  }
+
+  get lockedElsewhere(): boolean {
+    return !this.held && isLocked(this.lockFile);
+  }
+
+  private get lockFile() {
+    return `${this.file}.lock`;
+  }
+
+  /** The whole log, unless it is as this window left it. */
+  readIfChanged(): Log | undefined {
+    const size = fs.existsSync(this.file) ? fs.statSync(this.file).size : 0;
+    if (size === this.size || this.hasUnsaved) return undefined;
+
+    const bytes = size === 0 ? Buffer.alloc(0) : fs.readFileSync(this.file);
+    const log = parseLog(bytes);
+    this.size = bytes.length;
+    this.isFormat1 = log.header?.version === 1;
+    return log;
+  }
+
+  lock(): void {
+    if (this.held?.isOurs()) return;
+    try {
+      fs.mkdirSync(path.dirname(this.file), { recursive: true, mode: 0o700 });
+      this.held?.release();
+      this.held = tryLock(this.lockFile);
+    } catch (error) {
+      throw diskError(t('Nothing was sent or run, because it could not be saved.'), error);
+    }
+    if (!this.held) throw lockedError();
+  }
+
+  /** The lock stays while lines are unsaved, or they would land after what another window wrote meanwhile. */
+  release(): void {
+    const { descriptor } = this;
+    // A killed process loses nothing that was written. The sync is for a power cut.
+    if (descriptor !== undefined) fs.fdatasync(descriptor, () => fs.close(descriptor, () => undefined));
+    this.descriptor = undefined;
+    if (this.hasUnsaved) return;
+    this.held?.release();
+    this.held = undefined;
+  }
+
+  /** Forgets the unsaved lines. The next read takes the file as it is. */
+  discard(): void {
+    this.unsaved = '';
+    this.size = NaN;
+    this.release();
+  }
+
+  append(entry: Entry, header: () => Header): void {
+    if (this.size === 0 && !this.hasUnsaved) this.unsaved = toLine(header());
+    this.unsaved += toLine(entry);
+    this.flush();
+  }
+
+  flush(): void {
+    if (!this.hasUnsaved) return;
+    // A window that slept may have been taken for dead.
+    if (!this.held?.isOurs()) throw lockedError();
+    try {
+      this.descriptor ??= this.open();
+      const bytes = Buffer.from(this.unsaved);
+      this.write(this.descriptor, bytes);
+      this.size += bytes.length;
+      this.unsaved = '';
+    } catch (error) {
+      throw diskError(
+        t('The latest messages are not saved. They are kept while this window stays open.'),
+        error,
+      );
+    }
+  }
+
+  private open(): number {
+    if (this.isFormat1) this.upgrade();
+    const descriptor = fs.openSync(this.file, 'a+', 0o600);
+    this.size = fs.fstatSync(descriptor).size;
+
+    // A crash may have torn the last line, and it must not take the next one with it.
+    const last = Buffer.of(NEWLINE);
+    if (this.size > 0) fs.readSync(descriptor, last, 0, 1, this.size - 1);
+    if (last[0] !== NEWLINE) this.unsaved = `\n${this.unsaved}`;
+    return descriptor;
+  }
+
+  /** Format 1 is a part of format 2, so only the header's number changes. Older releases then leave the log alone. */
+  private upgrade() {
+    const text = fs.readFileSync(this.file, 'latin1');
+    const next = `${this.file}.tmp`;
+    fs.copyFileSync(this.file, format1Copy(this.file));
+    fs.writeFileSync(
+      next,
+      text.replace(/("version"\s*:\s*)1/, (_, key: string) => `${key}${FORMAT_VERSION}`),
+      { encoding: 'latin1', mode: 0o600, flush: true },
+    );
+    fs.renameSync(next, this.file);
+    this.isFormat1 = false;
+  }
+
+  /** All or nothing, so that writing it again repeats no line. */
+  private write(descriptor: number, bytes: Buffer) {
+    try {
+      fs.appendFileSync(descriptor, bytes);
+    } catch (error) {
+      fs.truncateSync(this.file, this.size);
+      throw error;
+    }
+  }
+}
+
+const lockedError = () =>
+  new SaveError('locked', t('Another window is working in this conversation. Wait for it, or fork it.'));
+
+function diskError(consequence: string, error: unknown): SaveError {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  const cause = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(code)
+    ? t('The disk is full. Free some space, then try again.')
+    : t('The history folder cannot be written ({0}). Fix that, then try again.', message);
+  return new SaveError('disk', `${consequence}\n${cause}`);
+}

@@ -1,0 +1,103 @@
+// Builds the agent. The extension, the tests, the benchmarks and the evaluation all start here.
+import path from 'node:path';
+import type { Choices } from './agent/gate';
+import type { Model } from './agent/model';
+import { Rules, type RuleStorage } from './agent/rules';
+import type { Conversation } from './conversation/conversation';
+import { History } from './conversation/history';
+import type { Editor } from './files/editor';
+import { FileFinder } from './files/file-finder';
+import { Workspace, type Root } from './files/workspace';
+import { KEY_VARIABLES } from './model/providers';
+import { projectInstructions } from './prompt/project-instructions';
+import { describeEnvironment, describeMode, INSTRUCTIONS } from './prompt/system-prompt';
+import { Sessions } from './session/sessions';
+import { createShell, type ShellSettings } from './shell/shell';
+import type { Terminals } from './shell/terminal';
+import { allTools } from './tools/all-tools';
+import { WorkspaceLease, type Agent } from './turn/turn';
+import { Snapshots, type SnapshotOptions } from './undo/snapshots';
+import { CommandTracker } from './undo/track-command';
+
+export interface Settings extends Choices, ShellSettings {
+  maxSteps: number;
+  undoCommands: boolean;
+}
+
+/** All that the core needs from outside. What can change is a function, so that a change applies at once. */
+export interface Ports {
+  roots: () => readonly Root[];
+  settings: () => Settings;
+  model: () => Promise<Model>;
+  editor: Editor;
+  terminals: Terminals;
+  rules: RuleStorage;
+  /** Told what a listener throws. */
+  onFault: (error: unknown) => void;
+  watchSaves: SnapshotOptions['watchSaves'];
+  /** The extension's own folder for what it keeps. */
+  storage: string;
+  home: string;
+  /** What commands inherit. */
+  env: NodeJS.ProcessEnv;
+  /** The path of the program, and of the folder with the shells' grammars. */
+  ripgrep: string | undefined;
+  grammars: string;
+}
+
+/** No process starts until one is needed. */
+export function createAgent(ports: Ports) {
+  const { settings, editor, ripgrep, watchSaves } = ports;
+  const workspace = new Workspace(ports.roots);
+  const files = { workspace, editor, ripgrep };
+  const shell = createShell({ ...ports, workspace, hiddenVariables: KEY_VARIABLES });
+  const rules = new Rules(ports.rules);
+
+  const undo = {
+    ...files,
+    watchSaves,
+    commands: new CommandTracker(files),
+    followCommands: () => settings().undoCommands,
+  };
+  const snapshots = new WeakMap<Conversation, Snapshots>();
+
+  const agent: Agent = {
+    workspace,
+    rules,
+    history: new History(path.join(ports.storage, 'history'), () => workspace.roots.map((root) => root.path)),
+    lease: new WorkspaceLease(),
+    instructions: INSTRUCTIONS,
+    tools: allTools({ ...files, shell }),
+    briefers: [
+      async () => [describeEnvironment(await shell.describe(), workspace.roots), describeMode(settings())],
+      projectInstructions(files),
+    ],
+    model: ports.model,
+    maxSteps: () => settings().maxSteps,
+    permissions: ({ id, outputFolder }) => ({
+      ...settings(),
+      rules: rules.list(id),
+      readable: [outputFolder],
+    }),
+    snapshots(conversation) {
+      const own = snapshots.get(conversation) ?? new Snapshots(conversation.folder, undo);
+      snapshots.set(conversation, own);
+      return own;
+    },
+  };
+  const sessions = new Sessions(agent, ports.onFault);
+
+  return {
+    ...agent,
+    sessions,
+    shell,
+    finder: new FileFinder(files),
+    /** Lets running turns record how far they got, and ends every process. */
+    async close() {
+      await sessions.stopAll();
+      shell.dispose();
+    },
+  };
+}
+
+export type BreadAgent = ReturnType<typeof createAgent>;

@@ -1,0 +1,121 @@
+// What a running turn shows to the faces: its events, and the state that they add up to.
+import { t } from '@vscode/l10n';
+import type { Action } from '../agent/action';
+import type { Question } from '../agent/gate';
+import type { ModelErrorKind, ModelEvent } from '../agent/model';
+import type { Entry, RecordedAction } from '../conversation/entries';
+
+export type TurnEvent =
+  /** A request leaves. Its reply will be the entry with this id. */
+  | { type: 'request'; id: string }
+  | ModelEvent
+  | { type: 'compacting' }
+  /** Another conversation is changing the workspace, until `working`. */
+  | { type: 'waiting' }
+  | { type: 'working' }
+  /** A call is shown, or what it shows has changed. */
+  | { type: 'call'; call: RunningCall }
+  | { type: 'output'; call: RunningCall; text: string }
+  | { type: 'approval'; approval: Approval }
+  /** The approval was answered, or moved to another phase. */
+  | { type: 'approvalChanged'; approval: Approval }
+  | { type: 'entry'; entry: Entry };
+
+/** A face that opens in the middle of a turn draws this, and the turn's calls. */
+export type Activity =
+  | { kind: 'working' | 'compacting' | 'waiting' }
+  /** `silence` says what is awaited, once nothing has come for a while. */
+  | { kind: 'replying'; id: string; text: string; reasoning: string; silence?: string }
+  /** `until` is a time of `Date.now()`. */
+  | { kind: 'retrying'; id: string; fault: ModelErrorKind; attempt: number; until: number };
+
+export interface RunningCall {
+  readonly id: string;
+  readonly tool: string;
+  title: string;
+  action: RecordedAction;
+  output: string;
+  approval?: Approval;
+}
+
+/** A card shows no more than this of a call's output. */
+export const MAX_CARD_OUTPUT = 12_000;
+
+/** A question for the user. Any face may answer it; the first answer counts, and none after Stop. */
+export interface Approval extends Question {
+  /** Cannot be guessed. */
+  readonly id: string;
+  readonly title: string;
+  readonly action: Action;
+  /** Aborts once the question is answered or its turn is stopped. */
+  readonly closed: AbortSignal;
+  /** Where the question stands: held back while the user types, in a modal, or left on its card. */
+  phase: 'held' | 'dialog' | 'card';
+  setPhase(phase: Approval['phase']): void;
+  answer(answer: Answer): void;
+}
+
+export type Answer = { choice: 'allow' } | { choice: 'deny'; reason?: string } | { choice: 'stop' };
+
+export function advance(activity: Activity, event: TurnEvent): Activity {
+  switch (event.type) {
+    case 'request':
+      return { kind: 'replying', id: event.id, text: '', reasoning: '' };
+    case 'text':
+    case 'reasoning':
+    case 'silence': {
+      if (!('id' in activity)) return activity;
+      const reply = { text: '', reasoning: '', ...activity, kind: 'replying' as const };
+      if (event.type === 'silence') return { ...reply, silence: event.message };
+      return { ...reply, silence: undefined, [event.type]: reply[event.type] + event.text };
+    }
+    case 'retry': {
+      if (!('id' in activity)) return activity;
+      const { kind: fault, attempt, waitMs } = event;
+      return { kind: 'retrying', id: activity.id, fault, attempt, until: Date.now() + waitMs };
+    }
+    case 'compacting':
+    case 'waiting':
+    case 'working':
+      return { kind: event.type };
+    case 'entry':
+      return { kind: 'working' };
+    default:
+      return activity;
+  }
+}
+
+/** A line for the user. That of a retry changes every second. */
+export function describeActivity(turn: { activity: Activity; approvals: readonly Approval[] }): string {
+  const { activity } = turn;
+  if (turn.approvals.length > 0) return t('Waiting for your approval…');
+
+  switch (activity.kind) {
+    case 'working':
+      return t('Working…');
+    case 'waiting':
+      return t('Waiting for another conversation to finish…');
+    case 'compacting':
+      return t('Summarising earlier messages…');
+    case 'replying':
+      if (activity.silence) return activity.silence;
+      if (activity.text) return t('Writing…');
+      return activity.reasoning ? t('Thinking…') : t('Waiting for the model…');
+    case 'retrying': {
+      const seconds = Math.ceil((activity.until - Date.now()) / 1000);
+      if (seconds <= 0) return t('Waiting for the model…');
+      return t(
+        '{0} Waiting {1} s before retry {2}…',
+        describeFault(activity.fault),
+        seconds,
+        activity.attempt,
+      );
+    }
+  }
+}
+
+/** In short, and without advice. If the retries fail, the error says the rest. */
+function describeFault(kind: ModelErrorKind): string {
+  if (kind === 'rate-limit') return t('The provider is limiting the rate of requests.');
+  return kind === 'overload' ? t('The provider is overloaded or has a fault.') : t('The connection failed.');
+}

@@ -1,0 +1,93 @@
+// A turn's course: ask the model, run its calls, and repeat until it answers.
+import { t } from '@vscode/l10n';
+import { ModelError, type ModelEvent } from '../agent/model';
+import { newId, type Ending, type Reply } from '../conversation/entries';
+import { SaveError } from '../conversation/log';
+import { buildRequest } from '../conversation/request';
+import { turnAt } from '../conversation/turns';
+import { brief } from './briefing';
+import { runCalls } from './call';
+import { compact, isNearlyFull } from './compaction';
+import { RepeatedSteps, RepeatedText } from './repetition';
+import type { Turn } from './turn';
+
+/** Runs the turn to its end, and records that. `beforeStep` may record more messages. Never rejects. */
+export async function runTurn(turn: Turn, beforeStep: () => unknown): Promise<Ending> {
+  const ending = await runSteps(turn, beforeStep).catch((error: unknown) => endingFor(error, turn));
+  try {
+    turn.record({ type: 'end', ending });
+    return ending;
+  } catch (error) {
+    return endingFor(error, turn);
+  }
+}
+
+async function runSteps(turn: Turn, beforeStep: () => unknown): Promise<Ending> {
+  const steps = new RepeatedSteps();
+  const maxSteps = turn.agent.maxSteps();
+
+  for (let step = 0; step < maxSteps; step++) {
+    await beforeStep();
+    const reply = await askModel(turn);
+    const results = await runCalls(turn, reply);
+    turn.signal.throwIfAborted();
+
+    if (reply.finish === 'stopped') return paused(t('Paused: the model kept repeating the same text.'));
+    if (reply.finish === 'length') return paused(t("The reply was cut off at the model's output limit."));
+    if (reply.calls.length === 0) return { status: 'done' };
+    if (steps.repeatAfter(reply.calls, results)) {
+      return paused(t('Paused: the model kept making the same call and getting the same result.'));
+    }
+  }
+  return paused(t('Paused after {0} steps, the limit set in bread.maxSteps.', maxSteps));
+}
+
+const paused = (message: string): Ending => ({ status: 'paused', message });
+
+/** Gets the next reply into the log, making room in the context first when it must. */
+async function askModel(turn: Turn) {
+  await turn.chooseModel();
+  if (isNearlyFull(turn)) await compact(turn, 'nearly-full');
+  try {
+    return await streamReply(turn);
+  } catch (error) {
+    const overflowed = error instanceof ModelError && error.kind === 'context';
+    if (overflowed && (await compact(turn, 'overflow'))) return streamReply(turn);
+    throw error;
+  }
+}
+
+/** A reply that is stopped, by the user or for repeating itself, is recorded as far as it got. */
+async function streamReply(turn: Turn): Promise<Reply & { id: string }> {
+  await brief(turn);
+  const id = newId();
+  const request = { ...buildRequest(turn.conversation.context), conversation: turn.conversation.id };
+
+  const runaway = new AbortController();
+  const signal = AbortSignal.any([turn.signal, runaway.signal]);
+  const repeated = new RepeatedText();
+  function onEvent(event: ModelEvent) {
+    turn.emit(event);
+    if ('text' in event && repeated.repeatsAfter(event.text)) runaway.abort();
+  }
+
+  turn.emit({ type: 'request', id });
+  const reply = await turn.model.reply(request, onEvent, signal).catch((error: unknown): Reply => {
+    const { text = '', reasoning = '' } = turn.activity.kind === 'replying' ? turn.activity : {};
+    if (!signal.aborted || !(text || reasoning)) throw error;
+    return { text, reasoning, calls: [], finish: 'stopped', origin: turn.model.origin };
+  });
+  turn.record({ type: 'assistant', ...reply }, id);
+  return { ...reply, id };
+}
+
+export function endingFor(error: unknown, { signal, conversation }: Turn): Ending {
+  if (signal.aborted && !(error instanceof SaveError)) return { status: 'stopped' };
+
+  const kind = error instanceof ModelError || error instanceof SaveError ? error.kind : 'other';
+  const message = error instanceof Error ? error.message : String(error);
+  // Left in the context, a message that the provider refuses would fail every request after it.
+  const refused = kind === 'context' || kind === 'request';
+  const answered = turnAt(conversation.branch).some(({ type }) => type === 'assistant');
+  return { status: 'failed', kind, message, withdrawn: refused && !answered };
+}

@@ -1,0 +1,106 @@
+// Turns what the user typed and mentioned into an entry. Attachments are read by the tools, through the gate.
+import { t } from '@vscode/l10n';
+import { labelOf, type Input, type Mention } from '../agent/input';
+import { lastAttached, UNCHANGED } from '../conversation/context';
+import { newId, type Attachment, type Draft, type EntryOf, type SeenFile } from '../conversation/entries';
+import { estimateEntries, estimateTools, imageBytes } from '../conversation/tokens';
+import { budgetOf, IMAGE_BYTES } from './budget';
+import { Call } from './call';
+import type { Turn } from './turn';
+
+export type UserMessage = Draft<EntryOf<'user'>>;
+
+/** Where the window is not known, a message is held to the largest that is usual. */
+const LARGEST_WINDOW = 1_000_000;
+
+/** Reads the attachments as they are now. Those of `original`, of which this is an edit or a retry, go again. */
+export async function readMessage(
+  turn: Turn,
+  input: Input,
+  original?: EntryOf<'user'>,
+): Promise<UserMessage> {
+  const attachments = [...(original?.attachments ?? [])];
+  const seen = [...(original?.seen ?? [])];
+  for (const mention of input.mentions) attachments.push(...(await attach(turn, mention, seen)));
+  turn.signal.throwIfAborted();
+
+  return {
+    type: 'user',
+    text: input.text.trim(),
+    ...(attachments.length > 0 && { attachments, seen }),
+    ...(original?.queued && { queued: original.queued }),
+  };
+}
+
+/** The message as it is recorded. Throws, with words for the user, when the model cannot take it. */
+export function admitMessage(turn: Turn, whole: UserMessage): UserMessage {
+  const { contextWindow = LARGEST_WINDOW, images } = turn.model.traits();
+  const { entries } = turn.conversation.context;
+
+  // The open file goes with every message, so only its changes should cost anything.
+  const attachments = whole.attachments?.map((each) =>
+    each.kind === 'text' && lastAttached(entries, each.label)?.text === each.text
+      ? { ...each, text: UNCHANGED }
+      : each,
+  );
+  const message = { ...whole, ...(attachments && { attachments }) };
+
+  const bytes = imageBytes([message]);
+  if (bytes > 0 && images === false) {
+    throw new Error(
+      t('{0} does not take images. Remove the image, or choose another model.', turn.model.origin.model),
+    );
+  }
+  if (bytes > IMAGE_BYTES.step) {
+    throw new Error(
+      t(
+        'This message was not sent: its images come to {0} MB, and a message has room for {1} MB. Send fewer at a time.',
+        Math.ceil(bytes / 1e6),
+        IMAGE_BYTES.step / 1e6,
+      ),
+    );
+  }
+
+  const size = estimateEntries([message]);
+  const fixed = estimateTools({
+    instructions: turn.agent.instructions,
+    tools: turn.tools.map(({ spec }) => spec),
+  });
+  const room = Math.max(0, Math.floor(budgetOf(contextWindow).request - fixed));
+  if (size <= room) return message;
+  throw new Error(
+    t(
+      "This message was not sent: it is about {0} tokens, and the model's window has room for {1}. Shorten it, or save it as a file and mention that.",
+      size,
+      room,
+    ),
+  );
+}
+
+async function attach(turn: Turn, mention: Mention, seen: SeenFile[]): Promise<Attachment[]> {
+  const label = labelOf(mention);
+  if (mention.kind === 'image') return [{ kind: 'image', label, dataUrl: mention.dataUrl }];
+  if (mention.kind === 'text') return [mention];
+
+  const [name, args] = callFor(mention);
+  const result = await new Call(turn, newId(), name).run({ name, arguments: JSON.stringify(args) });
+  if (result.status !== 'ok')
+    return [{ kind: 'text', label: t('{0} (not attached)', label), text: result.text }];
+
+  seen.push(...(result.seen ?? []));
+  const images = result.images?.map((dataUrl) => ({ kind: 'image' as const, label, dataUrl }));
+  return images ?? [{ kind: 'text', label, text: result.text }];
+}
+
+function callFor(mention: Extract<Mention, { kind: 'file' | 'folder' | 'problems' }>): [string, object] {
+  switch (mention.kind) {
+    case 'file': {
+      const { path, lines } = mention;
+      return ['read_file', { file_path: path, offset: lines?.[0], limit: lines && lines[1] - lines[0] + 1 }];
+    }
+    case 'folder':
+      return ['list_dir', { path: mention.path }];
+    case 'problems':
+      return ['diagnostics', {}];
+  }
+}

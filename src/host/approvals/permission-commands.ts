@@ -1,0 +1,128 @@
+// The commands that show and change what runs without asking: the mode, the rules, and a dry run of the gate.
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import type { CommandAction } from '../../core/agent/action';
+import { describeEffect } from '../../core/agent/dialog';
+import { gate, type Ruling } from '../../core/agent/gate';
+import type { Rule, Rules, ScopedRule } from '../../core/agent/rules';
+import type { Conversation } from '../../core/conversation/conversation';
+import type { BreadAgent } from '../../core/create-agent';
+import type { UserSettings } from '../settings';
+
+const DEFAULT_SHELL = process.platform === 'win32' ? 'powershell' : 'bash';
+
+/** `conversation` gives the one that is open in the panel. */
+export function registerPermissionCommands(
+  agent: BreadAgent,
+  settings: UserSettings,
+  conversation: () => Conversation,
+): vscode.Disposable {
+  return vscode.Disposable.from(
+    vscode.commands.registerCommand('bread.toggleReadOnly', () =>
+      settings.setReadOnly(settings.mode !== 'readOnly'),
+    ),
+    vscode.commands.registerCommand('bread.checkCommand', (command?: unknown, shell?: unknown) =>
+      checkCommand(agent, conversation(), command, shell ?? DEFAULT_SHELL),
+    ),
+    vscode.commands.registerCommand('bread.manageRules', () => manageRules(agent.rules, conversation().id)),
+  );
+}
+
+async function checkCommand(agent: BreadAgent, conversation: Conversation, given: unknown, shell: unknown) {
+  if (shell !== 'bash' && shell !== 'powershell') {
+    throw new Error(l10n.t('The second argument of bread.checkCommand must be "bash" or "powershell".'));
+  }
+  if (given !== undefined && typeof given !== 'string') {
+    throw new Error(l10n.t('The first argument of bread.checkCommand must be the command, as a string.'));
+  }
+
+  const prompt = l10n.t('Type a command to see how it would be judged. It will not be run.');
+  const command = given ?? (await vscode.window.showInputBox({ prompt, placeHolder: 'npm test' }));
+  if (command === undefined) return undefined;
+
+  const folder = agent.workspace.roots.length > 0 ? await agent.workspace.resolve('.') : undefined;
+  const action: CommandAction = {
+    kind: 'command',
+    command,
+    folder: folder ?? { path: '', label: '', outside: false, secret: false, configures: false },
+    background: false,
+    outsideSandbox: false,
+    ...(await agent.shell.examine(command, folder, shell)),
+  };
+  action.restorable = await agent.snapshots(conversation).covers(action);
+
+  const ruling = gate(action, agent.permissions(conversation));
+  const { programs, effects } = action.judgement;
+  // None of the command's own text is shown, as a notification would turn parts of it into links.
+  if (given === undefined) {
+    void vscode.window.showInformationMessage(
+      [describeRuling(ruling), ...effects.map(describeEffect)].join(' '),
+    );
+  }
+  return {
+    verdict: ruling.verdict,
+    programs,
+    effects,
+    sandboxed: ruling.verdict === 'allow' && ruling.sandboxed,
+  };
+}
+
+function describeRuling(ruling: Ruling): string {
+  switch (ruling.verdict) {
+    case 'allow':
+      return ruling.sandboxed
+        ? l10n.t('This command would run in the sandbox, without asking.')
+        : l10n.t('This command would run without asking.');
+    case 'ask':
+      return [l10n.t('You would be asked before this command runs.'), ...ruling.cautions].join(' ');
+    case 'block':
+      return ruling.refusal.summary;
+  }
+}
+
+async function manageRules(rules: Rules, conversationId: string): Promise<void> {
+  const items = rules
+    .list(conversationId)
+    .map((rule) => ({ label: describeRule(rule), description: describeScope(rule), rule }));
+  if (items.length === 0) {
+    void vscode.window.showInformationMessage(
+      l10n.t('There are no rules. To add one, choose Always Allow… when you are asked.'),
+    );
+    return;
+  }
+
+  const picked = await vscode.window.showQuickPick(items, {
+    title: l10n.t('What Is Allowed Without Asking'),
+    placeHolder: l10n.t('Select the rules to remove'),
+    canPickMany: true,
+  });
+  for (const { rule } of picked ?? []) await rules.remove(rule);
+}
+
+/** For a quick pick, which would draw `$(name)` as an icon. */
+export function describeRule({ kind, pattern }: Rule): string {
+  const text = pattern.replaceAll('$(', '\\$(');
+  switch (kind) {
+    case 'command':
+      return text;
+    case 'host':
+      return l10n.t('Pages from {0}', text);
+    case 'server':
+      return l10n.t('Starting the MCP server {0}', text.slice(0, text.lastIndexOf(' ')));
+    case 'tool':
+      return l10n.t('The MCP tool {0}', text);
+    case 'edits':
+      return l10n.t('All edits');
+  }
+}
+
+function describeScope({ scope }: ScopedRule): string {
+  switch (scope) {
+    case 'conversation':
+      return l10n.t('In this conversation');
+    case 'workspace':
+      return l10n.t('In this workspace');
+    case 'everywhere':
+      return l10n.t('Everywhere (bread.shell.allowed)');
+  }
+}
