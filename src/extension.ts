@@ -54,6 +54,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const dialogs = new ApprovalDialogs({
     rules,
     documents,
+    switchToAuto: () => settings.setMode('auto'),
     unsaved: () => editor.unsavedPaths().map((path) => workspace.label(path)),
     restoreFocus: () => view.rememberFocus(),
   });

@@ -105,7 +105,7 @@ test('Stop ends the process and the request, and neither it nor a failure loses 
   await answered('no credit left');
   await ask('four');
   await answered('All there.');
-  expect(lastSent().join('|')).toMatch(/^one\|.*The user stopped.*\|two\|Half\|four$/s);
+  expect(lastSent().join('|')).toMatch(/^one\|.*The user stopped.*\|two\|Half\|three\|.*\|four$/s);
 });
 
 test("Chat's Stop leaves the panel's turn running", async () => {

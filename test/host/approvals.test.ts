@@ -5,16 +5,18 @@ import { test } from '../support/host/runner';
 
 const check = async (...args: unknown[]) => vscode.commands.executeCommand('bread.checkCommand', ...args);
 
-test('bread.checkCommand resolves with the verdict, the programs and the effects, and no more', async () => {
+test('bread.checkCommand resolves with the verdict, the programs, the effects and the sandbox, and no more', async () => {
   assert.deepEqual(await check('sudo rm a', 'bash'), {
     verdict: 'block',
     programs: ['sudo', 'rm'],
     effects: ['deletes', 'admin'],
+    sandboxed: false,
   });
   assert.deepEqual(await check('echo a >b', 'powershell'), {
     verdict: 'ask',
     programs: ['echo'],
     effects: ['writes'],
+    sandboxed: false,
   });
 });
 

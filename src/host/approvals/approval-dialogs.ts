@@ -9,6 +9,7 @@ import { TypingWatch } from './typing-watch';
 
 interface Parts {
   rules: Pick<Rules, 'add'>;
+  switchToAuto: () => Promise<void>;
   documents: ReadOnlyDocuments;
   /** The labels of the files with unsaved changes. */
   unsaved: () => readonly string[];
@@ -85,19 +86,22 @@ export class ApprovalDialogs implements vscode.Disposable {
       if (isOpen(approval)) {
         if (button.choice === 'view') return this.view(approval, dialog);
         if (button.choice !== 'always') approval.answer({ choice: button.choice });
-        else if (await this.addRules(approval, conversationId)) approval.answer({ choice: 'allow' });
+        else if (await this.allowAlways(approval, conversationId)) approval.answer({ choice: 'allow' });
       }
       giveFocusBack();
     }
   }
 
-  private async show({ action, rules }: Approval, { message, detail, whole }: Dialog): Promise<Button> {
+  private async show(
+    { action, rules, sparedByAuto }: Approval,
+    { message, detail, whole }: Dialog,
+  ): Promise<Button> {
     // VS Code makes the first item the default, and a space typed elsewhere presses it.
     const buttons: Button[] = [
       { choice: 'deny', title: l10n.t('Deny') },
       { choice: 'allow', title: action.kind === 'read' ? l10n.t('Read') : l10n.t('Run') },
     ];
-    if (rules.length > 0) buttons.push({ choice: 'always', title: l10n.t('Always Allow…') });
+    if (rules.length > 0 || sparedByAuto) buttons.push({ choice: 'always', title: l10n.t('Always Allow…') });
     if (whole) buttons.push({ choice: 'view', title: l10n.t('View…') });
     const stop: Button = { choice: 'stop', title: l10n.t('Stop'), isCloseAffordance: true };
     return (
@@ -111,23 +115,29 @@ export class ApprovalDialogs implements vscode.Disposable {
   }
 
   /** False if the user backs out, or the turn is stopped meanwhile. */
-  private async addRules(approval: Approval, conversationId: string): Promise<boolean> {
-    const { rules, action } = approval;
-    const scopes = [
-      { label: l10n.t('In this conversation'), conversationId },
-      { label: l10n.t('In this workspace'), conversationId: undefined },
-    ];
+  private async allowAlways(approval: Approval, conversationId: string): Promise<boolean> {
+    const { rules, action, sparedByAuto } = approval;
+    const { rules: store, switchToAuto } = this.parts;
     const what = rules.map(describeRule);
-    const options =
+    const detail =
       action.kind === 'command'
-        ? {
-            title: l10n.t(
-              'Always allow commands that start with {0}',
-              what.map((words) => `"${words}"`).join(', '),
-            ),
-            placeHolder: l10n.t('They will run without asking, with whatever code they start.'),
-          }
-        : { title: l10n.t('Always allow: {0}', what.join(', ')) };
+        ? l10n.t(
+            'Commands that start with {0} run unasked, with whatever code they start.',
+            what.map((words) => `"${words}"`).join(', '),
+          )
+        : what.join(', ');
+
+    const scopes = [
+      { label: l10n.t('In this conversation'), detail, apply: () => store.add(rules, conversationId) },
+      { label: l10n.t('In this workspace'), detail, apply: () => store.add(rules) },
+    ];
+    const auto = {
+      label: l10n.t('Switch to Auto mode'),
+      detail: l10n.t('Edits and commands like this one need no approval. Undo follows them.'),
+      apply: switchToAuto,
+    };
+    const choices = [...(rules.length > 0 ? scopes : []), ...(sparedByAuto ? [auto] : [])];
+    const options = { title: l10n.t('Always Allow'), ignoreFocusOut: true };
 
     const cancellation = new vscode.CancellationTokenSource();
     approval.closed.addEventListener('abort', () => cancellation.cancel());
@@ -139,7 +149,7 @@ export class ApprovalDialogs implements vscode.Disposable {
     cancellation.dispose();
     if (!picked || !isOpen(approval)) return false;
 
-    await this.parts.rules.add(rules, picked.conversationId);
+    await picked.apply();
     this.lastClosed = Date.now();
     return true;
   }

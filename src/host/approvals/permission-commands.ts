@@ -7,7 +7,7 @@ import { gate, type Ruling } from '../../core/agent/gate';
 import type { Rule, Rules, ScopedRule } from '../../core/agent/rules';
 import type { Conversation } from '../../core/conversation/conversation';
 import type { BreadAgent } from '../../core/create-agent';
-import type { UserSettings } from '../settings';
+import type { Mode, UserSettings } from '../settings';
 
 const DEFAULT_SHELL = process.platform === 'win32' ? 'powershell' : 'bash';
 
@@ -18,6 +18,7 @@ export function registerPermissionCommands(
   conversation: () => Conversation,
 ): vscode.Disposable {
   return vscode.Disposable.from(
+    vscode.commands.registerCommand('bread.pickMode', () => pickMode(agent, settings)),
     vscode.commands.registerCommand('bread.toggleReadOnly', () =>
       settings.setReadOnly(settings.mode !== 'readOnly'),
     ),
@@ -26,6 +27,44 @@ export function registerPermissionCommands(
     ),
     vscode.commands.registerCommand('bread.manageRules', () => manageRules(agent.rules, conversation().id)),
   );
+}
+
+export const modeLabels = (): Record<Mode, string> => ({
+  readOnly: l10n.t('Read-only'),
+  ask: l10n.t('Ask'),
+  autoEdits: l10n.t('Auto edits'),
+  auto: l10n.t('Auto'),
+});
+
+async function pickMode({ shell }: BreadAgent, settings: UserSettings): Promise<void> {
+  const { noSandbox } = await shell.examine('', undefined);
+  const details: Record<Mode, string> = {
+    readOnly: l10n.t('Reads and plans. Changes no file, and asks before every command.'),
+    ask: l10n.t('Asks before every change and every command.'),
+    autoEdits: l10n.t('Changes files by itself, with Undo. Asks before commands.'),
+    auto: noSandbox
+      ? `${l10n.t('Changes files by itself. Asks before commands, but for a few that only read.')} ${noSandbox}`
+      : l10n.t('Also runs commands by itself, in a sandbox and with Undo. Asks when one needs more.'),
+  };
+  const items = (Object.keys(details) as Mode[]).map((mode) => ({
+    mode,
+    label: modeLabels()[mode],
+    detail: details[mode],
+    iconPath: new vscode.ThemeIcon(mode === settings.mode ? 'check' : 'blank'),
+  }));
+
+  // Enter alone must not change the mode, so the present one is where the list starts.
+  const picker = vscode.window.createQuickPick<(typeof items)[number]>();
+  picker.title = l10n.t('What may Bread Agent do without asking?');
+  picker.items = items;
+  picker.activeItems = items.filter(({ mode }) => mode === settings.mode);
+  const picked = await new Promise<Mode | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems[0]?.mode));
+    picker.onDidHide(() => resolve(undefined));
+    picker.show();
+  });
+  picker.dispose();
+  if (picked) await settings.setMode(picked);
 }
 
 async function checkCommand(agent: BreadAgent, conversation: Conversation, given: unknown, shell: unknown) {
