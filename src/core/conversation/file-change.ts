@@ -52,6 +52,12 @@ export type FileState = v.InferOutput<typeof fileStateSchema>;
 export type Lines = v.InferOutput<typeof linesSchema>;
 export type FileChange = v.InferOutput<typeof fileChangeSchema>;
 
+const GENERATED =
+  /(?:^|\/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.nyc_output|\.gradle|[^/]+\.egg-info)(?:\/|$)|(?:\.(?:py[co]|class|o|tsbuildinfo|(?:js|css)\.map)|(?:^|\/)\.(?:coverage|eslintcache|DS_Store))$/;
+
+/** What tools leave behind and nobody reads. Undo covers it like any other file. */
+export const isGenerated = (label: string): boolean => GENERATED.test(label);
+
 /** One change a path, in the order first touched, leaving out files that ended as they began. */
 export function netChanges(changes: readonly FileChange[]): FileChange[] {
   const byPath = new Map<string, FileChange>();

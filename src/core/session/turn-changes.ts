@@ -1,4 +1,5 @@
 // The files that each turn changed, and which of them are undone, as the log tells it.
+import type { Conversation } from '../conversation/conversation';
 import { type Direction, type Draft, type Entry } from '../conversation/entries';
 import { netChanges, type FileChange } from '../conversation/file-change';
 import { splitTurns } from '../conversation/turns';
@@ -8,6 +9,7 @@ export interface TurnChanges {
   turn: string;
   changes: FileChange[];
   undone: Set<string>;
+  partly: Set<string>;
   caveats: string[];
 }
 
@@ -16,7 +18,11 @@ export function loggedChanges(turn: readonly Entry[]): FileChange[] {
 }
 
 /** Undefined when the turn changed nothing. A turn can be undone at any later point of its branch. */
-export function changesOf(branch: readonly Entry[], turn: readonly Entry[]): TurnChanges | undefined {
+export function changesOf(
+  source: Conversation | readonly Entry[],
+  turn: readonly Entry[],
+): TurnChanges | undefined {
+  const branch = 'branch' in source ? source.branch : source;
   const [first] = turn;
   const results = turn.filter((entry) => entry.type === 'result');
   const changes = netChanges(loggedChanges(turn));
@@ -32,11 +38,20 @@ export function changesOf(branch: readonly Entry[], turn: readonly Entry[]): Tur
       for (const { path } of entry.files) undone[entry.direction === 'undo' ? 'add' : 'delete'](path);
     }
   }
-  return { turn: first.id, changes, undone, caveats };
+  return { turn: first.id, changes, undone, partly: new Set(), caveats };
+}
+
+/** What the branch has changed from this index on, and has not had undone. */
+export function changedSince({ branch }: Conversation, index: number) {
+  return restorableTurns(branch, 'undo', index).flatMap((turn) => pending(turn, 'undo'));
 }
 
 /** A rewind does not touch the files, so what was undone of the turns that remain must be recorded again. */
-export function restoresLeftBehind(before: readonly Entry[], after: readonly Entry[]): Draft[] {
+export function restoresLeftBehind(
+  source: Conversation | readonly Entry[],
+  branch: readonly Entry[] = [],
+): Draft[] {
+  const [before, after] = 'branch' in source ? [[...source.all], source.branch] : [source, branch];
   const kept = new Set(after.map(({ id }) => id));
   return before
     .filter((entry) => entry.type === 'restore')
