@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { ChangeAction, CommandAction } from '../agent/action';
 import type { Tracked } from '../agent/tool';
+import type { Conversation } from '../conversation/conversation';
 import type { Direction } from '../conversation/entries';
 import type { FileChange, FileState } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
@@ -12,7 +13,7 @@ import { Restore, type OnConflict, type Restored } from './restore';
 import { Saves } from './saves';
 import { Store } from './store';
 import { textOf } from './texts';
-import type { CommandTracker } from './track-command';
+import { CommandTracker } from './track-command';
 import { trackEdit } from './track-edit';
 
 export interface SnapshotOptions {
@@ -25,6 +26,19 @@ export interface SnapshotOptions {
   watchSaves?: (listener: (path: string) => void) => { dispose(): void };
   /** The most that the store holds, in bytes. */
   capacity?: number;
+}
+
+export type UndoPorts = Omit<SnapshotOptions, 'commands'> & { ripgrep: string | undefined };
+
+/** Gives each conversation of a window its Snapshots. They share what is held of the workspace for commands. */
+export function createUndo(ports: UndoPorts): (conversation: Conversation) => Snapshots {
+  const options = { ...ports, commands: new CommandTracker(ports) };
+  const made = new WeakMap<Conversation, Snapshots>();
+  return (conversation) => {
+    const snapshots = made.get(conversation) ?? new Snapshots(conversation.folder, options);
+    made.set(conversation, snapshots);
+    return snapshots;
+  };
 }
 
 /** What one conversation changed, and the means to put it back. All that lasts is in `folder` and the log. */
