@@ -3,7 +3,6 @@ import path from 'node:path';
 import type { Choices } from './agent/gate';
 import type { Model } from './agent/model';
 import { Rules, type RuleStorage } from './agent/rules';
-import type { Conversation } from './conversation/conversation';
 import { History } from './conversation/history';
 import type { Editor } from './files/editor';
 import { FileFinder } from './files/file-finder';
@@ -16,8 +15,7 @@ import { createShell, type ShellSettings } from './shell/shell';
 import type { Terminals } from './shell/terminal';
 import { allTools } from './tools/all-tools';
 import { WorkspaceLease, type Agent } from './turn/turn';
-import { Snapshots, type SnapshotOptions } from './undo/snapshots';
-import { CommandTracker } from './undo/track-command';
+import { createUndo, type UndoPorts } from './undo/snapshots';
 
 export interface Settings extends Choices, ShellSettings {
   maxSteps: number;
@@ -34,7 +32,7 @@ export interface Ports {
   rules: RuleStorage;
   /** Told what a listener throws. */
   onFault: (error: unknown) => void;
-  watchSaves: SnapshotOptions['watchSaves'];
+  watchSaves: UndoPorts['watchSaves'];
   /** The extension's own folder for what it keeps. */
   storage: string;
   home: string;
@@ -52,14 +50,6 @@ export function createAgent(ports: Ports) {
   const files = { workspace, editor, ripgrep };
   const shell = createShell({ ...ports, workspace, hiddenVariables: KEY_VARIABLES });
   const rules = new Rules(ports.rules);
-
-  const undo = {
-    ...files,
-    watchSaves,
-    commands: new CommandTracker(files),
-    followCommands: () => settings().undoCommands,
-  };
-  const snapshots = new WeakMap<Conversation, Snapshots>();
 
   const agent: Agent = {
     workspace,
@@ -79,11 +69,7 @@ export function createAgent(ports: Ports) {
       rules: rules.list(id),
       readable: [outputFolder],
     }),
-    snapshots(conversation) {
-      const own = snapshots.get(conversation) ?? new Snapshots(conversation.folder, undo);
-      snapshots.set(conversation, own);
-      return own;
-    },
+    snapshots: createUndo({ ...files, watchSaves, followCommands: () => settings().undoCommands }),
   };
   const sessions = new Sessions(agent, ports.onFault);
 

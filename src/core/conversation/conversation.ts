@@ -121,8 +121,9 @@ export class Conversation {
   async write<T>(work: () => Promise<T> | T): Promise<T> {
     this.log.lock();
     try {
-      this.refresh();
+      // What the disk refused goes first, so that the log can be read again if another window wrote meanwhile.
       this.log.flush();
+      this.refresh();
       return await work();
     } finally {
       this.log.release();

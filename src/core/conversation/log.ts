@@ -115,6 +115,8 @@ export class LogFile {
   /** As of the last read or write. Another size means that another window has written. */
   private size = 0;
   private unsaved = '';
+  /** Another window wrote while this one had lost the lock. */
+  private missedWrites = false;
   private isFormat1 = false;
   private held: Lock | undefined;
   private descriptor: number | undefined;
@@ -136,11 +138,12 @@ export class LogFile {
   /** The whole log, unless it is as this window left it. */
   readIfChanged(): Log | undefined {
     const size = fs.existsSync(this.file) ? fs.statSync(this.file).size : 0;
-    if (size === this.size || this.hasUnsaved) return undefined;
+    if ((size === this.size && !this.missedWrites) || this.hasUnsaved) return undefined;
 
     const bytes = size === 0 ? Buffer.alloc(0) : fs.readFileSync(this.file);
     const log = parseLog(bytes);
     this.size = bytes.length;
+    this.missedWrites = false;
     this.isFormat1 = log.header?.version === 1;
     return log;
   }
@@ -202,7 +205,9 @@ export class LogFile {
   private open(): number {
     if (this.isFormat1) this.upgrade();
     const descriptor = fs.openSync(this.file, 'a+', 0o600);
-    this.size = fs.fstatSync(descriptor).size;
+    const { size } = fs.fstatSync(descriptor);
+    this.missedWrites ||= size !== this.size;
+    this.size = size;
 
     // A crash may have torn the last line, and it must not take the next one with it.
     const last = Buffer.of(NEWLINE);

@@ -95,7 +95,7 @@ export class Session {
   resume(options: TurnOptions = {}): Promise<TurnResult> {
     return this.operate(options, (turn) => {
       if (this.conversation.branch.length === 0) throw new Error(t('There is nothing to continue yet.'));
-      return this.run(turn, [{ type: 'resume' }]);
+      return this.run(turn, [{ type: 'resume' }, ...restoresLeftBehind(this.conversation)]);
     });
   }
 
@@ -171,20 +171,17 @@ export class Session {
     const sending = { id: newId(), input };
 
     const work = async (turn: Turn) => {
-      const before = conversation.branch;
+      const before = conversation.branch.at(-1)?.id ?? null;
       await turn.chooseModel();
       if (after !== undefined) conversation.rewind(after);
 
       const message = await read(turn)
         .then((whole) => admitMessage(turn, whole))
         .catch((error: unknown) => {
-          conversation.rewind(before.at(-1)?.id ?? null);
+          conversation.rewind(before);
           throw error;
         });
-      const opening = [
-        { ...message, face: options.face },
-        ...restoresLeftBehind(before, conversation.branch),
-      ];
+      const opening = [{ ...message, face: options.face }, ...restoresLeftBehind(conversation)];
       return this.run(turn, opening, sending.id);
     };
     return this.operate(options, work, sending);

@@ -141,11 +141,7 @@ export class ApprovalDialogs implements vscode.Disposable {
 
     const cancellation = new vscode.CancellationTokenSource();
     approval.closed.addEventListener('abort', () => cancellation.cancel());
-    const picked = await vscode.window.showQuickPick(
-      scopes,
-      { ...options, ignoreFocusOut: true },
-      cancellation.token,
-    );
+    const picked = await vscode.window.showQuickPick(choices, options, cancellation.token);
     cancellation.dispose();
     if (!picked || !isOpen(approval)) return false;
 

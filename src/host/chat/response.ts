@@ -129,7 +129,7 @@ export class ChatResponse {
   /** Returns what can be done with them. */
   private drawChanges(): Link[] {
     const { id, branch } = this.session.conversation;
-    const { turn, changes = [], caveats = [] } = changesOf(branch, turnAt(branch)) ?? {};
+    const { turn, changes = [], caveats = [] } = changesOf(this.session.conversation, turnAt(branch)) ?? {};
 
     if (changes.length > 0) this.say(l10n.t('Changed files: {0}', changes.length), 'diff-multiple');
     for (const { path, label, lines } of changes.slice(0, MAX_LISTED_FILES)) {

@@ -1,15 +1,17 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
+import iconv from 'iconv-lite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseLog } from '../../../src/core/conversation/log';
 import { toMarkdown } from '../../../src/core/conversation/markdown';
 import { searchHistory } from '../../../src/core/conversation/search';
 import { folderFor } from '../../../src/core/conversation/workspace-folders';
 import { startConversation } from '../../support/conversation';
+import { gate } from '../../support/model-server';
 import { call, read, shell } from '../../support/steps';
 import { until } from '../../support/until';
 
@@ -160,6 +162,40 @@ describe('two windows', () => {
     const fork = openWindow(await history.fork(other.conversation, other.conversation.branch.at(-1).id));
     await fork.say('Mine');
     expect(said(fork)).toEqual(['One', 'Two', 'Mine']);
+  });
+
+  test('that both find a lock dead do not both take it', async () => {
+    const { say, logFile } = await chatted('One');
+    const holder = (pid) => JSON.stringify({ pid, host: os.hostname() });
+    fs.writeFileSync(`${logFile()}.lock`, holder(spawnSync(process.execPath, ['--version']).pid));
+    // The other window has seen that it is dead, and is about to remove it.
+    fs.writeFileSync(`${logFile()}.lock.removal`, holder(process.pid));
+    expect(await say('Two')).toMatchObject({ recorded: false, ending: { kind: 'locked' } });
+  });
+
+  test('of which one slept and lost its lock have one writer, and lose nothing', async () => {
+    const { server, say, logFile, openWindow, id } = await chatted('One');
+    const { opened, open } = gate();
+    server.script({ ...shell('echo late'), hold: opened });
+    const sleeper = say('Two');
+    await until('the request', () => server.active);
+    fs.utimesSync(`${logFile()}.lock`, 0, 0);
+
+    const other = openWindow(id);
+    await other.say('Three');
+    const written = fs.readFileSync(logFile(), 'utf8');
+    open();
+    expect((await sleeper).ending).toMatchObject({ status: 'failed', kind: 'locked' });
+    expect(fs.readFileSync(logFile(), 'utf8')).toBe(written);
+
+    await say('Four');
+    const all = [...openWindow(id).conversation.all];
+    expect(all.filter(({ type }) => type === 'user').map(({ text }) => text)).toEqual([
+      'One',
+      'Two',
+      'Three',
+      'Four',
+    ]);
   });
 
   test("a dead window's lock strands nothing, nor does an old one whose pid is in use again", async () => {
@@ -330,6 +366,13 @@ describe('found again', () => {
     write('bad.jsonl', text);
     await expect(history.import(at('bad.jsonl'))).rejects.toThrow(cause);
     expect(history.list()).toEqual([]);
+  });
+
+  test('an export that was saved again as GBK is refused, not garbled', async () => {
+    const { history, conversation, write, at } = await chatted('我叫小明');
+    write('saved.jsonl', iconv.encode(history.export(conversation), 'gbk'));
+    await expect(history.import(at('saved.jsonl'))).rejects.toThrow(/not UTF-8/);
+    expect(history.list()).toHaveLength(1);
   });
 
   test('Markdown holds the messages, and output that cannot close its block', async () => {

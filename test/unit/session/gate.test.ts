@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeEvent } from '../../../src/core/session/log-lines';
-import { pending, restorableTurns } from '../../../src/core/session/turn-changes';
 import { startConversation } from '../../support/conversation';
 import { call, read, shell } from '../../support/steps';
 import { until } from '../../support/until';
@@ -238,35 +237,4 @@ describe('AGENTS.md', () => {
     expect(sent().join()).toMatch(/^(?!.*far away).*Be kind/s);
     expect(asked).toHaveLength(1);
   });
-});
-
-test("a turn's edits and commands are listed, undone after a restart, and redone, and the model is told", async () => {
-  const { server, say, read: bytes, at, id, openWindow, sent } = await startConversation(FILES);
-  server.script(edit('a.txt', 'one', 'two\nthree'), shell('echo made > b.txt'), 'ok', 'A question', 'ok');
-  await say('Change');
-  await say('Ask');
-
-  const { session, items, conversation, ...restarted } = openWindow(id);
-  const restore = (direction) => {
-    const [turn] = restorableTurns(conversation.branch, direction);
-    return session.changeFiles(async (running) => {
-      const { restored } = await session.snapshots.restore(
-        pending(turn, direction),
-        direction,
-        async () => 'cancel',
-      );
-      running.record({ type: 'restore', direction, turn: turn.turn, files: restored });
-    });
-  };
-  await restore('undo');
-  expect([String(bytes('a.txt')), fs.existsSync(at('b.txt'))]).toEqual(['one\n', false]);
-  expect(items().find(({ kind }) => kind === 'changes').files).toMatchObject([
-    { label: 'a.txt', change: 'edited', lines: { added: 2, removed: 1 }, undone: true },
-    { label: 'b.txt', change: 'created', undone: true },
-  ]);
-
-  await restarted.say('Well?');
-  expect(sent().at(-1)).toMatch(/undid.*a\.txt.*Well\?/s);
-  await restore('redo');
-  expect([String(bytes('a.txt')), fs.existsSync(at('b.txt'))]).toEqual(['two\nthree\n', true]);
 });

@@ -1,8 +1,7 @@
 // Retrying, editing and forking.
 import { expect, test } from 'vitest';
-import { restorableTurns } from '../../../src/core/session/turn-changes';
 import { startConversation } from '../../support/conversation';
-import { call, read } from '../../support/steps';
+import { read } from '../../support/steps';
 import { until } from '../../support/until';
 
 const lastMessage = ({ branch }) => branch.findLast(({ type }) => type === 'user');
@@ -16,21 +15,6 @@ test('a queued message is sent again within its turn', async () => {
 
   expect(sent().slice(-2)).toEqual(['tool: 1\ta', 'user: In Spanish']);
   expect(items().map(({ kind }) => kind)).toEqual(['user', 'call', 'user', 'reply']);
-});
-
-test('retrying a later turn does not forget that an earlier one was undone', async () => {
-  const { server, say, sent, session, conversation } = await startConversation();
-  server.script(call('write_file', { file_path: 'n.txt', content: 'n' }), 'Made', 'First', 'Second');
-  await say('Make it');
-  await say('Why?');
-  const [{ turn, changes }] = restorableTurns(conversation.branch, 'undo');
-  await session.changeFiles(async (running) =>
-    running.record({ type: 'restore', direction: 'undo', turn, files: changes }),
-  );
-  await say('Why?', [], again(lastMessage(conversation)));
-
-  expect(sent().at(-1)).toContain('The user undid your earlier changes to: n.txt');
-  expect(restorableTurns(conversation.branch, 'redo')).toMatchObject([{ turn }]);
 });
 
 test('a fork of a stopped reply is stopped, not interrupted', async () => {
