@@ -124,7 +124,7 @@ function closingItems(conversation: Conversation, turn: Entry[], resumable: bool
   const told = elsewhere
     ? notice('info', t('Another window is working in this conversation.'), 'fork')
     : noticeFor(ending);
-  const changes = changesOf(conversation.branch, turn);
+  const changes = changesOf(conversation, turn);
 
   return [
     ...(changes ? [changesItem(changes)] : []),

@@ -5,7 +5,7 @@ import type { Conversation } from '../../core/conversation/conversation';
 import { actionOf, callKey, type Entry, type EntryOf } from '../../core/conversation/entries';
 
 import { notice } from '../../core/transcript/notices';
-import { restorableTurns } from '../../core/session/turn-changes';
+import { changedSince } from '../../core/session/turn-changes';
 import { savedOutputIn } from '../../core/shell/excerpt';
 import type { ItemAction } from '../../protocol';
 import { typeIntoTerminal } from '../terminal/type-command';
@@ -72,7 +72,7 @@ export async function forkAt({ current, agent, view }: Panel, id: string | undef
 
 function switchVersion({ current }: Panel, shown: Entry, other: Entry) {
   const { branch } = current.session.conversation;
-  const changedFiles = restorableTurns(branch, 'undo', branch.indexOf(shown)).length > 0;
+  const changedFiles = changedSince(current.session.conversation, branch.indexOf(shown)).length > 0;
   current.session.switchTo(other.id);
   current.tell(
     changedFiles ? notice('info', l10n.t('Your files are still as the other version left them.')) : undefined,
