@@ -1,7 +1,7 @@
 // Finds the programs that tests and `npm start` need, and fetches those that the machine lacks.
 import fs from 'node:fs';
 import path from 'node:path';
-import { fetchProgram, findFetched } from './conda.mjs';
+import { fetchProgram } from './conda.mjs';
 import { findOnPath, isProgram } from './processes.mjs';
 
 const CODE_SERVER = 'code-server=4.114.0';
@@ -20,13 +20,13 @@ export async function powershell() {
   return findOnPath(['pwsh']) ?? fetchProgram('pwsh', 'powershell');
 }
 
+/** The editor's own, since versions differ in what they ignore. Any other serves only where there is no editor. */
 export async function ripgrep() {
-  return findOnPath(['rg']) ?? editorsRipgrep() ?? fetchProgram('rg', 'ripgrep');
-}
-
-function editorsRipgrep() {
-  const launcher = findOnPath(['code-server']) ?? findFetched('code-server', CODE_SERVER);
-  return launcher && findInEditor(launcher, 'node_modules/@vscode/ripgrep/bin/rg');
+  const launcher = await codeServer().catch(() => undefined);
+  const places = ['ripgrep/bin/rg', `ripgrep-universal/bin/${process.platform}-${process.arch}/rg`];
+  const own =
+    launcher && places.map((place) => findInEditor(launcher, `node_modules/@vscode/${place}`)).find(Boolean);
+  return own ?? findOnPath(['rg']) ?? fetchProgram('rg', 'ripgrep');
 }
 
 /** A file or folder of the VS Code that this code-server holds, if it is installed in a way that we know. */

@@ -4,6 +4,8 @@ import type { Editor, Problem } from '../../src/core/files/editor';
 export class MemoryEditor implements Editor {
   unsaved = new Map<string, string>();
   filesEncoding = 'utf8';
+  candidates: string[] = [];
+  language = 'en';
   excluded: string[] = [];
   reported: Problem[] = [];
   /** Stands for a language service: the problems of a file, or undefined if it is not checked. */
@@ -13,6 +15,7 @@ export class MemoryEditor implements Editor {
   unsavedText = (file: string) => this.unsaved.get(file);
   editUnsaved = async (file: string, text: string) => void this.unsaved.set(file, text);
   encoding = () => this.filesEncoding;
+  encodings = () => ({ preferred: this.filesEncoding, candidates: this.candidates, language: this.language });
   excludes = () => this.excluded;
   problems = () => this.reported;
   awaitReport = async (file: string) => void (await this.check(file));

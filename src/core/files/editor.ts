@@ -1,3 +1,5 @@
+import type { EncodingSettings } from './encoding';
+
 /** What only the editor knows. Paths are absolute, with links followed. */
 export interface Editor {
   /** The files that have unsaved changes. */
@@ -9,6 +11,8 @@ export interface Editor {
 
   /** The user's choice of encoding for a file, by VS Code's name for it, such as `utf8` or `gbk`. */
   encoding(path: string): string;
+  /** For a file with unsaved changes, `preferred` is the encoding that it will be saved in. */
+  encodings(path: string): EncodingSettings;
   /** Globs, relative to a root, that the user has left out of searches. */
   excludes(root: string): string[];
 

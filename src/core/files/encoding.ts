@@ -1,9 +1,11 @@
+// Bytes to text and back, for every reader of text. Encodings go by VS Code's names for them.
 import { isAscii, isUtf8 } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
-import { guessEncoding, isGbkByChance } from './guess-encoding';
 
 export interface Encoding {
   name: string;
+  /** Nothing declared it, so it may be wrong. */
+  guessed?: boolean;
   /** What comes before the text. `decode` and `encode` know nothing of it. */
   bom: Buffer;
   decode(bytes: Buffer): string;
@@ -12,6 +14,18 @@ export interface Encoding {
   /** For text that comes in pieces. */
   decoder(): { write(bytes: Buffer): string; end(): string | undefined };
 }
+
+/** What the user has said about a file's encoding. */
+export interface EncodingSettings {
+  /** `files.encoding`, or what the file is open as. */
+  preferred: string;
+  /** `files.candidateGuessEncodings`. */
+  candidates: readonly string[];
+  /** The editor's, such as `zh-cn`. */
+  language: string;
+}
+
+const DEFAULTS: EncodingSettings = { preferred: 'utf8', candidates: [], language: 'en' };
 
 const NO_BOM = Buffer.alloc(0);
 // UTF-32 comes first because its mark starts with that of UTF-16.
@@ -23,23 +37,48 @@ const BOMS = new Map([
   ['utf8', Buffer.of(0xef, 0xbb, 0xbf)],
 ]);
 
-/** As much as git looks at to tell a binary file. */
+/** What a guess can give unless the user lists others, with the detector's name for each. */
+const GUESSABLE = new Map([
+  ['gbk', 'gb18030'],
+  ['cp950', 'big5hkscs'],
+  ['shiftjis', 'cp932'],
+  ['eucjp', 'euc_jis_2004'],
+  ['euckr', 'cp949'],
+  ['koi8r', 'koi8-r'],
+  ['windows874', 'cp874'],
+  ...[0, 1, 2, 3, 4, 5, 6, 7].map((digit) => [`windows125${digit}`, `cp125${digit}`] as const),
+]);
+
+/** What the readers of a language mostly meet. A few words fit many encodings, so these win in doubt. */
+const USUAL: [languages: RegExp, encodings: string[]][] = [
+  [/^(de|es|fr|it|pt)/, ['windows1252']],
+  [/^(cs|hu|pl)/, ['windows1250']],
+  [/^tr/, ['windows1254']],
+  [/^ja/, ['shiftjis', 'eucjp', 'windows1252']],
+  [/^ko/, ['euckr', 'windows1252']],
+  [/^/, ['gbk', 'cp950', 'shiftjis', 'windows1252', 'windows1251', 'windows1250']],
+];
+
+/** The detector takes the lone accent of "café" for either of these, so in doubt they need a sign of their own. */
+const SIGNS: Partial<Record<string, RegExp>> = {
+  windows1251: /[\xc0-\xff]{3}/,
+  windows1250: /[\x9a-\x9f\xb3\xb9\xbf\xec\xf8\xf9\xfd]/,
+};
+
+/** As much as git looks at to tell a binary file. It is plenty for a guess, too. */
 const SNIFF_BYTES = 8000;
 
-/** A whole file's text without its BOM, or undefined for a binary. `preferred` is `files.encoding`. */
-export async function decodeText(bytes: Buffer, preferred = 'utf8') {
-  const encoding = await detectEncoding(bytes, preferred);
+/** A whole file's text without its BOM, or undefined for a binary. */
+export async function decodeText(bytes: Buffer, given: EncodingSettings | string = DEFAULTS) {
+  const settings = typeof given === 'string' ? { ...DEFAULTS, preferred: given } : given;
+  const encoding = await detectEncoding(bytes, settings);
   return encoding && { encoding, text: encoding.decode(bytes.subarray(encoding.bom.length)) };
 }
 
-/**
- * By BOM, then valid UTF-8, then the user's choice, then a guess. Undefined for a binary. `cut` says that
- * the bytes may end inside a character.
- */
+/** By BOM, then valid UTF-8, then the user's choice, then a guess. Undefined for a binary. */
 export async function detectEncoding(
   bytes: Buffer,
-  preferred: string,
-  { cut = false } = {},
+  settings: EncodingSettings,
 ): Promise<Encoding | undefined> {
   for (const [name, bom] of BOMS) {
     if (bom.equals(bytes.subarray(0, bom.length))) return loadEncoding(name, bom);
@@ -50,20 +89,50 @@ export async function detectEncoding(
   if (head.filter(isControl).length > Math.max(4, head.length / 20)) return undefined;
 
   // Plain ASCII is valid in either, and the editor will read what is added to it as the user chose.
-  const legacy = preferred.startsWith('utf') ? undefined : preferred;
-  const whole = cut
-    ? bytes.subarray(
-        0,
-        bytes.findLastIndex((byte) => byte >> 6 !== 0b10),
-      )
-    : bytes;
-  if (isAscii(bytes)) return loadEncoding(legacy ?? 'utf8');
-  if (isUtf8(whole)) return loadEncoding(isGbkByChance(whole) ? (legacy ?? 'gbk') : 'utf8');
-  return loadEncoding(legacy ?? (await guessEncoding(bytes)));
+  const legacy = settings.preferred.startsWith('utf') ? undefined : settings.preferred;
+  if (isUtf8(bytes)) return loadEncoding(legacy && isAscii(bytes) ? legacy : 'utf8');
+  if (legacy) return loadEncoding(legacy);
+  return { ...(await loadEncoding(await guessEncoding(bytes, settings))), guessed: true };
 }
 
-/** The encoding that the editor would give a new file. */
-export function newFileEncoding(preferred: string): Promise<Encoding> {
+/** The likeliest encoding of text that is not valid UTF-8. */
+export async function guessEncoding(bytes: Buffer, { candidates, language } = DEFAULTS): Promise<string> {
+  const sample = foreignLines(bytes);
+  if (isDamagedUtf8(sample)) return 'utf8';
+
+  const listed = candidates.filter((name) => !name.startsWith('utf'));
+  const usual = USUAL.find(([languages]) => languages.test(language))?.[1];
+  const { chardet } = await import('jschardet');
+  const ranked = chardet.detectAll(sample, {
+    includeEncodings:
+      listed.length > 0 ? listed.map((name) => GUESSABLE.get(name) ?? name) : GUESSABLE.values(),
+    noMatchEncoding: GUESSABLE.get(listed[0] ?? 'windows1252') ?? listed[0],
+    compatNames: false,
+    ignoreThreshold: true,
+  });
+
+  const latin = sample.toString('latin1');
+  const isUsual = (name: string) =>
+    usual?.includes(name) && (usual[0] === name || (SIGNS[name]?.test(latin) ?? true));
+  const best = ranked
+    .map(({ encoding, confidence }) => ({ name: ourName(encoding ?? 'utf8'), confidence }))
+    .find(
+      ({ name, confidence }) => listed.length > 0 || isUsual(name) || confidence >= chardet.MINIMUM_THRESHOLD,
+    );
+  const name = best?.name ?? 'windows1252';
+  // Readers of GBK do not know the longer codes of GB18030, so a file that has none should get none.
+  return name === 'gbk' && /[\x81-\xfe]\d[\x81-\xfe]\d/.test(latin) ? 'gb18030' : name;
+}
+
+/** Every encoding besides Unicode's in which a file may be read. */
+export function legacyEncodings({ preferred, candidates }: EncodingSettings): Promise<Encoding[]> {
+  const names = new Set([preferred, ...candidates, ...GUESSABLE.keys()]);
+  return Promise.all([...names].filter((name) => !name.startsWith('utf')).map((name) => loadEncoding(name)));
+}
+
+/** The encoding that the editor would give a new file, or save an unsaved one in. */
+export function newFileEncoding(given: EncodingSettings | string): Promise<Encoding> {
+  const preferred = typeof given === 'string' ? given : given.preferred;
   if (preferred === 'utf8bom') return loadEncoding('utf8', BOMS.get('utf8'));
   return loadEncoding(preferred, preferred === 'utf8' ? NO_BOM : BOMS.get(preferred));
 }
@@ -91,16 +160,35 @@ export async function loadEncoding(name: string, bom: Buffer = NO_BOM): Promise<
   };
 }
 
-/** Read in the right byte order, UTF-16 has ASCII in it and no control characters. */
-async function unmarkedUtf16(head: Buffer): Promise<Encoding | undefined> {
-  for (const name of ['utf16le', 'utf16be']) {
-    const units = Array.from({ length: head.length >> 1 }, (_, index) =>
-      name === 'utf16le' ? head.readUInt16LE(index * 2) : head.readUInt16BE(index * 2),
-    );
-    const ascii = units.filter((unit) => unit < 0x80);
-    if (ascii.length > units.length / 5 && !ascii.some(isControl)) return loadEncoding(name);
+function ourName(detected: string): string {
+  return [...GUESSABLE].find(([, theirs]) => theirs === detected)?.[0] ?? detected;
+}
+
+/** Only lines beyond ASCII tell encodings apart, and the code around one short comment would drown it. */
+function foreignLines(bytes: Buffer): Buffer {
+  let sample = '';
+  for (const { index, 0: rest, input } of bytes.toString('latin1').matchAll(/[\x80-\xff].*/g)) {
+    const start =
+      input
+        .slice(Math.max(0, index - 100), index)
+        .split('\n')
+        .at(-1) ?? '';
+    sample += `${start}${rest}\n`;
+    if (sample.length >= SNIFF_BYTES) break;
   }
-  return undefined;
+  return Buffer.from(sample, 'latin1');
+}
+
+/** The detector rules UTF-8 out for one bad byte, as a log that was cut short has. */
+function isDamagedUtf8(sample: Buffer): boolean {
+  const count = (pattern: RegExp) => sample.toString().match(pattern)?.length ?? 0;
+  return count(/[\u0080-\u07ff]/g) / 2 + count(/[\u0800-\ufffc]/g) >= count(/\ufffd/g) + 1;
+}
+
+async function unmarkedUtf16(head: Buffer): Promise<Encoding | undefined> {
+  const { detect } = await import('jschardet');
+  const order = /^utf-16-?([lb]e)$/i.exec(detect(head).encoding ?? '')?.[1];
+  return order ? loadEncoding(`utf16${order.toLowerCase()}`) : undefined;
 }
 
 /** Tabs, line ends, form feeds and the escape that colours a log all belong in text. */

@@ -1,4 +1,5 @@
-import { globToRegExp } from './glob';
+// The files that always ask, by their names.
+import picomatch from 'picomatch';
 import { comparable } from './paths';
 
 /** Files that may hold keys or passwords. Letter case is ignored. */
@@ -28,11 +29,39 @@ export const SECRET_GLOBS = [
 /** Examples and public keys, which are made to be shared. */
 const SHARED_GLOBS = ['*.{example,sample,template,dist,pub}', '{example,sample,template}.env'];
 
-const secret = globToRegExp(...SECRET_GLOBS);
-const shared = globToRegExp(...SHARED_GLOBS);
+/** What git, the editor, a shell or an agent obeys without anyone running it. */
+const CONFIGURING_GLOBS = [
+  '.{git,vscode,devcontainer,husky,githooks,cursor,claude,agents}/**',
+  '.github/{workflows,skills,prompts}/**',
+  '.github/copilot-instructions.md',
+  '{agents.md,claude.md,.mcp.json,*.code-workspace,.devcontainer.json,.gitconfig,.gitmodules,.envrc}',
+  '{.pre-commit-config.yaml,.gitlab-ci.yml,.bashrc,.bash_profile,.zshrc,.zshenv,.profile}',
+];
+
+const secret = atAnyDepth(SECRET_GLOBS);
+const shared = atAnyDepth(SHARED_GLOBS);
+const configuring = atAnyDepth(CONFIGURING_GLOBS);
 
 /** Judges by the name alone, which may be absolute or relative. `Workspace.resolve` also follows links. */
 export function isSecret(path: string): boolean {
-  const name = comparable(path);
-  return secret.test(name) && !shared.test(name);
+  return secret(path) && !shared(path);
+}
+
+/** True of such a folder itself, and of all that is in it. */
+export function configures(path: string): boolean {
+  return configuring(path);
+}
+
+function atAnyDepth(globs: string[]): (path: string) => boolean {
+  const matches = picomatch(
+    globs.map((glob) => (glob.startsWith('**/') ? glob : `**/${glob}`)),
+    { dot: true },
+  );
+  // No wildcard matches a line break, or the empty name that is left of `..`.
+  return (path) =>
+    matches(
+      comparable(path)
+        .replace(/[\n\r\u2028\u2029]/g, '_')
+        .replace(/\/+/g, '/'),
+    );
 }

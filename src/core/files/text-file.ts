@@ -1,5 +1,6 @@
 import { isAscii } from 'node:buffer';
 import fs, { type Stats } from 'node:fs';
+import { t } from '@vscode/l10n';
 import type { Target } from '../agent/action';
 import type { Editor } from './editor';
 import { decodeText, detectEncoding, type Encoding } from './encoding';
@@ -28,9 +29,18 @@ export async function loadText(target: Target, editor: Editor): Promise<TextFile
   if (stats.size > MAX_TEXT_MB * 1024 * 1024) return { kind: 'huge', stats };
 
   const bytes = explained(target, () => fs.readFileSync(target.path));
-  const decoded = await decodeText(bytes, editor.encoding(target.path));
+  const decoded = await decodeText(bytes, editor.encodings(target.path));
   if (!decoded) throw binary(target);
   return { kind: 'saved', ...decoded, bytes, readOnly: (stats.mode & 0o222) === 0 };
+}
+
+/** A file that configures something, decoded as read_file would. Throws the cause, in the user's language. */
+export async function readSmallText(file: string, editor?: Editor): Promise<string> {
+  const stats = await fs.promises.stat(file);
+  const small = stats.isFile() && stats.size <= PIECE_BYTES;
+  const decoded = small && (await decodeText(await fs.promises.readFile(file), editor?.encodings(file)));
+  if (!decoded) throw new Error(t('It is not a text file of at most 1 MB.'));
+  return decoded.text;
 }
 
 /** The text of a file of any size, a piece at a time. */
@@ -48,7 +58,9 @@ export async function* streamText(target: Target, editor: Editor, signal: AbortS
       // The first piece that is more than ASCII decides the encoding.
       yield bytes.toString('latin1');
     } else {
-      const encoding = await detectEncoding(bytes, editor.encoding(target.path), { cut: true });
+      // The piece may end inside a character.
+      const whole = bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1 || undefined);
+      const encoding = await detectEncoding(whole, editor.encodings(target.path));
       if (!encoding) throw binary(target);
       decoder = encoding.decoder();
       yield decoder.write(bytes.subarray(encoding.bom.length));

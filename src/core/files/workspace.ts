@@ -1,24 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Target } from '../agent/action';
-import { globToRegExp } from './glob';
 import { followLinks, readLink } from './links';
-import { comparable, respell, within } from './paths';
-import { isSecret } from './secrets';
+import { respell, within } from './paths';
+import { configures, isSecret } from './secrets';
 
 export interface Root {
   name: string;
   path: string;
 }
-
-/** What git, the editor, a shell or an agent obeys without anyone running it. */
-const CONFIGURING = globToRegExp(
-  '.{git,vscode,devcontainer,husky,githooks}',
-  '**/.{git,vscode,devcontainer,husky,githooks}/**',
-  '**/.github/workflows{,/**}',
-  '{agents.md,*.code-workspace,.devcontainer.json,.gitconfig,.gitmodules,.envrc}',
-  '{.pre-commit-config.yaml,.gitlab-ci.yml,.bashrc,.bash_profile,.zshrc,.zshenv,.profile}',
-);
 
 /** The open folders, and the one place where a path from the model becomes a file. */
 export class Workspace {
@@ -102,16 +92,16 @@ export class Workspace {
   /** Judges a path by its name, and by where it leads if that is elsewhere. Does not touch the disk. */
   describe(named: string, real = named): Target {
     // From the root's own name on: a project may well live somewhere under ~/.vscode.
-    const configures = (file: string) => {
+    const configuring = (file: string) => {
       const home = this.rootOf(file);
-      return CONFIGURING.test(comparable(home ? `${path.basename(home.path)}/${home.relative}` : file));
+      return configures(home ? `${path.basename(home.path)}/${home.relative}` : file);
     };
     return {
       path: real,
       label: this.label(real),
       outside: !this.roots.some((root) => within(root.path, real) !== undefined),
       secret: isSecret(named) || isSecret(real),
-      configures: configures(named) || configures(real),
+      configures: configuring(named) || configuring(real),
     };
   }
 

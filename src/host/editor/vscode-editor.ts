@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Editor, Problem } from '../../core/files/editor';
+import type { EncodingSettings } from '../../core/files/encoding';
 import { realPath } from '../../core/files/links';
 import { narrowest } from '../../core/files/replacement';
 import { LINE_END } from '../../core/text/lines';
@@ -32,13 +33,20 @@ export class VsCodeEditor implements Editor, vscode.Disposable {
   }
 
   encoding(path: string): string {
+    return this.encodings(path).preferred;
+  }
+
+  encodings(path: string): EncodingSettings {
     const uri = uriOf(path);
+    const settings = vscode.workspace.getConfiguration('files', { uri, languageId: languageOf(uri) });
     // "Reopen with Encoding" is the user's word on this one file.
-    const reopened = openDocument(uri)?.encoding;
-    if (reopened && !reopened.startsWith('utf')) return reopened;
-    return vscode.workspace
-      .getConfiguration('files', { uri, languageId: languageOf(uri) })
-      .get('encoding', 'utf8');
+    const open = dirtyDocument(path) ?? openDocument(uri);
+    const own = open && (open.isDirty || !open.encoding.startsWith('utf')) ? open.encoding : undefined;
+    return {
+      preferred: own ?? settings.get('encoding', 'utf8'),
+      candidates: settings.get('candidateGuessEncodings', []),
+      language: vscode.env.language,
+    };
   }
 
   excludes(root: string): string[] {

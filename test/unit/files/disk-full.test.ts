@@ -8,10 +8,11 @@ import { createWorkspace } from '../../support/workspace';
 const GROW_A_FILE = `
   import { Workspace } from './src/core/files/workspace';
   import { editFile } from './src/core/tools/edit-file';
+  import { MemoryEditor } from './test/support/memory-editor';
   import { callTool } from './test/support/tool-call';
 
   const workspace = new Workspace(() => [{ name: 'project', path: process.cwd() }]);
-  const editor = { unsavedText() {}, encoding: () => 'utf8', problems: () => [], awaitReport() {} };
+  const editor = new MemoryEditor();
   const edit = { file_path: 'a', old_string: 'old', new_string: 'x'.repeat(100000) };
   callTool(editFile({ workspace, editor }), edit).catch((error) => console.log(error.message));`;
 

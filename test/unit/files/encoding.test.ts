@@ -2,6 +2,8 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { decodeText } from '../../../src/core/files/encoding';
 
+const settings = (own) => ({ preferred: 'utf8', candidates: [], language: 'en', ...own });
+
 const SAMPLES = {
   gbk: [
     '中文',
@@ -17,16 +19,8 @@ const SAMPLES = {
     '打印a和b',
     '這是繁體中文的註解',
     '饕餮',
-    // These are also valid UTF-8.
-    '系统状态',
-    '目录',
-    '图片',
-    '模式',
-    '平台',
-    '未知',
-    '（一）',
   ],
-  big5: ['計算總和', '這是測試', '你好，世界', '初始化設定', '中文', '取得使用者清單', '功能'],
+  big5: ['計算總和', '這是測試', '你好，世界', '初始化設定', '取得使用者清單', '功能'],
   shiftjis: ['テスト', 'こんにちは', '合計を計算する', '初期化', '表示'],
   eucjp: ['この関数は利用者の一覧を取得して、合計を計算します。'],
   euckr: ['사용자 목록을 가져오는 함수입니다. 이 값은 기본으로 설정되어 있습니다.'],
@@ -40,7 +34,6 @@ const SAMPLES = {
     'não é possível',
     'año',
     'it’s “fine”',
-    'déjà vu à l’été',
     'informação',
     '5 €',
   ],
@@ -60,7 +53,9 @@ test.each(cases)('a %s file whose one comment is "%s" reads right', async (encod
 test.each(['utf8', 'utf16le', 'utf16be', 'utf32le', 'utf32be'])(
   'a BOM marks %s, whatever the setting',
   async (name) => {
-    expect((await decodeText(iconv.encode('\ufeff你好 😀', name), 'gbk'))?.text).toBe('你好 😀');
+    expect(
+      (await decodeText(iconv.encode('\ufeff你好 😀', name), settings({ preferred: 'gbk' })))?.text,
+    ).toBe('你好 😀');
   },
 );
 
@@ -69,8 +64,10 @@ test.each(['utf16le', 'utf16be'])('%s with no BOM is text', async (name) => {
 });
 
 test('valid UTF-8 comes before files.encoding, and that before a guess', async () => {
-  expect((await decodeText(Buffer.from('你好'), 'gbk'))?.text).toBe('你好');
-  expect((await decodeText(iconv.encode('測試', 'big5'), 'cp950'))?.text).toBe('測試');
+  expect((await decodeText(Buffer.from('你好'), settings({ preferred: 'gbk' })))?.text).toBe('你好');
+  expect((await decodeText(iconv.encode('測試', 'big5'), settings({ preferred: 'cp950' })))?.text).toBe(
+    '測試',
+  );
 });
 
 test('UTF-8 with a damaged byte is still UTF-8', async () => {
@@ -96,9 +93,24 @@ test.each([
   expect(await decodeText(bytes)).toBeUndefined();
 });
 
-test.each(['20 °C ± 1', '5 µΩ', 'χ²', 'αβ', 'Да', 'déjà', 'được', 'ÿþ', '«на»'])(
+test.each(['20 °C ± 1', '5 µΩ', 'χ²', 'αβ', 'Да', 'déjà', 'được', 'ÿþ', '«на»', 'ħ²', '25 °С', 'Ŀ¼', '×÷'])(
   '%s in UTF-8 stays UTF-8',
   async (text) => {
-    expect((await decodeText(Buffer.from(`// ${text}\n`), 'gbk')).text).toBe(`// ${text}\n`);
+    expect((await decodeText(Buffer.from(`// ${text}\n`), settings({ preferred: 'gbk' }))).text).toBe(
+      `// ${text}\n`,
+    );
   },
 );
+
+test.each([
+  [{ language: 'ko' }, 'euckr', '합계'],
+  [{ language: 'fr' }, 'windows1252', 'déjà vu à l’été'],
+  [{ candidates: ['gb2312', 'cp950'] }, 'cp950', '中文'],
+  [{ language: 'pl' }, 'windows1250', 'błąd'],
+  [{ candidates: ['utf8', 'windows1250'] }, 'windows1250', 'č'],
+  [{ candidates: ['cp866', 'iso88595'] }, 'cp866', 'проверка'],
+  [{ candidates: ['gb2312'] }, 'gbk', '的'],
+])('%j settles a short text as %s', async (own, name, text) => {
+  const decoded = await decodeText(iconv.encode(`// ${text}\n`, name), settings(own));
+  expect(decoded).toMatchObject({ text: `// ${text}\n`, encoding: { name, guessed: true } });
+});

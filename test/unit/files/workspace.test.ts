@@ -74,6 +74,9 @@ test.each([
   'a/server.key',
   '/home/a/.ssh/work',
   '.aws/credentials',
+  '../.env',
+  '../../.ssh/a/b',
+  'a\nb/\n.pem',
 ])('"%s" is a secrets file', (name) => expect(isSecret(name)).toBe(true));
 
 test.each([
@@ -95,6 +98,11 @@ test.each([
   'sub/agents.md',
   'a.code-workspace',
   '.github/workflows/ci.yml',
+  '.github/workflows',
+  'web/.mcp.json',
+  '.claude/skills/a/SKILL.md',
+  'CLAUDE.md',
+  'a\nb/.git/hooks/c\nd',
 ])('"%s" configures or runs code', async (name) =>
   expect((await createWorkspace().workspace.resolve(name)).configures).toBe(true),
 );
