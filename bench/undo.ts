@@ -2,12 +2,11 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { CommandAction } from '../src/core/agent/action';
-import type { Editor } from '../src/core/files/editor';
+import { History } from '../src/core/conversation/history';
 import { listFiles } from '../src/core/files/ripgrep';
 import { Workspace } from '../src/core/files/workspace';
-import { Snapshots } from '../src/core/undo/snapshots';
-import { CommandTracker } from '../src/core/undo/track-command';
+import { createUndo } from '../src/core/undo/snapshots';
+import { MemoryEditor } from '../test/support/memory-editor';
 import { ripgrep } from '../test/support/programs';
 import { temporaryFolder } from '../test/support/temporary';
 import { median, ratioRow, time } from './support/measure';
@@ -22,7 +21,6 @@ const CASES = {
   first: 'a first command, which edits a file',
   later: 'a later one',
   creating: 'one that creates a file',
-  cold: 'a first one with no time to warm up',
 };
 
 export async function measure() {
@@ -48,39 +46,44 @@ export async function measure() {
 async function timeRepository(count: number, rounds: number) {
   const root = createRepository(count);
   const workspace = new Workspace(() => [{ name: 'project', path: root }]);
-  const access = { workspace, editor: {} as Editor, ripgrep: await ripgrep() };
+  const ports = {
+    workspace,
+    editor: new MemoryEditor(),
+    ripgrep: await ripgrep(),
+    followCommands: () => true,
+    watchSaves: () => ({ dispose() {} }),
+  };
   const folder = await workspace.resolve('.');
-  const judgement = { verdict: 'allow' as const, programs: [], effects: [] };
-  const action: CommandAction = { kind: 'command', command: '', folder, background: false, judgement };
+  const action = {
+    kind: 'command',
+    command: '',
+    folder,
+    background: false,
+    judgement: { programs: [], effects: [] },
+  };
+  const conversation = new History(temporaryFolder(), () => [root]).open();
 
-  const store = temporaryFolder();
   let edits = 0;
-  const command = (commands: CommandTracker, file = 'package-0/module-0/0.ts') =>
-    new Snapshots(store, { ...access, commands, followCommands: () => true }).track(
-      action,
-      async () => fs.appendFileSync(path.join(root, file), `// ${edits++}\n`),
-      ({ changes, untracked }) => {
-        if (changes.length !== 1 || untracked.length > 0)
-          throw new Error(`The edit was missed. ${untracked}`);
-      },
-    );
+  const command = async (snapshots, file = 'package-0/module-0/0.ts') => {
+    const following = await snapshots.follow(action, []);
+    fs.appendFileSync(path.join(root, file), `// ${edits++}\n`);
+    const { changes, untracked } = await following.finish();
+    if (changes.length !== 1 || untracked.length > 0) throw new Error(`The edit was missed. ${untracked}`);
+  };
   // The least that a manifest can cost: list the files, and ask for each one's size and time.
   const manifest = async () => {
-    const names = await listFiles(access.ripgrep, { args: [], cwd: root });
+    const names = await listFiles(ports.ripgrep, { args: [], cwd: root });
     return names.map((name) => fs.lstatSync(path.join(root, name)).mtimeMs);
   };
 
-  const times = { manifest: [], first: [], later: [], creating: [], cold: [] };
+  const times = { manifest: [], first: [], later: [], creating: [] };
   for (let round = 0; round < rounds; round++) {
     times.manifest.push(await time(manifest));
-    times.cold.push(await time(() => command(new CommandTracker(access))));
 
-    // As it does while the dialog is open.
-    const commands = new CommandTracker(access);
-    await commands.warmUp();
-    times.first.push(await time(() => command(commands)));
-    times.later.push(await time(() => command(commands)));
-    times.creating.push(await time(() => command(commands, `package-0/new-${round}.ts`)));
+    const snapshots = createUndo(ports)(conversation);
+    times.first.push(await time(() => command(snapshots)));
+    times.later.push(await time(() => command(snapshots)));
+    times.creating.push(await time(() => command(snapshots, `package-0/new-${round}.ts`)));
   }
   return Object.fromEntries(Object.entries(times).map(([which, each]) => [which, median(each)]));
 }

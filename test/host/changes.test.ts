@@ -2,11 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { History } from '../../src/core/conversation/history';
 import { findRipgrep } from '../../src/core/files/ripgrep';
 import { Workspace } from '../../src/core/files/workspace';
-import { Snapshots } from '../../src/core/undo/snapshots';
-import { CommandTracker } from '../../src/core/undo/track-command';
-import { showChange } from '../../src/host/changes/change-views';
+import { createUndo } from '../../src/core/undo/snapshots';
+import { Timelines } from '../../src/core/undo/timeline';
+import { showDiff } from '../../src/host/changes/diff-editor';
 import { watchSaves } from '../../src/host/changes/watch-saves';
 import { VsCodeEditor } from '../../src/host/editor/vscode-editor';
 import { ReadOnlyDocuments } from '../../src/host/read-only-documents';
@@ -21,31 +22,32 @@ function project(files: Parameters<typeof useFiles>[0]) {
   onTestFinished(() => editor.dispose());
   const workspace = new Workspace(() => [{ name: 'project', path: root }]);
   const ripgrep = findRipgrep(vscode.env.appRoot);
-  const snapshots = new Snapshots(temporaryFolder(), {
-    workspace,
-    editor,
-    commands: new CommandTracker({ workspace, ripgrep }),
-    watchSaves,
-    followCommands: () => true,
-  });
-  const changes = [];
+  const conversation = new History(temporaryFolder(), () => [root]).open();
+  const snapshots = createUndo({ workspace, editor, ripgrep, watchSaves, followCommands: () => true })(
+    conversation,
+  );
   const at = (name: string) => path.join(root, name);
-  const track = async (action, work) => {
-    const following = await snapshots.follow(action);
+  const follow = async (action, work) => {
+    const following = await snapshots.follow(action, []);
     await work();
-    changes.push(...(await following.finish()).changes);
+    const tracked = await following.finish();
+    await conversation.write(() => conversation.append({ type: 'result', ...tracked }));
+    return tracked;
   };
 
   return {
     at,
     editor,
-    snapshots,
-    changes,
     command: async (work) =>
-      track({ kind: 'command', folder: await workspace.resolve('.'), judgement: { effects: [] } }, work),
+      follow({ kind: 'command', folder: await workspace.resolve('.'), judgement: { effects: [] } }, work),
     edit: async (name, work) =>
-      track({ kind: 'change', files: [{ change: 'edit', target: await workspace.resolve(name) }] }, work),
-    undo: () => snapshots.restore(changes, 'undo', async () => 'cancel'),
+      follow({ kind: 'change', files: [{ change: 'edit', target: await workspace.resolve(name) }] }, work),
+    undo() {
+      const requests = Timelines.of(conversation)
+        .workOf(conversation.branch)
+        .map((work) => ({ file: snapshots.file(work) }));
+      return snapshots.restore(requests, 'undo', async () => 'cancel');
+    },
     async type(name: string, text: string) {
       const view = await vscode.window.showTextDocument(vscode.Uri.file(at(name)));
       await view.edit((typing) => typing.insert(new vscode.Position(0, 0), text));
@@ -66,29 +68,42 @@ test('Undo leaves a file that was saved in the editor during a command', async (
   assert.equal(fs.readFileSync(at('mine.txt'), 'utf8'), 'typed old');
 });
 
+test('a file that a command changed stays on the list when the user then saves it', async () => {
+  const { at, command, type } = project({ 'a.txt': 'old' });
+  const { changes, untracked } = await command(async () => {
+    fs.writeFileSync(at('a.txt'), 'new');
+    await (await type('a.txt', 'typed ')).save();
+  });
+  assert.equal(changes.length, 1);
+  assert.match(untracked.join(), /You saved .*a\.txt/);
+});
+
 test('Undo takes an edit out of an unsaved buffer and keeps the typing', async () => {
   const { at, edit, editor, type, undo } = project({ 'a.txt': 'one\r\n' });
   const document = await type('a.txt', 'typed ');
   await edit('a.txt', () => editor.editUnsaved(at('a.txt'), 'typed one\r\nagent\r\n'));
 
-  assert.equal((await undo()).restored.length, 1);
+  assert.equal((await undo()).files.length, 1);
   assert.deepEqual([document.getText(), document.isDirty], ['typed one\r\n', true]);
 });
 
-test("a change opens in the diff editor under the file's real name", async () => {
-  const name = '我的 项目/大纲 v2.md';
-  const { at, changes, edit, snapshots } = project({ [name]: '旧' });
+test("a diff opens under the file's real name, and closes again", async () => {
   const documents = new ReadOnlyDocuments();
   onTestFinished(() => documents.dispose());
-  await edit(name, () => fs.promises.writeFile(at(name), '新'));
+  const files = [{ label: '我的 项目/大纲 v2.md', before: '旧', after: '新' }];
+  const close = await showDiff(documents, { title: 'Proposed', files });
 
-  await showChange(documents, snapshots, changes[0]);
   const tab = await until('the diff', () => vscode.window.tabGroups.activeTabGroup.activeTab);
   const { original, modified } = tab.input as vscode.TabInputTextDiff;
   const sides = await Promise.all([original, modified].map((uri) => vscode.workspace.openTextDocument(uri)));
-  assert.equal(tab.label, '大纲 v2.md (Before ↔ After)');
   assert.deepEqual(
-    sides.map((side) => side.getText()),
-    ['旧', '新'],
+    sides.map((side) => [side.uri.path, side.getText()]),
+    [
+      ['/我的 项目/大纲 v2.md', '旧'],
+      ['/我的 项目/大纲 v2.md', '新'],
+    ],
   );
+
+  await close();
+  await until('the diff to close', () => vscode.window.tabGroups.activeTabGroup.activeTab !== tab);
 });

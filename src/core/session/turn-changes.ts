@@ -1,77 +1,180 @@
-// The files that each turn changed, and which of them are undone, as the log tells it.
+// The files that each turn changed, which of them are undone, and the user's Undo and Redo of them.
 import type { Conversation } from '../conversation/conversation';
-import { type Direction, type Draft, type Entry } from '../conversation/entries';
-import { netChanges, type FileChange } from '../conversation/file-change';
-import { splitTurns } from '../conversation/turns';
+import type { Direction, Draft, Entry, EntryOf } from '../conversation/entries';
+import type { FileChange } from '../conversation/file-change';
+import { splitTurns, turnAt } from '../conversation/turns';
+import type { ChangedFile } from '../undo/changed-file';
+import type { OnConflict, Request, Restored } from '../undo/restore';
+import { originalId, Timelines } from '../undo/timeline';
+import type { Session } from './session';
 
 export interface TurnChanges {
   /** The id of the turn's first entry. */
   turn: string;
   changes: FileChange[];
+  /** Paths. A file that is `partly` undone has had some of its hunks taken back. */
   undone: Set<string>;
   partly: Set<string>;
   caveats: string[];
 }
 
-export function loggedChanges(turn: readonly Entry[]): FileChange[] {
-  return turn.flatMap((entry) => (entry.type === 'result' && entry.changes) || []);
+export type Selection =
+  // Like an editor's: one turn further back each time, or the last Undo again.
+  | { kind: 'next' }
+  | { kind: 'turn'; turn: string; path?: string; hunks?: readonly number[] }
+  // All that followed this entry, or the whole branch.
+  | { kind: 'since'; entry: string | null };
+
+interface Selected {
+  turn: string;
+  requests: Request[];
 }
 
-/** Undefined when the turn changed nothing. A turn can be undone at any later point of its branch. */
-export function changesOf(
-  source: Conversation | readonly Entry[],
-  turn: readonly Entry[],
-): TurnChanges | undefined {
-  const branch = 'branch' in source ? source.branch : source;
+/** Undefined when the turn changed nothing. */
+export function changesOf(conversation: Conversation, turn: readonly Entry[]): TurnChanges | undefined {
   const [first] = turn;
   const results = turn.filter((entry) => entry.type === 'result');
-  const changes = netChanges(loggedChanges(turn));
-  const caveats = [...new Set(results.flatMap((result) => result.untracked ?? []))];
-  if (!first || changes.length + caveats.length === 0) return undefined;
+  if (!first || !results.some(({ changes, untracked }) => changes?.length || untracked?.length))
+    return undefined;
 
-  const undone = new Set<string>();
-  const own = new Set(turn);
-  for (const entry of branch.slice(branch.lastIndexOf(first))) {
-    if (entry.type === 'result' && own.has(entry)) {
-      for (const { path } of entry.changes ?? []) undone.delete(path);
-    } else if (entry.type === 'restore' && entry.turn === first.id) {
-      for (const { path } of entry.files) undone[entry.direction === 'undo' ? 'add' : 'delete'](path);
-    }
+  const timelines = Timelines.of(conversation);
+  const work = timelines.workOf(results);
+  const caveats = [...new Set(results.flatMap((result) => result.untracked ?? []))];
+  if (work.length + caveats.length === 0) return undefined;
+
+  const [undone, partly] = [new Set<string>(), new Set<string>()];
+  for (const { change, calls } of work) {
+    const standing = timelines.of(change.path).standing(calls);
+    if (standing.undone) undone.add(change.path);
+    else if (standing.hunks.length > 0) partly.add(change.path);
   }
-  return { turn: first.id, changes, undone, partly: new Set(), caveats };
+  return { turn: first.id, changes: work.map(({ change }) => change), undone, partly, caveats };
 }
 
 /** What the branch has changed from this index on, and has not had undone. */
-export function changedSince({ branch }: Conversation, index: number) {
-  return restorableTurns(branch, 'undo', index).flatMap((turn) => pending(turn, 'undo'));
+export function changedSince(conversation: Conversation, index: number) {
+  return Timelines.of(conversation).workOf(conversation.branch.slice(index), { held: true });
 }
 
-/** A rewind does not touch the files, so what was undone of the turns that remain must be recorded again. */
-export function restoresLeftBehind(
-  source: Conversation | readonly Entry[],
-  branch: readonly Entry[] = [],
-): Draft[] {
-  const [before, after] = 'branch' in source ? [[...source.all], source.branch] : [source, branch];
-  const kept = new Set(after.map(({ id }) => id));
-  return before
-    .filter((entry) => entry.type === 'restore')
-    .filter(({ id, turn }) => !kept.has(id) && kept.has(turn))
-    .map(({ type, direction, turn, files }) => ({ type, direction, turn, files }));
+/** Empty if the turn is not on the branch. */
+export function filesOf({ conversation, snapshots }: Session, turnId: string): ChangedFile[] {
+  const index = conversation.branch.findIndex(({ id }) => id === turnId);
+  const turn = index === -1 ? [] : turnAt(conversation.branch, index);
+  return Timelines.of(conversation)
+    .workOf(turn)
+    .map((work) => snapshots.file(work));
 }
 
-/** The changes that can go in this direction. */
-export function pending({ changes, undone }: TurnChanges, direction: Direction): FileChange[] {
-  return changes.filter(({ path }) => undone.has(path) === (direction === 'redo'));
+/** What was undone or redone of this branch's changes on another branch or in a fork. Its model must hear of it. */
+export function restoresLeftBehind(conversation: Conversation): Draft[] {
+  const { branch } = conversation;
+  if (!branch.some((entry) => entry.type === 'result' && entry.changes?.length)) return [];
+
+  const known = new Set(branch.map(originalId));
+  return Timelines.of(conversation)
+    .restores.filter((entry) => !known.has(originalId(entry)))
+    .filter(({ turn, files }) => files.some(({ calls = [turn] }) => calls.some((id) => known.has(id))))
+    .map((entry) => {
+      const { type, direction, turn, files } = entry;
+      return { type, direction, turn, files, copyOf: originalId(entry) };
+    });
 }
 
-/** The turns that can go in this direction, the next one first: the newest to undo, the last undone to redo. */
-export function restorableTurns(branch: readonly Entry[], direction: Direction, from = 0): TurnChanges[] {
-  const turns = splitTurns(branch.slice(from))
-    .flatMap((turn) => changesOf(branch, turn) ?? [])
-    .filter((each) => pending(each, direction).length > 0);
-  if (direction === 'undo') return turns.reverse();
+/** Undoes or redoes files, and records it for the lists and the model. Throws while a turn runs. */
+export function restoreFiles(
+  session: Session,
+  direction: Direction,
+  selection: Selection,
+  onConflict: OnConflict,
+): Promise<Restored | 'nothing' | 'cancelled'> {
+  return session.changeFiles(async (running) => {
+    const { turn, requests = [] } = select(session, direction, selection) ?? {};
+    if (!turn || requests.length === 0) return 'nothing';
+    const restored = await session.snapshots.restore(requests, direction, onConflict);
+    if (!restored) return 'cancelled';
 
-  const undoneAt = ({ turn }: TurnChanges) =>
-    branch.findLastIndex((entry) => 'turn' in entry && entry.turn === turn);
-  return turns.sort((a, b) => undoneAt(b) - undoneAt(a));
+    const { files } = restored;
+    const done = new Set(files.map(({ path }) => path));
+    // A hunk that stays does not stand for its file.
+    const left = requests.flatMap(({ file, hunks }) =>
+      hunks || done.has(file.change.path) ? [] : file.change.path,
+    );
+    if (files.length + left.length > 0) {
+      running.record({ type: 'restore', direction, turn, files, ...(left.length > 0 && { left }) });
+    }
+    return restored;
+  });
+}
+
+function select(session: Session, direction: Direction, selection: Selection): Selected | undefined {
+  const { conversation, snapshots } = session;
+  switch (selection.kind) {
+    case 'next':
+      return direction === 'undo' ? nextUndo(session) : nextRedo(session);
+
+    case 'turn': {
+      const { turn, path, hunks } = selection;
+      const files = filesOf(session, turn).filter((file) => hunks ?? canGo(file, direction));
+      const named = files.find(({ change }) => change.path === path);
+      // The two ends of a move go together.
+      const goes = (file: ChangedFile) =>
+        path === undefined || file === named || (named && (file.cameFrom(named) || named.cameFrom(file)));
+      return { turn, requests: files.filter(goes).map((file) => ({ file, hunks })) };
+    }
+
+    case 'since': {
+      const index = conversation.branch.findIndex(({ id }) => id === selection.entry) + 1;
+      const first = conversation.branch.slice(index).find(({ type }) => type === 'user');
+      const requests = changedSince(conversation, index).map((work) => ({ file: snapshots.file(work) }));
+      return first && { turn: first.id, requests };
+    }
+  }
+}
+
+function canGo({ standing: { undone, hunks } }: ChangedFile, direction: Direction): boolean {
+  return direction === 'undo' ? !undone : undone || hunks.length > 0;
+}
+
+function nextUndo(session: Session): Selected | undefined {
+  const { conversation, snapshots } = session;
+  const timelines = Timelines.of(conversation);
+  for (const entries of splitTurns(conversation.branch).reverse()) {
+    const turn = entries[0]?.id ?? '';
+    const left = leftAlone(timelines.restores, 'undo', turn);
+    const files = timelines.workOf(entries).map((work) => snapshots.file(work));
+    const pending = files.filter((file) => canGo(file, 'undo') && !left.has(file.change.path));
+    if (pending.length > 0) return { turn, requests: pending.map((file) => ({ file })) };
+  }
+  return undefined;
+}
+
+/** Wherever that Undo was: its turn may since have been retried, and be on no branch in view. */
+function nextRedo({ conversation, snapshots }: Session): Selected | undefined {
+  const timelines = Timelines.of(conversation);
+  const undos = timelines.restores.filter(({ direction }) => direction === 'undo');
+  for (const { turn, files } of undos.reverse()) {
+    const left = leftAlone(timelines.restores, 'redo', turn);
+    const undone = new Map(files.map((file) => [file.path, file]));
+    const calls = new Set(files.flatMap(({ path, calls }) => calls ?? timelines.of(path).callsOf(turn)));
+    const entries = [...conversation.all].filter(({ id }) => calls.has(id));
+
+    const requests = timelines.workOf(entries).flatMap((work) => {
+      const [file, record] = [snapshots.file(work), undone.get(work.change.path)];
+      const hunks = record?.hunks?.flipped.filter((index) => file.standing.hunks.includes(index));
+      const pending = hunks ? hunks.length > 0 : file.standing.undone;
+      return record && pending && !left.has(record.path) ? { file, hunks } : [];
+    });
+    if (requests.length > 0) return { turn, requests };
+  }
+  return undefined;
+}
+
+/** The turn's files that were kept or failed the last time. The next Undo or Redo goes on past them. */
+function leftAlone(restores: readonly EntryOf<'restore'>[], direction: Direction, turn: string): Set<string> {
+  const paths = new Set<string>();
+  for (const entry of restores.filter((each) => each.turn === turn)) {
+    for (const { path } of entry.files) paths.delete(path);
+    for (const path of (entry.direction === direction && entry.left) || []) paths.add(path);
+  }
+  return paths;
 }

@@ -3,8 +3,7 @@
 import { execFile } from 'node:child_process';
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
-import type { DiskEntry } from './disk-entry';
-import { forEachPaced } from './pace';
+import { forEachPaced, type DiskEntry } from './scan';
 
 /** A slower git is treated as none. */
 const TIMEOUT_MILLISECONDS = 20_000;

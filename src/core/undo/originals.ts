@@ -1,10 +1,9 @@
 import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parentsOf } from '../conversation/file-change';
-import { tryReadingEntry, type DiskEntry } from './disk-entry';
 import { findBlobs, readBlobs, type GitBlob } from './git';
 import type { Manifest } from './manifest';
-import { forEachPaced } from './pace';
+import { forEachPaced, tryReadingEntry, type DiskEntry } from './scan';
 import { MAX_FILE_BYTES, MEGABYTE } from './store';
 
 /** Copies wait in memory, so that only what a command really changes is ever written to disk. */
@@ -53,6 +52,11 @@ export class Originals {
     }
     await originals.copy(wanted.filter((file) => !originals.held.has(file)));
     return originals;
+  }
+
+  /** The covered files that are too large, unreadable, or beyond the room for copies. */
+  get missing(): DiskEntry[] {
+    return this.manifest.files.filter((file) => !this.held.get(file));
   }
 
   /** For a file whose times say nothing: whether its bytes differ from the copy. */

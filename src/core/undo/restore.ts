@@ -1,29 +1,30 @@
+// One Undo or Redo. A whole file goes back to a moment of its timeline; single hunks are flipped where they now
+// are. Every question is asked before anything is written.
+import { rename, rmdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Direction } from '../conversation/entries';
 import {
   describeChange,
+  diskOf,
   foldersOf,
-  netChanges,
   parentsOf,
   sameState,
   type FileChange,
-  type FileState,
+  type RestoredFile,
 } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import type { Workspace } from '../files/workspace';
-import type { Displaced } from './displaced';
+import type { ChangedFile, Plan } from './changed-file';
 import { isInGitFolder } from './git';
-import { Present } from './present';
-import { put, removeIfEmpty } from './put';
+import { readEntry } from './scan';
 import type { Store } from './store';
-import { textOf } from './texts';
+import { makeParents, Version } from './version';
 
-export interface Conflict {
-  /** `changed`: it holds work that the turn did not write. `outside`: it is not in the workspace. */
-  reason: 'changed' | 'outside';
+export interface Conflict extends Pick<Plan, 'foreign' | 'turns'> {
+  /** It is not in the workspace. */
+  outside: boolean;
   direction: Direction;
-  path: string;
   label: string;
   /** The text there now, and the text that would replace it. */
   current: string;
@@ -34,145 +35,175 @@ export type OnConflict = (conflict: Conflict) => Promise<'overwrite' | 'skip' | 
 
 export interface Restored {
   /** Includes files that were already as wanted. A skipped file is in neither list. */
-  restored: FileChange[];
+  files: RestoredFile[];
   failed: { label: string; reason: string }[];
 }
 
-interface Parts {
-  workspace: Workspace;
-  editor: Editor;
-  store: Store;
-  displaced: Displaced;
+/** A file, or some of its hunks. */
+export interface Request {
+  file: ChangedFile;
+  hunks?: readonly number[];
 }
 
-interface Step {
+interface Step extends Plan {
   change: FileChange;
-  /** To be put in order: more than one only for a file and its unsaved text. */
-  wanted: FileState[];
   /** What was there when the step was planned. */
-  stamp: string;
-  overwrites: boolean;
+  present: Version;
   outside: boolean;
 }
 
-/** One Undo or Redo. It asks every question first, then writes. */
 export class Restore {
-  private readonly result: Restored = { restored: [], failed: [] };
+  private readonly result: Restored = { files: [], failed: [] };
   /** The links that this restore replaces. What lies behind them now is not its concern. */
   private readonly links = new Set<string>();
 
   constructor(
-    private readonly parts: Parts,
+    private readonly parts: { workspace: Workspace; editor: Editor; store: Store },
     private readonly direction: Direction,
+    private readonly onConflict: OnConflict,
   ) {}
 
-  async run(changes: readonly FileChange[], onConflict: OnConflict): Promise<Restored> {
+  /** Undefined if the user cancels. */
+  async run(requests: readonly Request[]): Promise<Restored | undefined> {
+    const all = requests.map(({ file }) => file);
+    const moves = this.pairMoves(all);
+    const paired = new Set(moves.flat());
+    const single = requests.filter(({ file }) => !paired.has(file));
+    const lost = this.direction === 'undo' ? await this.findLost(single) : undefined;
+
     const steps: Step[] = [];
-    const net = netChanges(changes).sort((a, b) => a.path.length - b.path.length);
-    const lost = this.direction === 'undo' ? await this.findLost(net) : undefined;
-    for (const change of net) {
-      const planned = await this.attempt(change, () => this.plan(change, lost));
-      const answer = planned?.conflict && (await onConflict(planned.conflict));
-      if (answer === 'cancel') return { restored: [], failed: [] };
-      if (answer === 'skip') this.links.delete(change.path);
-      else if (planned) steps.push(planned.step);
+    for (const request of single.sort((a, b) => a.file.change.path.length - b.file.change.path.length)) {
+      const step = await this.attempt(request.file.change, () => this.plan(request, lost));
+      const answer = step && (await this.ask(step));
+      if (answer === 'cancel') return undefined;
+      if (answer === 'skip') this.links.delete(request.file.change.path);
+      else if (step) steps.push(step);
     }
 
     // Removals go first and from the inside out, since a file may have to take a folder's place.
-    const removes = ({ wanted }: Step) => wanted.every(({ kind }) => kind === 'absent');
+    const removes = ({ wanted }: Step) => wanted.disk?.kind === 'absent';
     for (const step of steps.filter(removes).reverse()) {
       await this.attempt(step.change, () => this.apply(step));
-      for (const [folder] of foldersOf(step.change)) await this.prune(folder);
+      await this.prune(step.change);
+    }
+    for (const [from, to] of moves) {
+      await this.attempt(from.change, () => this.move(from, to));
+      await this.prune(from.change);
     }
     for (const step of steps.filter((step) => !removes(step))) {
       await this.attempt(step.change, () => this.apply(step));
     }
+
+    const order = new Map(all.map(({ change }, index) => [change.path, index]));
+    this.result.files.sort((a, b) => (order.get(a.path) ?? 0) - (order.get(b.path) ?? 0));
     return this.result;
   }
 
+  /** Where each thing that was moved whole is now, and where it is to go. */
+  private pairMoves(files: readonly ChangedFile[]): [ChangedFile, ChangedFile][] {
+    const ends = files.filter(({ change }) => [change.before.kind, change.after.kind].includes('moved'));
+    return ends.flatMap((arrival): [ChangedFile, ChangedFile][] => {
+      const departure = ends.find((other) => arrival.cameFrom(other));
+      return !departure ? [] : this.direction === 'undo' ? [[arrival, departure]] : [[departure, arrival]];
+    });
+  }
+
   /** A deleted file that cannot be put back. A new one may be what is left of it, as an archive is. */
-  private async findLost(changes: readonly FileChange[]): Promise<FileChange | undefined> {
-    for (const change of changes.filter(({ after }) => after.kind === 'absent')) {
-      const { before } = change;
-      if (before.kind === 'unkept' || ('hash' in before && !(await this.parts.store.has(before.hash))))
-        return change;
+  private async findLost(requests: readonly Request[]): Promise<FileChange | undefined> {
+    for (const { change } of requests.map(({ file }) => file)) {
+      const before = diskOf(change.before);
+      if (describeChange(change).change !== 'deleted') continue;
+      if (before?.kind === 'unkept' || before?.kind === 'moved') return change;
+      if (before?.kind === 'file' && !(await this.parts.store.has(before.hash))) return change;
     }
     return undefined;
   }
 
-  private async plan(
-    change: FileChange,
-    lost: FileChange | undefined,
-  ): Promise<{ step: Step; conflict: Conflict | undefined }> {
-    const { editor, displaced } = this.parts;
+  private async plan({ file, hunks }: Request, lost: FileChange | undefined): Promise<Step> {
+    const { change } = file;
     const { path, before, after } = change;
-    if (resolve(path) !== path) throw new Error(t('Its path belongs to another computer.'));
-    if (!describeChange(change).restorable) throw new Error(t('No copy of it was kept.'));
-
+    if (!describeChange(change).restorable || before.kind === 'moved' || after.kind === 'moved') {
+      throw new Error(t('No copy of it was kept.'));
+    }
     if (lost && before.kind === 'absent' && after.kind === 'file') {
       throw new Error(
         t('It was left, since it may be all that remains of {0}. Revert removes it.', lost.label),
       );
     }
 
-    const [expected, opposite] = this.direction === 'undo' ? [after, before] : [before, after];
-    const wanted = (await displaced.find(change, this.direction)) ?? [opposite];
+    const { editor } = this.parts;
     const replacedLink = parentsOf(path).findLast((parent) => this.links.has(parent));
-    const place = await this.locate(replacedLink ?? path);
-    const present = replacedLink ? Present.NOTHING : await Present.at(path, editor);
-    if (present.disk.kind === 'link') this.links.add(path);
-
-    const pending = !(await isAll(present, wanted));
-    const holdsUserWork = this.direction === 'undo' && change.interleaved === true;
-    const overwrites = pending && (holdsUserWork || !(await present.is(expected)));
-    const step = { change, wanted, stamp: present.stamp, overwrites, outside: place.outside };
-    const asks = pending && (overwrites || place.outside);
-    return { step, conflict: asks ? await this.describe(step, present, place.path) : undefined };
+    const { outside } = await this.locate(replacedLink ?? path);
+    const present = replacedLink
+      ? new Version(path, editor, { kind: 'absent' })
+      : await Version.now(path, editor);
+    if (present.disk?.kind === 'link') this.links.add(path);
+    return { ...(await file.plan(this.direction, present, hunks)), change, present, outside };
   }
 
-  private async describe(
-    { change, wanted, outside }: Step,
-    present: Present,
-    path: string,
-  ): Promise<Conflict> {
-    const { editor, store, workspace } = this.parts;
-    const encoding = editor.encoding(change.path);
-    const onDisk = () => Promise.resolve(present.bytes ?? Buffer.alloc(0));
-    return {
-      reason: outside ? 'outside' : 'changed',
-      direction: this.direction,
-      path,
-      // Not the log's label, which an imported conversation could make up.
-      label: workspace.label(path),
-      current: present.unsaved ?? (await textOf(present.disk, onDisk, encoding)),
-      wanted: await textOf(wanted.at(-1) ?? present.disk, (hash) => store.read(hash), encoding),
-    };
+  private async ask({ change, present, wanted, foreign, turns, outside }: Step) {
+    const touchesOutside = outside && !sameState(present.state, wanted.state);
+    if (!foreign && turns.length === 0 && !touchesOutside) return 'overwrite';
+
+    // Not the log's label, which an imported conversation could make up.
+    const label = this.parts.workspace.label((await this.locate(change.path)).path);
+    const texts = { current: await present.text(), wanted: await wanted.text() };
+    return this.onConflict({ foreign, turns, outside, direction: this.direction, label, ...texts });
   }
 
   /** A question can stay open for minutes, so this looks again. */
-  private async apply({ change, wanted, stamp, overwrites, outside }: Step): Promise<void> {
-    const { editor, displaced } = this.parts;
-    const place = await this.locate(change.path);
-    const present = await Present.at(change.path, editor);
+  private async apply({ change, wanted, record, foreign, ...planned }: Step): Promise<void> {
+    const { editor, store } = this.parts;
+    const { outside } = await this.locate(change.path);
+    const present = await Version.now(change.path, editor);
 
-    if (!(await isAll(present, wanted))) {
-      // Where letter case is ignored, an earlier step may have removed this file under its other name.
-      const unchanged = present.stamp === stamp || present.disk.kind === 'absent';
-      if (!unchanged || (place.outside && !outside)) throw new Error(t('It changed again in the meantime.'));
-      if (overwrites) await displaced.keep(change, this.direction, present);
-      for (const state of wanted) await put(change, state, this.parts);
+    // Where letter case is ignored, an earlier step may have removed this file under its other name.
+    const unchanged = sameState(present.state, planned.present.state) || present.state.kind === 'absent';
+    const done = sameState(present.state, wanted.state);
+    if ((!unchanged && !done) || (outside && !planned.outside)) {
+      throw new Error(t('It changed again in the meantime.'));
     }
-    await displaced.forget(change, this.direction);
-    this.result.restored.push(change);
+
+    const before = await present.keepIn(store);
+    await wanted.replace(present, change);
+    const after = await (await Version.now(change.path, editor)).keepIn(store);
+    this.result.files.push({ ...record, before, after, ...(foreign && { overwrote: true }) });
   }
 
-  private async prune(folder: string): Promise<void> {
-    const place = await this.parts.workspace.resolve(folder).catch(() => undefined);
-    if (place && !place.outside && !isInGitFolder(place.path)) await removeIfEmpty(folder);
+  /** A rename loses nothing, so it needs no question. It only must not land on anything. */
+  private async move(from: ChangedFile, to: ChangedFile): Promise<void> {
+    const [source, target] = [from.change.path, to.change.path];
+    // A repository may go back with its folder, but nothing else may become one.
+    const carriesRepository = basename(source) === '.git' && basename(target) === '.git';
+    for (const path of [source, target]) {
+      const { outside } = await this.locate(carriesRepository ? dirname(path) : path);
+      if (outside) throw new Error(t('It is outside the workspace.'));
+    }
+
+    const moved = from.change[this.direction === 'undo' ? 'after' : 'before'];
+    const [here, there] = [readEntry(source), readEntry(target)];
+    if (moved.kind !== 'moved' || ![here?.inode, there?.inode].includes(moved.inode)) {
+      throw new Error(t('It is no longer where the turn left it.'));
+    }
+    if (here?.inode === moved.inode) {
+      if (there && there.inode !== here.inode) throw new Error(t('{0} is in its way.', to.change.label));
+      await makeParents(to.change);
+      await rename(source, target);
+    }
+    this.result.files.push(...[from, to].map((file) => file.recordOf(this.direction)));
+  }
+
+  /** Removes the folders that came with a file, if they are empty. */
+  private async prune(change: FileChange): Promise<void> {
+    for (const [folder] of foldersOf(change)) {
+      const place = await this.locate(folder).catch(() => undefined);
+      if (place && !place.outside) await rmdir(folder).catch(() => undefined);
+    }
   }
 
   /** Where a path leads now. The path itself may be a link, which is replaced and never followed. */
   private async locate(path: string): Promise<{ path: string; outside: boolean }> {
+    if (resolve(path) !== path) throw new Error(t('Its path belongs to another computer.'));
     const folder = await this.parts.workspace.resolve(dirname(path));
     const real = join(folder.path, basename(path));
     if (isInGitFolder(real)) throw new Error(t('Undo never writes to a .git folder.'));
@@ -187,10 +218,4 @@ export class Restore {
       return undefined;
     }
   }
-}
-
-async function isAll(present: Present, states: FileState[]): Promise<boolean> {
-  const [state, buffer] = states;
-  if (!state || !buffer) return !state || present.is(state);
-  return sameState(present.disk, state) && present.is(buffer);
 }

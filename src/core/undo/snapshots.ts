@@ -1,62 +1,60 @@
-import { join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { ChangeAction, CommandAction } from '../agent/action';
 import type { Tracked } from '../agent/tool';
 import type { Conversation } from '../conversation/conversation';
 import type { Direction } from '../conversation/entries';
-import type { FileChange, FileState } from '../conversation/file-change';
-import type { Editor } from '../files/editor';
-import type { Workspace } from '../files/workspace';
-import { Displaced } from './displaced';
-import { Recording } from './recording';
-import { Restore, type OnConflict, type Restored } from './restore';
-import { Saves } from './saves';
-import { Store } from './store';
-import { textOf } from './texts';
+import type { FileChange } from '../conversation/file-change';
+import type { FileAccess } from '../files/file-access';
+import { ChangedFile } from './changed-file';
+import { readSave, type Save } from './command-changes';
+import { canKeep, followChange, Recording } from './recording';
+import { Restore, type OnConflict, type Request } from './restore';
+import { MAX_FILE_BYTES, Store } from './store';
+import type { Work } from './timeline';
 import { CommandTracker } from './track-command';
-import { trackEdit } from './track-edit';
 
-export interface SnapshotOptions {
-  workspace: Workspace;
-  editor: Editor;
-  /** A window has one, so that what it holds serves every conversation. */
-  commands: CommandTracker;
+export interface UndoPorts extends Pick<FileAccess, 'workspace' | 'editor' | 'ripgrep'> {
   followCommands: () => boolean;
   /** Tells of each file or folder that the user saves, creates, renames or deletes in the editor. */
-  watchSaves?: (listener: (path: string) => void) => { dispose(): void };
-  /** The most that the store holds, in bytes. */
-  capacity?: number;
+  watchSaves: (listener: (path: string, phase: Save['phase']) => void) => { dispose(): void };
 }
 
-export type UndoPorts = Omit<SnapshotOptions, 'commands'> & { ripgrep: string | undefined };
+interface Following<T> {
+  /** False if it has turned out that not everything can be kept. */
+  complete: boolean;
+  finish(): Promise<T>;
+}
 
 /** Gives each conversation of a window its Snapshots. They share what is held of the workspace for commands. */
 export function createUndo(ports: UndoPorts): (conversation: Conversation) => Snapshots {
   const options = { ...ports, commands: new CommandTracker(ports) };
   const made = new WeakMap<Conversation, Snapshots>();
   return (conversation) => {
-    const snapshots = made.get(conversation) ?? new Snapshots(conversation.folder, options);
+    const snapshots = made.get(conversation) ?? new Snapshots(conversation, options);
     made.set(conversation, snapshots);
     return snapshots;
   };
 }
 
-/** What one conversation changed, and the means to put it back. All that lasts is in `folder` and the log. */
+/** Keeps what one conversation changes, and puts it back. All that lasts is in the store and the log. */
 export class Snapshots {
   private readonly store: Store;
-  private readonly displaced: Displaced;
 
   constructor(
-    folder: string,
-    private readonly options: SnapshotOptions,
+    private readonly conversation: Conversation,
+    private readonly options: UndoPorts & { commands: CommandTracker },
   ) {
-    this.store = new Store(join(folder, 'contents'), options.capacity);
-    this.displaced = new Displaced(join(folder, 'displaced'), this.store);
+    this.store = new Store(conversation);
   }
 
-  /** Whether all that it does could be put back. */
-  covers(action: ChangeAction | CommandAction): Promise<boolean> {
-    return Promise.resolve(action.kind === 'change' || (!action.background && this.options.followCommands()));
+  /** Whether all that it does could be put back, as far as can be told without copying anything. */
+  async covers(action: ChangeAction | CommandAction): Promise<boolean> {
+    const room = await this.store.room();
+    if (action.kind === 'change') return canKeep(action, room);
+
+    const { followCommands, ripgrep } = this.options;
+    const follows = followCommands() && ripgrep !== undefined && room >= MAX_FILE_BYTES;
+    return follows && !action.background && !action.folder.outside;
   }
 
   /**
@@ -65,51 +63,52 @@ export class Snapshots {
    */
   async follow(
     action: ChangeAction | CommandAction,
-    earlier: readonly FileChange[] = [],
-  ): Promise<{ complete: boolean; finish(): Promise<Tracked> }> {
+    earlier: readonly FileChange[],
+  ): Promise<Following<Tracked>> {
     const recording = new Recording(this.store, this.options.workspace, earlier);
     const noteFailure = (error: unknown) =>
       recording.note(t('Undo could not follow some changes: {0}', (error as Error).message));
-    const saves = new Saves();
+    const saves: Save[] = [];
     const watching =
-      action.kind === 'command' ? this.options.watchSaves?.((path) => saves.add(path)) : undefined;
+      action.kind === 'command'
+        ? this.options.watchSaves((path, phase) => saves.push(readSave(path, phase)))
+        : undefined;
 
-    const finish = await this.begin(action, saves, recording).catch(noteFailure);
+    const following = await this.begin(action, saves, recording).catch(noteFailure);
     return {
-      complete: finish !== undefined,
+      complete: recording.complete && following?.complete === true,
       async finish() {
-        await finish?.().catch(noteFailure);
+        await following?.finish().catch(noteFailure);
         watching?.dispose();
         return recording.tracked;
       },
     };
   }
 
-  /** Takes a turn's changes as logged, or netted. Nothing is written until every conflict is answered. */
-  restore(changes: readonly FileChange[], direction: Direction, onConflict: OnConflict): Promise<Restored> {
-    const { workspace, editor } = this.options;
-    const parts = { workspace, editor, store: this.store, displaced: this.displaced };
-    return new Restore(parts, direction).run(changes, onConflict);
+  file(work: Work): ChangedFile {
+    return new ChangedFile(work, {
+      conversation: this.conversation,
+      editor: this.options.editor,
+      store: this.store,
+    });
   }
 
-  /** Throws if a copy is missing, as it is for an imported conversation. */
-  async texts({ path, before, after }: FileChange): Promise<{ before: string; after: string }> {
-    const encoding = this.options.editor.encoding(path);
-    const text = (state: FileState) => textOf(state, (hash) => this.store.read(hash), encoding);
-    return { before: await text(before), after: await text(after) };
+  /** Nothing is written until every conflict is answered. Undefined if the user cancels at one. */
+  restore(requests: readonly Request[], direction: Direction, onConflict: OnConflict) {
+    return new Restore({ ...this.options, store: this.store }, direction, onConflict).run(requests);
   }
 
-  private async begin(action: ChangeAction | CommandAction, saves: Saves, recording: Recording) {
-    if (action.kind === 'change') {
-      const finishes: (() => Promise<void>)[] = [];
-      for (const file of action.files) finishes.push(await trackEdit(file, this.options.editor, recording));
-      return async () => {
-        for (const finish of finishes) await finish();
-      };
-    }
+  private async begin(
+    action: ChangeAction | CommandAction,
+    saves: readonly Save[],
+    recording: Recording,
+  ): Promise<Following<void> | undefined> {
+    const { editor, commands, followCommands } = this.options;
+    if (action.kind === 'change')
+      return { complete: true, finish: await followChange(action, editor, recording) };
 
     if (action.background) recording.note(t('Undo does not cover what a background job changes.'));
-    else if (this.options.followCommands()) return this.options.commands.track(action, saves, recording);
+    else if (followCommands()) return commands.follow(action, saves, recording);
     else recording.note(t('Undo does not cover commands, because the setting bread.undo.commands is off.'));
     return undefined;
   }

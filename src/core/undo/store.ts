@@ -2,6 +2,10 @@ import { createHash } from 'node:crypto';
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { t } from '@vscode/l10n';
+import * as v from 'valibot';
+import type { Conversation } from '../conversation/conversation';
+import type { Direction } from '../conversation/entries';
+import { diskOf, fileStateSchema, type FileChange, type FileState } from '../conversation/file-change';
 
 export const MEGABYTE = 1024 * 1024;
 
@@ -12,23 +16,29 @@ export const MAX_FILE_BYTES = 32 * MEGABYTE;
 export const MAX_CHANGES = 10_000;
 
 /** Many thousands of edits, yet a long history does not fill the disk. */
-const DEFAULT_CAPACITY = 512 * MEGABYTE;
+const CAPACITY = 512 * MEGABYTE;
 
 export const hashOf = (bytes: Uint8Array | string) => createHash('sha256').update(bytes).digest('hex');
+
+const contentsOf = ({ folder }: Conversation) => join(folder, 'contents');
 
 /** File contents named by their hash. Nothing is evicted, so what was listed as restorable stays so. */
 export class Store {
   private used: number | undefined;
+  private readonly folder: string;
 
-  constructor(
-    private readonly folder: string,
-    private readonly capacity = DEFAULT_CAPACITY,
-  ) {}
+  constructor(private readonly conversation: Conversation) {
+    this.folder = contentsOf(conversation);
+  }
+
+  async room(): Promise<number> {
+    this.used ??= await this.measure();
+    return CAPACITY - this.used;
+  }
 
   /** Returns the hash. Throws an error whose message is a sentence for the user. */
   async keep(bytes: Uint8Array): Promise<string> {
-    this.used ??= await this.measure();
-    return this.write(bytes, { room: this.capacity - this.used, flush: false });
+    return this.write(bytes, { room: await this.room(), flush: false });
   }
 
   /** For the user's own work, which matters more than the cap or the time. */
@@ -43,13 +53,23 @@ export class Store {
     );
   }
 
-  /** The hash may come from an imported log, so it is checked before it is used as a name. */
+  /** A fork may have made the copy. The hash may come from an imported log, so it is checked before it is a name. */
   async read(hash: string): Promise<Buffer> {
-    const bytes = /^[0-9a-f]{64}$/.test(hash)
-      ? await readFile(join(this.folder, hash)).catch(() => undefined)
-      : undefined;
-    if (!bytes || hashOf(bytes) !== hash) throw new Error(t('The saved copy is missing or damaged.'));
-    return bytes;
+    const { conversation } = this;
+    for (const home of /^[0-9a-f]{64}$/.test(hash) ? [conversation, ...conversation.forks] : []) {
+      const bytes = await readFile(join(contentsOf(home), hash)).catch(() => undefined);
+      if (bytes && hashOf(bytes) === hash) return bytes;
+    }
+    throw new Error(t('The saved copy is missing or damaged.'));
+  }
+
+  /** The user's work that a restore of format 1 overwrote: its state on disk, then that of its unsaved text. */
+  async displaced({ path, before, after }: FileChange, direction: Direction): Promise<FileState | undefined> {
+    const sides = [before, after].map((state) => ('hash' in state ? state.hash : state.kind));
+    const name = `${hashOf(JSON.stringify([path, ...sides]))}.${direction}.json`;
+    const text = await readFile(join(this.conversation.folder, 'displaced', name), 'utf8').catch(() => '[]');
+    const [disk, buffer] = v.parse(v.array(fileStateSchema), JSON.parse(text));
+    return disk && buffer?.kind === 'buffer' ? { ...buffer, disk: diskOf(disk) } : disk;
   }
 
   private async write(bytes: Uint8Array, { room, flush }: { room: number; flush: boolean }): Promise<string> {

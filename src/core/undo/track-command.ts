@@ -1,76 +1,51 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { CommandAction } from '../agent/action';
-import { parentsOf } from '../conversation/file-change';
 import type { FileAccess } from '../files/file-access';
-import { compare, record } from './command-changes';
-import { repositoryOf } from './coverage';
-import { tryReadingEntry } from './disk-entry';
-import { Manifest } from './manifest';
-import { Moves } from './moves';
+import { CommandChanges, type Save } from './command-changes';
+import { Manifest, repositoryOf } from './manifest';
 import { Originals } from './originals';
 import type { Recording } from './recording';
-import type { Saves } from './saves';
+import { tryReadingEntry } from './scan';
 
 /** What is held for one command speeds up the next. After this long the memory matters more. */
 const HOLD_MILLISECONDS = 5 * 60_000;
-
-/** Ignored paths named in a sentence. */
-const NAMED_PATHS = 3;
 
 /** Finds what commands change, by comparing a manifest from before with one from after. */
 export class CommandTracker {
   private held: { manifest: Manifest; originals: Originals } | undefined;
   private release: NodeJS.Timeout | undefined;
-  private warming: Promise<unknown> | undefined;
 
-  constructor(private readonly access: Pick<FileAccess, 'workspace' | 'ripgrep'>) {}
+  constructor(private readonly access: Pick<FileAccess, 'workspace' | 'editor' | 'ripgrep'>) {}
 
-  /** Lists and reads the files ahead of a command, which would otherwise wait for that. Never rejects. */
-  async warmUp(): Promise<void> {
-    if (this.held?.manifest.stale === false) return;
-    this.warming ??= this.look()
-      .catch(() => undefined)
-      .finally(() => (this.warming = undefined));
-    await this.warming;
-  }
-
-  /** Call the result after the command. By then `saves` holds what the user changed meanwhile. */
-  async track(action: CommandAction, saves: Saves, recording: Recording): Promise<() => Promise<void>> {
-    await this.warming;
+  /** Call `finish` after the command. By then `saves` holds what the user wrote meanwhile. */
+  async follow(action: CommandAction, saves: readonly Save[], recording: Recording) {
+    const { editor, ripgrep } = this.access;
+    const unsaved = new Map(editor.unsavedPaths().map((path) => [path, editor.unsavedText(path)]));
     const { repositories, originals } = await this.look();
     const before = originals.manifest;
-    const heads = headsOf(repositories);
+    const heads = new Map([...repositories].map((top) => [top, headOf(top)]));
 
-    return async () => {
-      const after = await before.retake(this.access.ripgrep).catch(() => before.retakeUnlisted());
+    const finish = async () => {
+      const after = await before.retake(ripgrep).catch(() => before.retakeUnlisted());
       this.hold(after, originals);
-      const { changed, ignored } = compare(originals, after);
+      await new CommandChanges({ action, originals, after, unsaved, saves }, recording).record();
 
-      await record(saves.leaveOut(changed), originals, new Moves(action, before), recording);
-
-      this.noteIgnored(
-        saves.leaveOut(ignored).map(({ path }) => path),
-        recording,
-      );
       noteUnseen(action, before, recording);
-      if ([...before.scan.repositories].some((top) => !tryReadingEntry(join(top, '.git')))) {
-        recording.note(t('Undo never writes to a .git folder, so it cannot put back what changed there.'));
-      }
-      if (headsOf(repositories) !== heads)
+      if ([...heads].some(([top, head]) => (headOf(top) ?? head) !== head)) {
         recording.note(t('Undo puts back files, not commits or branches.'));
+      }
     };
+    return { complete: !endangers(action, originals), finish };
   }
 
   private async look() {
-    const {
-      held,
-      access: { workspace, ripgrep },
-    } = this;
+    const { held } = this;
+    const { workspace, ripgrep } = this.access;
     const roots = workspace.roots.map(({ path }) => path);
     const manifest = await (held?.manifest.retake(ripgrep, roots) ?? Manifest.take(ripgrep, roots));
     const repositories = new Set([
-      ...manifest.scan.repositories,
+      ...manifest.scan.repositories.keys(),
       ...roots.flatMap((root) => repositoryOf(root) ?? []),
     ]);
     const originals = await Originals.hold(manifest, repositories, held?.originals);
@@ -87,15 +62,15 @@ export class CommandTracker {
   private readonly forget = () => {
     this.held = undefined;
   };
+}
 
-  private noteIgnored(paths: string[], recording: Recording): void {
-    const all = new Set(paths);
-    const tops = paths.filter((path) => !parentsOf(path).some((parent) => all.has(parent)));
-    const names = tops.slice(0, NAMED_PATHS).map((path) => this.access.workspace.label(path));
-    if (tops.length > NAMED_PATHS) names.push('…');
-    if (names.length > 0)
-      recording.note(t('A command changed ignored files, which Undo does not cover: {0}', names.join(', ')));
-  }
+/** One large file must not make every command ask. It matters to one that names it, or that deletes. */
+function endangers(
+  { command, judgement: { effects, onlyReads } }: CommandAction,
+  { missing }: Originals,
+): boolean {
+  const deletes = effects.includes('deletes') || effects.includes('discards');
+  return !onlyReads && missing.some(({ path }) => deletes || command.includes(basename(path)));
 }
 
 /** Says where a command that is known to write may have done so unseen. */
@@ -112,6 +87,4 @@ function noteUnseen(
 }
 
 /** Differs after a commit, a checkout or a reset, each of which git logs. */
-function headsOf(repositories: ReadonlySet<string>): string {
-  return [...repositories].map((top) => tryReadingEntry(join(top, '.git', 'logs', 'HEAD'))?.size).join();
-}
+const headOf = (top: string) => tryReadingEntry(join(top, '.git', 'logs', 'HEAD'))?.size;

@@ -69,7 +69,8 @@ test('on a disk whose clock has not ticked, an edit of the same size is seen', a
 
   await p.command(() => p.write('a.txt', 'bbb'));
   await p.command(() => p.write('a.txt', 'ccc'));
-  expect(await p.snapshots.texts(p.turn.changes[1])).toEqual({ before: 'bbb', after: 'ccc' });
+  expect(p.labels()).toEqual(['a.txt', 'a.txt']);
+  expect(await p.file('a.txt').texts()).toEqual({ before: 'aaa', after: 'ccc' });
 });
 
 test('ignored files are left alone, and named', async () => {
@@ -115,10 +116,10 @@ test('files that a command starts ignoring are not taken for deleted, and their 
   expect(p.tree()).toEqual(before);
 });
 
-test('what the user writes, creates or stops ignoring after the files were read ahead is what comes back', async () => {
+test('what the user writes, creates or stops ignoring between two commands is what comes back', async () => {
   const p = await createProject({ '.gitignore': 'kept', 'a.txt': 'one', 'b.txt': 'b', 'kept/c.txt': 'c' });
   await p.age();
-  await p.warmUp();
+  await p.command();
   p.write('a.txt', 'two');
   p.write('new/d.txt', 'd');
   await p.command(() => ['a.txt', 'b.txt', 'new'].forEach(p.rm));
@@ -134,7 +135,7 @@ test('a new file among hundreds of ignored ones is covered from the next command
   const data = Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`data/${n}.csv`, '']));
   const p = await createProject({ '.gitignore': '*.csv', ...data });
   await p.age();
-  await p.warmUp();
+  await p.command();
   p.write('data/clean.py', 'one');
   await p.command(() => p.write('data/clean.py', 'two'));
   expect(p.labels()).toEqual(['data/clean.py']);
@@ -156,7 +157,7 @@ test.skipIf(windows)(
 
 test('a change to rules that no scan sees is picked up within a minute', async () => {
   const p = await createProject({ '.git/info/exclude': 'a.txt', 'a.txt': 'a' });
-  await p.warmUp();
+  await p.command();
   p.write('.git/info/exclude', '');
   const later = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
   onTestFinished(() => later.mockRestore());
@@ -172,14 +173,6 @@ test("a file saved in the editor during a command is the user's", async () => {
   expect(['a.txt', 'mine.txt', 'new/note.txt'].map(p.text)).toEqual(['a', 'mine', 'note']);
 });
 
-test('a huge file that a command moved is not removed', async () => {
-  const p = await createProject({ 'data.bin': '' });
-  fs.truncateSync(p.at('data.bin'), 2 ** 26);
-  await p.command(() => fs.renameSync(p.at('data.bin'), p.at('moved.bin')));
-  expect((await p.undo('overwrite')).failed).toHaveLength(2);
-  expect(p.exists('moved.bin')).toBe(true);
-});
-
 test.skipIf(windows)(
   'putting back a file that a command hard-linked leaves the other file alone',
   async () => {
@@ -192,39 +185,28 @@ test.skipIf(windows)(
 
 test.each([
   ['a background job', {}, { background: true }, 'background job'],
-  ['the setting turned off', { followCommands: () => false }, {}, 'bread.undo.commands'],
+  ['the setting turned off', {}, { off: true }, 'bread.undo.commands'],
   ['no ripgrep', { ripgrep: undefined }, {}, 'ripgrep was not found'],
-])('with %s the command still runs, and the gap is said', async (_, options, action, words) => {
-  const p = await createProject({}, options);
-  expect(await p.command(() => (p.write('a.txt', 'a'), 'result'), action)).toBe('result');
-  expect(p.turn).toMatchObject({ changes: [], untracked: [expect.stringContaining(words)] });
+])('with %s a command is known not to be covered, and the gap is said', async (_, ports, action, words) => {
+  const p = await createProject({}, ports);
+  p.user.settings.undoCommands = !action.off;
+  await p.command(() => p.write('a.txt', 'a'), action);
+  expect(p.turn).toMatchObject({ complete: false, changes: [], untracked: [expect.stringContaining(words)] });
 });
 
-test('an ignored or outside file that a command moved here is never removed, and that is said', async () => {
-  const files = {
-    '.gitignore': '.env\n/server/data/',
-    '.env': 'key',
-    'server/data/db': 'rows',
-    'server/a.ts': 'a',
-  };
-  const p = await createProject({ ...files, '../report.txt': 'report' });
-  await p.age();
-  await p.command(() => {
-    fs.renameSync(p.at('.env'), p.at('env.bak'));
-    fs.renameSync(p.at('server'), p.at('backend'));
-    fs.renameSync(p.at('../report.txt'), p.at('report.txt'));
-  });
-  await p.undo();
-
-  expect(['env.bak', 'backend/data/db', 'report.txt', 'server/a.ts'].map(p.text)).toEqual([
-    'key',
-    'rows',
-    'report',
-    'a',
-  ]);
-  expect(fs.existsSync(p.at('backend/a.ts'))).toBe(false);
-  expect(p.turn.untracked.join()).toContain('stays where it is');
-});
+test.each([
+  ['npm test', [], true],
+  ['gzip data.bin', [], false],
+  ['git clean -f', ['deletes'], false],
+])(
+  'beside a file too large to copy, `%s` is covered only if it spares it',
+  async (command, effects, complete) => {
+    const p = await createProject({ 'data.bin': '' });
+    fs.truncateSync(p.at('data.bin'), 2 ** 26);
+    await p.command(undefined, { command, effects });
+    expect(p.turn.complete).toBe(complete);
+  },
+);
 
 test('a nested repository that a command removed is said to be lost', async () => {
   const p = await createProject({ 'lib/.git/HEAD': 'ref', 'lib/x.c': 'x' });

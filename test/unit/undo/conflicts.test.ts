@@ -13,17 +13,15 @@ async function editedTwo() {
 test('a conflict shows the difference before anything is written, and Cancel changes nothing', async () => {
   const p = await editedTwo();
   p.write('b.txt', 'mine');
-  expect(await p.undo('cancel')).toEqual({ restored: [], failed: [] });
-  expect(p.turn.conflicts).toMatchObject([
-    { reason: 'changed', label: 'b.txt', current: 'mine', wanted: 'b' },
-  ]);
+  expect(await p.undo('cancel')).toBe('cancelled');
+  expect(p.turn.conflicts).toMatchObject([{ foreign: true, label: 'b.txt', current: 'mine', wanted: 'b' }]);
   expect(p.both()).toBe('Amine');
 });
 
 test('a skipped file stays, and the others are put back', async () => {
   const p = await editedTwo();
   p.write('b.txt', 'mine');
-  expect((await p.undo('skip')).restored).toMatchObject([{ label: 'a.txt' }]);
+  expect((await p.undo('skip')).files).toMatchObject([{ label: 'a.txt' }]);
   expect(p.both()).toBe('amine');
 });
 
@@ -67,7 +65,7 @@ test("a user's edit between two of the turn's calls is a conflict", async () => 
 test('a file that is already as wanted is no conflict', async () => {
   const p = await editedTwo();
   p.write('b.txt', 'b');
-  expect((await p.undo()).restored).toHaveLength(2);
+  expect((await p.undo()).files).toHaveLength(2);
   expect(p.turn.conflicts).toEqual([]);
 });
 
@@ -81,7 +79,7 @@ test('a file that changes while a question is open is left alone', async () => {
 
 test('one file can be reverted alone', async () => {
   const p = await editedTwo();
-  await p.undo('cancel', p.turn.changes.slice(1));
+  await p.undo('cancel', 'b.txt');
   expect(p.both()).toBe('Ab');
 });
 
@@ -97,12 +95,16 @@ test('a damaged copy is never written', async () => {
 test("an imported log cannot name another file as a copy, a relative path, or git's files", async () => {
   const p = await editedTwo();
   const [change] = p.turn.changes;
-  const { restored, failed } = await p.undo('overwrite', [
-    { ...change, before: { ...change.before, hash: '../../project/b.txt' } },
+  const changes = [
+    { ...change, path: p.at('c.txt'), before: { ...change.before, hash: '../../../../project/b.txt' } },
     { ...change, path: 'b.txt' },
     { ...change, path: p.at('.git/config') },
-  ]);
-  expect([restored.length, failed.length]).toEqual([0, 3]);
+  ];
+  p.turn.id = (await p.log({ type: 'user', text: 'Imported' })).id;
+  await p.log({ type: 'result', call: '', status: 'ok', text: '', summary: '', changes });
+
+  const { files, failed } = await p.undo('overwrite');
+  expect([files.length, failed.length]).toEqual([0, 3]);
   expect([p.both(), p.exists('.git')]).toEqual(['AB', false]);
 });
 
@@ -115,7 +117,7 @@ test.skipIf(windows)(
     fs.symlinkSync('../elsewhere', p.at('src'));
 
     await p.undo('skip');
-    expect(p.turn.conflicts).toMatchObject([{ reason: 'outside', label: p.at('../elsewhere/a.txt') }]);
+    expect(p.turn.conflicts).toMatchObject([{ outside: true, label: p.at('../elsewhere/a.txt') }]);
     expect(p.text('../elsewhere/a.txt')).toBe('A');
   },
 );

@@ -28,7 +28,7 @@ test('an edit, a new file and a delete are listed, undone and redone', async () 
     },
     { label: 'old.txt', change: 'deleted', lines: { added: 0, removed: 2 }, restorable: true },
   ]);
-  expect((await p.undo()).restored).toHaveLength(3);
+  expect((await p.undo()).files).toHaveLength(3);
   expect(p.tree()).toEqual(before);
   await p.redo();
   expect(p.tree()).toEqual(after);
@@ -49,14 +49,14 @@ test('UTF-16 has line counts and a binary has none', async () => {
   await p.edit('a.txt', iconv.encode('上\n中\n下\n', 'utf16'));
   await p.edit('b.bin', Buffer.of(0, 2, 3));
   expect(listed(p).map(({ lines }) => lines)).toEqual([{ added: 1, removed: 0 }, undefined]);
-  expect((await p.snapshots.texts(p.turn.changes[1])).after).toBe('(A binary file of 3 bytes)');
+  expect((await p.file('b.bin').texts()).after).toBe('(A binary file of 3 bytes)');
 });
 
 test('the diff of a GBK file is real Chinese', async () => {
   const p = await createProject({ 'a.cpp': iconv.encode('// 你好\r\n', 'gbk') });
   p.editor.filesEncoding = 'gbk';
   await p.edit('a.cpp', iconv.encode('// 世界\r\n', 'gbk'));
-  expect(await p.snapshots.texts(p.turn.changes[0])).toEqual({ before: '// 你好\r\n', after: '// 世界\r\n' });
+  expect(await p.file('a.cpp').texts()).toEqual({ before: '// 你好\r\n', after: '// 世界\r\n' });
 });
 
 test.skipIf(windows)(
@@ -87,17 +87,6 @@ test('a folder that the turn made stays while the user has a file in it', async 
   p.write('new/mine.txt', 'mine');
   await p.undo();
   expect(fs.readdirSync(p.at('new'))).toEqual(['mine.txt']);
-});
-
-test('a change is reported even when the call throws', async () => {
-  const p = await createProject({ 'a.txt': 'a' });
-  const failing = () => {
-    p.write('a.txt', `${p.text('a.txt')}!`);
-    throw new Error('Stopped');
-  };
-  await expect(p.change('edit', 'a.txt', failing)).rejects.toThrow('Stopped');
-  await expect(p.command(failing)).rejects.toThrow('Stopped');
-  expect(p.labels()).toEqual(['a.txt', 'a.txt']);
 });
 
 test('an edit to unsaved text is undone and redone in the buffer', async () => {
@@ -137,9 +126,13 @@ test('beside a 2 GB file, ten edits and a command store only the edited file, in
 });
 
 test('a full store says so, and what it already holds can still be undone', async () => {
-  const p = await createProject({ 'a.txt': 'aaaa', 'b.txt': 'bbbb' }, { capacity: 10 });
+  const p = await createProject({ 'a.txt': 'aaaa', 'b.txt': 'bbbb' });
+  const ballast = path.join(p.folder, 'contents', 'ballast');
+  p.write(ballast, '');
+  fs.truncateSync(ballast, 2 ** 29 - 10);
   await p.edit('a.txt', 'AAAA');
   await p.edit('b.txt', 'BBBB');
+  expect(p.turn.complete).toBe(false);
 
   expect(p.turn.untracked).toEqual([expect.stringContaining('undo storage is full')]);
   expect(listed(p).map(({ restorable }) => restorable)).toEqual([true, false]);
@@ -165,4 +158,16 @@ test('a deleted repository is not rebuilt, and that is said', async () => {
   await p.undo();
   expect(fs.readdirSync(p.at('lib'))).toEqual(['a.txt']);
   expect(p.turn.untracked).toEqual([expect.stringContaining('.git')]);
+});
+
+test.each([
+  ['a small folder', 'small', true],
+  ['a file over 32 MB', 'large/data.bin', false],
+  ['a folder that holds one', 'large', false],
+  ['a folder that holds a repository', 'lib', false],
+])('before %s is deleted, it is known whether Undo could put it back', async (_, name, covered) => {
+  const p = await createProject({ 'small/a.txt': 'a', 'large/data.bin': '', 'lib/.git/HEAD': '' });
+  fs.truncateSync(p.at('large/data.bin'), 40 * 2 ** 20);
+  await p.change('delete', name, () => undefined);
+  expect(p.turn.complete).toBe(covered);
 });

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readEntry } from '../../../src/core/undo/disk-entry';
+import { readEntry } from '../../../src/core/undo/scan';
 import { findBlobs } from '../../../src/core/undo/git';
 import { createProject, windows } from './project';
 
@@ -94,24 +94,26 @@ test('a command that commits, checks out and collects garbage is undone as files
     ['Undo puts back files, not commits or branches.'],
   ]);
 
+  p.turn.id = (await p.log({ type: 'user', text: 'Next' })).id;
   await p.command(() => p.git('checkout', 'main'));
-  await p.undo('cancel', p.turn.changes.slice(1));
+  await p.undo();
   expect([p.text('a.txt'), p.git('branch', '--show-current')]).toEqual(['other', 'main\n']);
 });
 
-test('a nested repository that a command renamed gets its files back, though its objects went with it', async () => {
+test('a nested repository that a command renamed goes back with its history', async () => {
   const p = await createRepository({ '.gitignore': '', 'lib/a.txt': 'a' }, async (p) => {
     await p.age();
     for (const args of [['init'], ['add', '.'], ['commit', '-m', 'First']]) p.git('-C', 'lib', ...args);
   });
   await p.command(() => fs.renameSync(p.at('lib'), p.at('lib2')));
   expect((await p.undo()).failed).toEqual([]);
-  expect(p.text('lib/a.txt')).toBe('a');
+  expect([p.text('lib/a.txt'), p.git('-C', 'lib', 'status', '--short')]).toEqual(['a', '']);
+  expect([p.exists('lib/.git'), p.exists('lib2'), p.turn.untracked]).toEqual([true, false, []]);
 });
 
 test('a repository that the user made anew between two commands is not relied on for old objects', async () => {
   const p = await createRepository({ 'a.txt': 'a' });
-  await p.warmUp();
+  await p.command();
   p.rm('.git');
   p.git('init');
   await p.command(() => p.write('a.txt', 'changed'));
@@ -125,10 +127,7 @@ test('in a small repository even a command that removes .git is undone', async (
   await p.command(() => ['.git', 'a.txt'].forEach(p.rm));
   await p.undo();
   expect(p.text('a.txt')).toBe('a');
-  expect(p.turn.untracked).toEqual([
-    expect.stringContaining('.git folder'),
-    expect.stringContaining('commits'),
-  ]);
+  expect(p.turn.untracked).toEqual([expect.stringContaining('.git folder')]);
 });
 
 test("the user's later commit and notes stay, and Undo can be undone", async () => {

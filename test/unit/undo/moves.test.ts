@@ -3,26 +3,79 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { createProject } from './project';
 
-const move = (p, from, to) => fs.renameSync(p.at(from), p.at(to));
+const APP = {
+  '.gitignore': '.env\n/app/data/',
+  'app/main.ts': 'main',
+  'app/.env': 'key',
+  'app/data/db': 'rows',
+  ...Object.fromEntries(Array.from({ length: 250 }, (_, n) => [`app/node_modules/${n}`, 'module'])),
+};
 
-test('a file that the user saved during a command stays, though the command then moved it', async () => {
-  const p = await createProject({ 'src/a.txt': 'a', 'src/b.txt': 'b' });
-  await p.command(() => (p.save('src/a.txt', 'mine'), p.save('src/new.txt', 'new'), move(p, 'src', 'lib')));
+test.each([
+  ['a command', (p, from, to) => p.command(() => p.mv(from, to))],
+  ['a tool', (p, from, to) => p.move(from, to)],
+])('a folder that %s moved, and moved again, goes back whole with its ignored files', async (_, move) => {
+  const p = await createProject(APP);
+  await p.age();
+  const before = p.tree();
+  await move(p, 'app', 'server');
+  await p.edit('server/main.ts', 'edited');
+  await move(p, 'server', 'backend');
+  const after = p.tree();
+
+  expect((await p.undo()).failed).toEqual([]);
+  expect(p.tree()).toEqual(before);
+  await p.redo();
+  expect(p.tree()).toEqual(after);
+  expect(p.turn).toMatchObject({ conflicts: [], untracked: [], complete: true });
+  expect(p.turn.changes.length).toBeLessThan(20);
+});
+
+test('a huge file that was moved goes back from either end of the move, but never onto another file', async () => {
+  const p = await createProject({ 'data.bin': '' });
+  fs.truncateSync(p.at('data.bin'), 2 ** 26);
+  await p.command(() => p.mv('data.bin', 'moved.bin'));
+  p.write('data.bin', 'mine');
+  expect((await p.undo('overwrite')).failed).toEqual([
+    { label: 'moved.bin', reason: 'data.bin is in its way.' },
+  ]);
+
+  p.rm('data.bin');
+  await p.undo('cancel', 'moved.bin');
+  expect([fs.statSync(p.at('data.bin')).size, p.exists('moved.bin')]).toEqual([2 ** 26, false]);
+});
+
+test('a file that a command moved here from outside is never removed, and that is said', async () => {
+  const p = await createProject({ '../report.txt': 'report' });
+  await p.age();
+  await p.command(() => p.mv('../report.txt', 'report.txt'));
   await p.undo();
-  expect(['lib/a.txt', 'lib/new.txt', 'src/b.txt'].map(p.text)).toEqual(['mine', 'new', 'b']);
+  expect([p.text('report.txt'), p.turn.untracked]).toEqual([
+    'report',
+    [expect.stringContaining('stays where it is')],
+  ]);
+});
+
+test('what the user saved during a command goes back with the folder that it then moved', async () => {
+  const p = await createProject({ 'src/a.txt': 'a', 'src/b.txt': 'b' });
+  await p.command(() => (p.save('src/a.txt', 'mine'), p.save('src/new.txt', 'new'), p.mv('src', 'lib')));
+  await p.undo();
+  expect(['src/a.txt', 'src/new.txt', 'src/b.txt'].map(p.text)).toEqual(['mine', 'new', 'b']);
+  expect(p.exists('lib')).toBe(false);
 });
 
 test.each([
-  ['moved again', (p) => p.command(() => move(p, 'notes.md', 'other.md'))],
+  ['moved again', (p) => p.command(() => p.mv('notes.md', 'other.md'))],
   ['rewritten', (p) => p.command(() => p.write('notes.md', 'changed'))],
   ['edited', (p) => p.edit('notes.md', 'changed')],
   ['deleted', (p) => p.remove('notes.md')],
-])('a file that came from an ignored folder and was then %s goes back to how it came', async (_, next) => {
+])('a file that came from an ignored folder and was then %s goes back as it was', async (_, next) => {
   const p = await createProject({ '.gitignore': 'scratch', 'scratch/notes.md': 'only copy' });
-  await p.command(() => move(p, 'scratch/notes.md', 'notes.md'));
+  const before = p.tree();
+  await p.command(() => p.mv('scratch/notes.md', 'notes.md'));
   await next(p);
   await p.undo();
-  expect([p.text('notes.md'), p.exists('other.md'), p.turn.conflicts]).toEqual(['only copy', false, []]);
+  expect([p.tree(), p.turn.conflicts]).toEqual([before, []]);
 });
 
 test('the archive of a file that has no copy is left by Undo, and removed by its own Revert', async () => {
@@ -37,16 +90,13 @@ test('the archive of a file that has no copy is left by Undo, and removed by its
   });
   expect(['dump.sql.gz', 'a.txt'].map(p.text)).toEqual(['packed', 'a']);
 
-  await p.undo(
-    'cancel',
-    p.turn.changes.filter(({ label }) => label === 'dump.sql.gz'),
-  );
+  await p.undo('cancel', 'dump.sql.gz');
   expect(p.exists('dump.sql.gz')).toBe(false);
 });
 
 test('a renamed file is left when the copy of its old self is gone from the store', async () => {
   const p = await createProject({ 'a.txt': 'a' });
-  await p.command(() => move(p, 'a.txt', 'b.txt'));
+  await p.command(() => p.mv('a.txt', 'b.txt'));
   fs.rmSync(p.folder, { recursive: true });
   expect((await p.undo()).failed).toHaveLength(2);
   expect(p.text('b.txt')).toBe('a');

@@ -1,91 +1,105 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { parse } from 'valibot';
-import { fileChangeSchema } from '../../../src/core/conversation/file-change';
-import { readEntry } from '../../../src/core/undo/disk-entry';
-import { Scan } from '../../../src/core/undo/scan';
-import { Snapshots } from '../../../src/core/undo/snapshots';
-import { CommandTracker } from '../../../src/core/undo/track-command';
+import { onTestFinished } from 'vitest';
+import { filesOf, restoreFiles } from '../../../src/core/session/turn-changes';
+import { readEntry, Scan } from '../../../src/core/undo/scan';
+import { startAgent } from '../../support/agent';
 import { ripgrep } from '../../support/programs';
 import { until } from '../../support/until';
 import { createWorkspace } from '../../support/workspace';
 
 export const windows = process.platform === 'win32';
 
-/** A real workspace with one turn under way. Each restore uses new Snapshots, as after a reload. */
-export async function createProject(files = {}, { roots = ['.'], ...overrides } = {}) {
+/**
+ * The real agent with one turn under way, where the test does what a tool or a command would. Each restore is made
+ * in a new window, as after a reload.
+ */
+export async function createProject(files = {}, { roots = ['.'], ...ports } = {}) {
   const project = createWorkspace(files, roots);
   const { workspace, editor, at, write, root } = project;
-  const folder = at('../undo');
-  const listeners = new Set<(path: string) => void>();
-  const options = {
-    workspace,
-    editor,
-    commands: new CommandTracker({ workspace, ripgrep: await ripgrep(), ...overrides }),
-    followCommands: () => true,
-    watchSaves: (listener) => (listeners.add(listener), { dispose: () => listeners.delete(listener) }),
-    ...overrides,
+  const program = await ripgrep();
+  const openWindow = (id?: string) => {
+    const agent = startAgent({
+      roots: roots.map(at),
+      storage: at('../storage'),
+      ripgrep: program,
+      ports: { editor, ...ports },
+    });
+    onTestFinished(agent.close);
+    return { ...agent, session: agent.sessions.open(id).session };
   };
-  const snapshots = new Snapshots(folder, options);
-  const turn = { changes: [], untracked: [], conflicts: [] };
 
-  const track = async (action, change) => {
-    const report = ({ changes, untracked }) => {
-      turn.changes.push(...changes.map((one) => parse(fileChangeSchema, JSON.parse(JSON.stringify(one)))));
-      turn.untracked.push(...untracked);
-    };
-    const following = await snapshots.follow(action, turn.changes);
-    try {
-      return await change();
-    } finally {
-      report(await following.finish());
-    }
+  const { session, user } = openWindow();
+  const { conversation, snapshots } = session;
+  const log = (draft) => conversation.write(() => conversation.append(draft));
+  const turn = {
+    id: (await log({ type: 'user', text: 'Go' })).id,
+    changes: [],
+    untracked: [],
+    conflicts: [],
+    complete: true,
   };
-  const change = async (kind, name, work) =>
-    track(
-      { kind: 'change', files: [{ change: kind, target: await workspace.resolveEntry(at(name)) }] },
-      work,
-    );
-  const restore = (direction, answer, changes) =>
-    new Snapshots(folder, options).restore(changes, direction, async (conflict) => {
+
+  async function follow(action, work) {
+    const following = await snapshots.follow(action, turn.changes);
+    turn.complete = (await snapshots.covers(action)) && following.complete;
+    await work();
+    const tracked = await following.finish();
+    turn.changes.push(...tracked.changes);
+    turn.untracked.push(...tracked.untracked);
+    await log({ type: 'result', call: '', status: 'ok', text: '', summary: '', ...tracked });
+  }
+  async function change(kind, name, work, destination?) {
+    const file = { change: kind, target: await workspace.resolveEntry(at(name)), destination };
+    await follow({ kind: 'change', files: [file] }, work);
+  }
+  function restore(direction, answer, name?: string, hunks?: number[]) {
+    const selection = { kind: 'turn', turn: turn.id, path: name && at(name), hunks };
+    return restoreFiles(openWindow(conversation.id).session, direction, selection, async (conflict) => {
       turn.conflicts.push(conflict);
       return typeof answer === 'function' ? answer(conflict) : answer;
     });
+  }
   const rm = (name) => fs.rmSync(at(name), { recursive: true, force: true });
+  const mv = (from, to) => fs.renameSync(at(from), at(to));
 
   return {
     ...project,
     turn,
-    folder,
-    snapshots,
-    warmUp: () => options.commands.warmUp(),
+    user,
+    conversation,
+    folder: conversation.folder,
+    log,
+    change,
+    rm,
+    mv,
     /** Waits until what was written is old enough for its times to be trusted. */
     async age() {
       write('../clock', '');
       await until('the clock to tick', () => !new Scan().isRecent(readEntry(at('../clock'))));
     },
-    change,
-    rm,
     text: (name) => fs.readFileSync(at(name), 'utf8'),
     exists: (name) => fs.existsSync(at(name)),
     labels: () => turn.changes.map(({ label }) => label),
     tree: (name = '.') => readTree(at(name)),
+    file(name) {
+      conversation.refresh();
+      return filesOf(session, turn.id).find(({ change }) => change.label === name);
+    },
     edit: (name, content) => change('edit', name, () => write(name, content)),
     remove: (name) => change('delete', name, () => rm(name)),
-    command: async (work, { effects = [], background = false } = {}) =>
-      track(
-        {
-          kind: 'command',
-          background,
-          folder: await workspace.resolve('.'),
-          judgement: { effects, programs: [] },
-        },
+    move: async (from, to) => change('move', from, () => mv(from, to), await workspace.resolveEntry(at(to))),
+    async command(work = () => {}, { effects = [], background = false, command = '' } = {}) {
+      const folder = await workspace.resolve('.');
+      await follow(
+        { kind: 'command', command, background, folder, judgement: { effects, programs: [] } },
         work,
-      ),
-    save: (name, content) => (write(name, content), listeners.forEach((listener) => listener(at(name)))),
-    undo: (answer: unknown = 'cancel', changes = turn.changes) => restore('undo', answer, changes),
-    redo: (answer: unknown = 'cancel') => restore('redo', answer, turn.changes),
+      );
+    },
+    save: (name, content) => saveInEditor(user, at(name), () => write(name, content)),
+    undo: (answer: unknown = 'cancel', name?, hunks?) => restore('undo', answer, name, hunks),
+    redo: (answer: unknown = 'cancel', name?, hunks?) => restore('redo', answer, name, hunks),
     git: (...args) =>
       execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
         cwd: root,
@@ -96,8 +110,14 @@ export async function createProject(files = {}, { roots = ['.'], ...overrides } 
   };
 }
 
+export function saveInEditor({ saveListeners }, file: string, write: () => void) {
+  for (const listener of saveListeners) listener(file, 'before');
+  write();
+  for (const listener of saveListeners) listener(file, 'after');
+}
+
 /** Everything under a folder but `.git`: modes, bytes and links. */
-function readTree(top: string, prefix = ''): Record<string, string> {
+export function readTree(top: string, prefix = ''): Record<string, string> {
   const tree = {};
   for (const name of fs.readdirSync(top).filter((name) => name !== '.git')) {
     const file = path.join(top, name);

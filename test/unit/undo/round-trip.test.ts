@@ -15,7 +15,7 @@ const mutation = fc.record({
 });
 const call = fc.oneof(
   fc.record({ tool: fc.constant('command'), mutations: fc.array(mutation, { maxLength: 5 }) }),
-  fc.record({ tool: fc.constantFrom('write', 'remove'), mutations: fc.tuple(mutation) }),
+  fc.record({ tool: fc.constantFrom('write', 'remove', 'move'), mutations: fc.tuple(mutation) }),
 );
 
 function mutate(p, { kind, name, other, bytes }) {
@@ -36,17 +36,27 @@ test('after any turn, Undo gives the earlier bytes and Redo the later ones, with
     fc.array(mutation),
     fc.array(mutation, { maxLength: 3 }),
     fc.array(call, { minLength: 1, maxLength: 5 }),
-    async (setup, whileAsked, calls) => {
+    async (setup, between, calls) => {
       const p = await createProject();
       for (const step of setup) mutate(p, step);
       await p.age();
-      await p.warmUp();
-      for (const step of whileAsked) mutate(p, step);
+      await p.command();
+      for (const step of between) mutate(p, step);
       const before = p.tree();
 
       for (const { tool, mutations } of calls) {
         if (tool === 'command') {
           await p.command(() => mutations.forEach((step) => mutate(p, step)));
+          continue;
+        }
+        if (tool === 'move') {
+          const [from, to] = await Promise.all(
+            [mutations[0].name, mutations[0].other].map((each) =>
+              p.workspace.resolveEntry(each).catch(() => undefined),
+            ),
+          );
+          const work = () => mutate(p, { kind: 'move', name: from.path, other: to.path });
+          if (from && to) await p.change('move', from.path, work, to);
           continue;
         }
         const resolving = p.workspace[tool === 'write' ? 'resolve' : 'resolveEntry'](mutations[0].name);
@@ -62,7 +72,7 @@ test('after any turn, Undo gives the earlier bytes and Redo the later ones, with
         [p.redo, after],
         [p.undo, before],
       ]) {
-        expect((await restore()).failed).toEqual([]);
+        expect((await restore()).failed ?? []).toEqual([]);
         expect(p.turn.conflicts).toEqual([]);
         expect(p.tree()).toEqual(tree);
       }

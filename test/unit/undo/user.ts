@@ -1,0 +1,77 @@
+import fs from 'node:fs';
+import iconv from 'iconv-lite';
+import { changesOf, restoreFiles } from '../../../src/core/session/turn-changes';
+import { splitTurns } from '../../../src/core/conversation/turns';
+import { startConversation } from '../../support/conversation';
+import { saveInEditor } from './project';
+
+/** A user of the real agent, with real tools and a real shell, who also has an editor. */
+export async function startUser(files = {}, encoding = 'utf8') {
+  const world = await startConversation(files);
+  const { at, server, editor } = world;
+  editor.filesEncoding = encoding;
+  const disk = (name) => (fs.existsSync(at(name)) ? iconv.decode(world.read(name), encoding) : undefined);
+  const write = (name, text) => world.write(name, iconv.encode(text, encoding));
+
+  /** The controls of one conversation. */
+  function controlsOf(session) {
+    const { conversation } = session;
+    const conflicts = [];
+    const restore =
+      (direction) =>
+      (selection = {}, answer = 'cancel') =>
+        restoreFiles(
+          session,
+          direction,
+          { kind: 'turn' in selection ? 'turn' : 'next', ...selection },
+          async (conflict) => {
+            conflicts.push(conflict);
+            return answer;
+          },
+        );
+
+    /** The model makes these calls, one a reply. Resolves with the id of the turn. */
+    async function ask(text, calls = [], options = {}) {
+      server.script(...calls, 'Done.');
+      await session.send({ text, mentions: [] }, options);
+      return conversation.branch.findLast(({ type }) => type === 'user').id;
+    }
+
+    return {
+      session,
+      conversation,
+      conflicts,
+      ask,
+      undo: restore('undo'),
+      redo: restore('redo'),
+      retry(turn, text, calls = []) {
+        const original = conversation.get(turn);
+        return ask(text, calls, { after: original.parent, original });
+      },
+      /** The lists of changes, as the window shows them when it gets the focus. */
+      lists() {
+        conversation.refresh();
+        return splitTurns(conversation.branch).flatMap((turn) => changesOf(conversation, turn) ?? []);
+      },
+      async fork() {
+        const id = await world.history.fork(conversation, conversation.branch.at(-1).id);
+        return controlsOf(world.sessions.open(id).session);
+      },
+    };
+  }
+
+  return {
+    ...world,
+    ...controlsOf(world.session),
+    reload: () => controlsOf(world.openWindow(world.id).session),
+    disk,
+    write,
+    /** What the editor shows. */
+    shown: (name) => editor.unsavedText(at(name)) ?? disk(name),
+    type: (name, text) => void editor.unsaved.set(at(name), text),
+    discard: (name) => void editor.unsaved.delete(at(name)),
+    save(name, text = editor.unsavedText(at(name)) ?? disk(name)) {
+      saveInEditor(world.user, at(name), () => (write(name, text), editor.unsaved.delete(at(name))));
+    },
+  };
+}
