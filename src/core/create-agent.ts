@@ -8,8 +8,8 @@ import type { Editor } from './files/editor';
 import { FileFinder } from './files/file-finder';
 import { Workspace, type Root } from './files/workspace';
 import { KEY_VARIABLES } from './model/providers';
-import { projectInstructions } from './prompt/project-instructions';
-import { describeEnvironment, describeMode, INSTRUCTIONS } from './prompt/system-prompt';
+import { ProjectInstructions } from './prompt/project-instructions';
+import { INSTRUCTIONS, surroundings } from './prompt/system-prompt';
 import { Sessions } from './session/sessions';
 import { createShell, type ShellSettings } from './shell/shell';
 import type { Terminals } from './shell/terminal';
@@ -50,6 +50,7 @@ export function createAgent(ports: Ports) {
   const files = { workspace, editor, ripgrep };
   const shell = createShell({ ...ports, workspace, hiddenVariables: KEY_VARIABLES });
   const rules = new Rules(ports.rules);
+  const instructions = new ProjectInstructions(workspace, editor);
 
   const agent: Agent = {
     workspace,
@@ -57,17 +58,14 @@ export function createAgent(ports: Ports) {
     history: new History(path.join(ports.storage, 'history'), () => workspace.roots.map((root) => root.path)),
     lease: new WorkspaceLease(),
     instructions: INSTRUCTIONS,
-    tools: allTools({ ...files, shell }),
-    briefers: [
-      async () => [describeEnvironment(await shell.describe(), workspace.roots), describeMode(settings())],
-      projectInstructions(files),
-    ],
+    tools: allTools({ ...files, shell, agent: () => agent }),
+    briefers: [surroundings({ ...ports, workspace, describeShell: shell.describe }), instructions.brief],
     model: ports.model,
     maxSteps: () => settings().maxSteps,
     permissions: ({ id, outputFolder }) => ({
       ...settings(),
       rules: rules.list(id),
-      readable: [outputFolder],
+      readable: [outputFolder, ...instructions.above()],
     }),
     snapshots: createUndo({ ...files, watchSaves, followCommands: () => settings().undoCommands }),
   };

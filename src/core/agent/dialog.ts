@@ -50,16 +50,18 @@ export function dialogFor(
       const detail = `│ ${clip(visible(action.target.path), SUBJECT_ROWS)}\n\n${notes.join('\n')}`;
       return { message: t('Bread Agent wants to read this path.'), detail };
     }
-    case 'network':
-      return compose(
-        t('Bread Agent wants to fetch this address.'),
-        { name: 'address.txt', text: action.url },
-        [
-          t('Host: {0}', clip(new URL(action.url).host, 2)),
-          ...warnings,
-          t('The whole address is sent to that host, and its page to the model.'),
-        ],
-      );
+    case 'network': {
+      // An address is ASCII and of limited length, so it is shown whole.
+      const notes = [
+        t('Host: {0}', new URL(action.url).host),
+        ...warnings,
+        t('The whole address is sent to that host, and its page to the model.'),
+      ];
+      return {
+        message: t('Bread Agent wants to fetch this address.'),
+        detail: `│ ${action.url}\n\n${notes.join('\n')}`,
+      };
+    }
     case 'server':
       return compose(
         t('Bread Agent wants to start this MCP server.'),

@@ -1,4 +1,5 @@
 // The one place that decides whether an action happens, asks first, or is refused.
+import { BlockList, isIP } from 'node:net';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import {
@@ -73,8 +74,10 @@ function ruleOn(action: Action, permissions: Permissions): Ruling {
       return ruleOnChange(action, permissions);
     case 'command':
       return ruleOnCommand(action, permissions);
-    case 'network':
-      return askUnlessAllowed({ kind: 'host', pattern: new URL(action.url).host });
+    case 'network': {
+      const { host, hostname } = new URL(action.url);
+      return askUnlessAllowed({ kind: 'host', pattern: host }, cautionsForHost(hostname));
+    }
     case 'server':
       if (!trusted) return untrusted();
       if (action.own) return ALLOW;
@@ -157,6 +160,30 @@ function obstaclesToAuto(action: CommandAction): string[] {
   ]);
   if (obstacles.length > 0 || action.restorable || judgement.onlyReads) return obstacles;
   return [t('Auto asks because Undo cannot follow it.')];
+}
+
+/** Judged by the name alone: looking it up would already tell someone of it. */
+function cautionsForHost(hostname: string): string[] {
+  const name = hostname.replace(/^\[|\]$|\.$/g, '');
+  const isIn = (...subnets: string[]) => {
+    const family = (address: string) => (address.includes(':') ? 'ipv6' : 'ipv4');
+    const list = new BlockList();
+    for (const [address = '', bits] of subnets.map((subnet) => subnet.split('/'))) {
+      list.addSubnet(address, Number(bits), family(address));
+    }
+    return isIP(name) > 0 && list.check(name, family(name));
+  };
+
+  if (isIn('169.254.0.0/16', 'fe80::/10')) {
+    return [t('This is a link-local address. On a cloud machine it can hand out credentials.')];
+  }
+  if (isIn('127.0.0.0/8', '0.0.0.0/8', '::/127') || /(?:^|\.)localhost$/.test(name)) {
+    return [t('This is a private address: your own machine.')];
+  }
+  const isPrivate =
+    isIn('10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', 'fc00::/7') ||
+    /^[^.:]+$|\.(?:local|internal|lan|corp|home\.arpa)$/.test(name);
+  return isPrivate ? [t('This is a private address, inside your own network.')] : [];
 }
 
 const holding = (statements: [holds: boolean, text: string][]) =>

@@ -73,6 +73,8 @@ export interface Briefing {
   text: string;
   /** It goes without saying, unless the model was told otherwise before. */
   assumed?: boolean;
+  /** If it is told before the first reply, it is part of the system message, which is never summarised. */
+  opening?: boolean;
   /** Shown to the user too, in their language: what could not be loaded, and why. */
   warning?: string;
 }

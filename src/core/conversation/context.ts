@@ -5,8 +5,10 @@ import { isWithdrawn, splitTurns } from './turns';
 export interface Context {
   /** The instructions and the tools. Absent until the first request, and in format 1. */
   tools: EntryOf<'tools'> | undefined;
-  /** The first description of the environment. It is part of the system message, so it never changes. */
-  environment: string | undefined;
+  /** The notes that are part of the system message, and so never change. */
+  opening: readonly EntryOf<'note'>[];
+  /** Their text. */
+  environment: string;
   /** Stands for all that came before `entries`. */
   summary: EntryOf<'summary'> | undefined;
   entries: readonly Entry[];
@@ -19,21 +21,25 @@ export const UNCHANGED = 'Unchanged since it was attached above.';
 
 export function contextOf(branch: readonly Entry[]): Context {
   const withdrawn = withdrawnEntries(branch);
-  const environment = branch.find(
-    (entry): entry is EntryOf<'note'> =>
-      entry.type === 'note' && entry.topic === ENVIRONMENT && !withdrawn.has(entry),
+  const notes = branch.filter(
+    (entry): entry is EntryOf<'note'> => entry.type === 'note' && !withdrawn.has(entry),
   );
+  const first = notes.find(({ topic }) => topic === ENVIRONMENT);
+  const opening = notes.filter((note) => note.system ?? note === first);
 
   const summary = branch.findLast(
     (entry): entry is EntryOf<'summary'> => entry.type === 'summary' && !withdrawn.has(entry),
   );
   const start = summary ? branch.findIndex((entry) => entry.id === summary.keptFrom || entry === summary) : 0;
-  const entries = branch.slice(start).filter((entry) => entry !== environment && !withdrawn.has(entry));
+  const entries = branch
+    .slice(start)
+    .filter((entry) => !(entry.type === 'note' && opening.includes(entry)) && !withdrawn.has(entry));
   return {
     tools: branch.findLast(
       (entry): entry is EntryOf<'tools'> => entry.type === 'tools' && !withdrawn.has(entry),
     ),
-    environment: environment?.text,
+    opening,
+    environment: opening.map(({ text }) => text).join('\n'),
     summary,
     entries: summary ? withAttachments(entries, branch.slice(0, start)) : entries,
   };
@@ -63,11 +69,11 @@ export function lastAttached(entries: readonly Entry[], label: string) {
 }
 
 /** What the model has been told on a topic, as far as it can still see. */
-export function noteOn(topic: string, { environment, entries }: Context): string | undefined {
+export function noteOn(topic: string, { opening, entries }: Context): string | undefined {
   const note = entries.findLast(
     (entry): entry is EntryOf<'note'> => entry.type === 'note' && entry.topic === topic,
   );
-  return note?.text ?? (topic === ENVIRONMENT ? environment : undefined);
+  return (note ?? opening.find((each) => each.topic === topic))?.text;
 }
 
 /** The stamps of the reads and writes of a file that the model can still see, the oldest first. */

@@ -135,6 +135,8 @@ export const entrySchema = v.variant('type', [
     type: v.literal('note'),
     topic: v.string(),
     text: v.string(),
+    /** It is part of the system message. In format 1, only the first note on the environment was. */
+    system: v.optional(v.boolean()),
     /** For the user. */
     warning: v.optional(v.string()),
   }),

@@ -58,9 +58,7 @@ export function measureContext({ tools, environment, summary, entries }: Context
 
   const estimated = counted
     ? estimateEntries(entries.slice(index + 1))
-    : estimateTools(tools) +
-      estimateTokens(`${environment ?? ''}${summary?.text ?? ''}`) +
-      estimateEntries(entries);
+    : estimateTools(tools) + estimateTokens(environment + (summary?.text ?? '')) + estimateEntries(entries);
   return { tokens: counted + estimated, estimated: estimated > 0 };
 }
 

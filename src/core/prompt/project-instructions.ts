@@ -1,51 +1,140 @@
-// The project's own instructions: AGENTS.md.
+// The project's own instructions: AGENTS.md, or the file that stands for it, of each folder that matters.
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Briefer, Briefing, ToolContext } from '../agent/tool';
+import { t } from '@vscode/l10n';
+import type { Briefing, ToolContext } from '../agent/tool';
+import type { Entry } from '../conversation/entries';
 import type { Editor } from '../files/editor';
 import { loadText } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
+import { head } from '../text/clip';
+import { withLf } from '../text/lines';
 
-export function projectInstructions({
-  workspace,
-  editor,
-}: {
-  workspace: Workspace;
-  editor: Editor;
-}): Briefer {
-  /** So that a step costs one `stat` a file, and a link that leaves the workspace asks once. */
-  const known = new Map<string, { stamp: string; text: string }>();
+/** The first of these that a folder has is its instructions. */
+const NAMES = [
+  'AGENTS.md',
+  'Agents.md',
+  'agents.md',
+  'CLAUDE.md',
+  'claude.md',
+  '.github/copilot-instructions.md',
+];
 
-  async function read(file: string, { authorize }: ToolContext): Promise<string> {
-    const stats = fs.statSync(file, { throwIfNoEntry: false });
-    if (!stats?.isFile()) return '';
+/** What a dependency tells its own developers is not for this project. */
+const DEPENDENCY = /(?:^|\/)(?:node_modules|site-packages|vendor|\.venv)\//;
 
-    const stamp = `${stats.ino}:${stats.size}:${stats.mtimeMs}`;
-    if (known.get(file)?.stamp !== stamp) {
-      const target = await workspace.resolve(file);
-      const loaded = await authorize({ kind: 'read', target })
-        .then(() => loadText(target, editor))
-        .catch(() => undefined);
-      known.set(file, {
-        stamp,
-        text: loaded && 'text' in loaded ? loaded.text.replaceAll('\r\n', '\n').trim() : '',
-      });
-    }
-    return known.get(file)?.text ?? '';
+const TOPIC = 'rules:';
+
+type Contents = { text: string } | { fault: string };
+
+export class ProjectInstructions {
+  /** So that a step reads no file again, and a link that leaves the workspace asks once. */
+  private readonly known = new Map<string, { stamp: string; contents: Contents }>();
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly editor: Editor,
+  ) {}
+
+  /** The files between the repository's top and the workspace. They are outside it, and may be read all the same. */
+  above(): string[] {
+    return this.workspace.roots
+      .flatMap((root) => foldersAbove(root.path))
+      .flatMap((folder) => fileIn(folder) ?? []);
   }
 
-  return async (context) => {
-    const briefings: Briefing[] = [];
-    for (const file of workspace.roots.map((root) => path.join(root.path, 'AGENTS.md'))) {
-      const [topic, label, rules] = [`rules:${file}`, workspace.label(file), await read(file, context)];
-      const limit = context.maxCharacters;
-      const cut = rules.length > limit ? '\n(Cut here. Use read_file for the rest.)' : '';
-      briefings.push(
-        rules
-          ? { topic, text: `The project's instructions, from ${label}:\n${rules.slice(0, limit)}${cut}` }
-          : { topic, text: `${label} no longer applies.`, assumed: true },
-      );
+  readonly brief = async (context: ToolContext): Promise<Briefing[]> => {
+    const { entries } = context.conversation.context;
+    const latest = entries.slice(entries.findLastIndex(({ type }) => type === 'assistant') + 1);
+    const folders = [
+      ...this.workspace.roots.map((root) => root.path),
+      ...latest.flatMap((entry) => this.foldersTouched(entry)),
+    ];
+    const current = [...this.above(), ...[...new Set(folders)].flatMap((folder) => fileIn(folder) ?? [])];
+    const told = entries.flatMap((entry) =>
+      entry.type === 'note' && entry.topic.startsWith(TOPIC) ? [entry.topic.slice(TOPIC.length)] : [],
+    );
+
+    const briefings = [];
+    for (const file of new Set([...current, ...told])) {
+      // A file that was told of may have given way to one with a better name.
+      const applies =
+        current.includes(file) || fileIn(path.dirname(file).replace(/[\\/]\.github$/, '')) === file;
+      briefings.push(this.describe(file, applies ? await this.read(file, context) : { text: '' }, context));
     }
     return briefings;
   };
+
+  /** From the top down, so that the nearest instructions come last. */
+  private foldersTouched(entry: Entry): string[] {
+    const action = entry.type === 'result' && entry.ran ? entry.action : undefined;
+    const paths = [
+      ...(('seen' in entry && entry.seen) || []).map((file) => file.path),
+      ...(action?.kind === 'read' ? [action.path] : []),
+      ...(action?.kind === 'command' ? [action.folder] : []),
+      ...(action?.kind === 'change' ? action.files.map((file) => file.path) : []),
+    ];
+    return paths.flatMap((touched) => {
+      const root = this.workspace.rootOf(touched);
+      const names = root?.relative.split('/') ?? [];
+      const ways = names.map((_, index) => `${names.slice(0, index + 1).join('/')}/`);
+      return ways.filter((way) => !DEPENDENCY.test(way)).map((way) => path.resolve(root?.path ?? '', way));
+    });
+  }
+
+  private describe(file: string, contents: Contents, { maxCharacters }: ToolContext): Briefing {
+    const [topic, label] = [TOPIC + file, this.workspace.label(file)];
+    if ('fault' in contents) {
+      const warning = t('The instructions in {0} were not given to the model: {1}', label, contents.fault);
+      return { topic, text: `The project's instructions in ${label} could not be read.`, warning };
+    }
+    if (!contents.text) return { topic, text: `${label} no longer applies.`, assumed: true };
+
+    const cut = contents.text.length > maxCharacters ? '\n(Cut here. Use read_file for the rest.)' : '';
+    return {
+      topic,
+      text: `The project's instructions, from ${label}:\n${head(contents.text, maxCharacters)}${cut}`,
+    };
+  }
+
+  private async read(file: string, { authorize, signal }: ToolContext): Promise<Contents> {
+    const { ino, size, mtimeMs } = fs.statSync(file);
+    const stamp = [ino, size, mtimeMs, this.editor.encoding(file), this.editor.unsavedText(file)].join();
+    const known = this.known.get(file);
+    if (known?.stamp === stamp) return known.contents;
+
+    const target = await this.workspace.resolve(file);
+    const allowed = await authorize({ kind: 'read', target }).then(
+      () => true,
+      () => false,
+    );
+    signal.throwIfAborted();
+
+    const contents = allowed
+      ? await loadText(target, this.editor).then(
+          (loaded) =>
+            'text' in loaded ? { text: withLf(loaded.text).trim() } : { fault: t('It is too large.') },
+          (error: unknown) => ({ fault: (error as Error).message }),
+        )
+      : { text: '' };
+    this.known.set(file, { stamp, contents });
+    return contents;
+  }
+}
+
+function fileIn(folder: string): string | undefined {
+  return NAMES.map((name) => path.join(folder, name)).find(
+    (file) => fs.existsSync(file) && fs.statSync(file).isFile(),
+  );
+}
+
+/** From the top of the folder's repository down to its parent. None if it is the top, or in no repository. */
+function foldersAbove(folder: string): string[] {
+  const above: string[] = [];
+  for (let at = folder; !fs.existsSync(path.join(at, '.git'));) {
+    if (path.dirname(at) === at) return [];
+    at = path.dirname(at);
+    above.unshift(at);
+  }
+  return above;
 }

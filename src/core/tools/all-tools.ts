@@ -1,20 +1,25 @@
 import type { Tool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
 import type { ShellAccess } from '../shell/shell';
+import type { Agent } from '../turn/turn';
 import { deleteFile } from './delete-file';
 import { diagnostics } from './diagnostics';
 import { editFile } from './edit-file';
+import { explore } from './explore';
 import { glob } from './glob';
 import { grep } from './grep';
 import { listDir } from './list-dir';
 import { readFile } from './read-file';
 import { runShell } from './run-shell';
 import { shellJob } from './shell-job';
+import { todo } from './todo';
+import { webFetch } from './web-fetch';
 import { writeFile } from './write-file';
 
-type Access = FileAccess & { shell: ShellAccess };
+type Access = FileAccess & { shell: ShellAccess; agent: () => Agent };
+type MakeTool = (access: Access) => Tool;
 
-const BASIC: ((access: Access) => Tool)[] = [
+const BASIC: MakeTool[] = [
   listDir,
   readFile,
   grep,
@@ -27,7 +32,13 @@ const BASIC: ((access: Access) => Tool)[] = [
   shellJob,
 ];
 
-export function allTools(access: Access): (contextWindow: number | undefined) => readonly Tool[] {
-  const basic = BASIC.map((tool) => tool(access));
-  return () => basic;
+const FURTHER: MakeTool[] = [webFetch, todo, explore];
+
+/** A window of this many tokens or fewer gets only the basic tools. Its model is small, and so is its room. */
+const SMALL_WINDOW = 16_384;
+
+export function allTools(access: Access): Agent['tools'] {
+  const basic = BASIC.map((make) => make(access));
+  const all = [...basic, ...FURTHER.map((make) => make(access))];
+  return (contextWindow = Infinity) => (contextWindow <= SMALL_WINDOW ? basic : all);
 }

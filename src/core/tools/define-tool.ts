@@ -42,6 +42,9 @@ const SYNONYMS: Partial<Record<string, string[]>> = {
   files_only: ['-l', 'files_with_matches'],
   old_string: ['old_str', 'old_text'],
   new_string: ['new_str', 'new_text'],
+  replace_all: ['allow_multiple'],
+  symbol: ['name', 'symbol_name', 'old_name', 'query'],
+  new_name: ['to'],
   source: ['from', 'src', 'old_path', 'source_path'],
   destination: ['to', 'dest', 'new_path', 'destination_path'],
   command: ['cmd'],
@@ -62,8 +65,20 @@ const CONVERSIONS: Partial<Record<string, (value: unknown, others: Fields) => Fi
   casesensitive: (value) => ({ ignore_case: String(value).toLowerCase() === 'false' }),
   outputmode: (value) => (value === 'count' ? undefined : { files_only: value !== 'content' }),
   '-n': () => ({}),
+  '-A': widenContext,
+  '-B': widenContext,
+  aftercontext: widenContext,
+  beforecontext: widenContext,
+  // What is done to a folder is done to all in it, but for listing it.
+  recursive: (value, others) =>
+    value === true && ['file_path', 'file_paths', 'pattern'].some((name) => name in others) ? {} : undefined,
   encoding: (value) => (/^utf-?8$/i.test(String(value)) ? {} : undefined),
 };
+
+/** Lines on one side of a match are among those on both. */
+function widenContext(value: unknown, { context = 0 }: Fields): Fields {
+  return { context: Math.max(Number(value), Number(context)) };
+}
 
 /** Remarks about a call, which change nothing of what it does. */
 const REMARK =
@@ -132,8 +147,7 @@ function rename(given: Fields, { properties = {}, required = [] }: JsonSchema, f
       ? CONVERSIONS[fold(key)]?.(value, args)
       : undefined;
     const entries = Object.entries(converted ?? {});
-    if (converted && entries.every(([name]) => names.includes(name)))
-      entries.forEach((entry) => set(...entry));
+    if (converted && entries.every(([name]) => names.includes(name))) Object.assign(args, converted);
     else faults.push(`${clip(key, 40)}: no such argument`);
   }
   return args;

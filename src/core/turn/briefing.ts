@@ -10,14 +10,16 @@ import type { Turn } from './turn';
 export async function brief(turn: Turn): Promise<void> {
   const offered = await freezeTools(turn);
   const tools = turn.tools.filter(({ spec }) => offered.includes(spec.name));
+  const isFirstRequest = !turn.conversation.branch.some(({ type }) => type === 'assistant');
   const { context } = new Call(turn, newId(), 'read_file');
 
   for (const briefer of [...turn.agent.briefers, ...tools.flatMap((tool) => tool.brief ?? [])]) {
     const briefings = await unlessAborted(Promise.resolve(briefer(context)), turn.signal);
-    for (const { topic, text, assumed, warning } of briefings) {
+    for (const { topic, text, assumed, opening, warning } of briefings) {
       const told = noteOn(topic, turn.conversation.context);
+      const system = (opening && told === undefined && isFirstRequest) || undefined;
       if (told !== text && !(told === undefined && assumed))
-        turn.record({ type: 'note', topic, text, warning });
+        turn.record({ type: 'note', topic, text, system, warning });
     }
   }
 }

@@ -43,7 +43,7 @@ export async function runCalls(turn: Turn, reply: { id: string; calls: ToolCall[
 
     const result = (await started[index]) as Result;
     const fits = estimateEntries([result]) <= room && imageBytes([...results, result]) <= IMAGE_BYTES.step;
-    const kept = fits || index === 0 || result.action?.kind !== 'read' ? result : leftOut(result);
+    const kept = fits || index === 0 || !reads || isShort(result) ? result : leftOut(result);
     editFailed ||= does(request) === 'edits' && result.status !== 'ok';
     results.push(kept);
     turn.record(kept);
@@ -257,11 +257,14 @@ const failed = (title: string, error: unknown): Report => ({
   summary: t('Failed: {0}', title),
 });
 
-const leftOut = ({ call, action, summary }: Result): Result => ({
-  type: 'result',
-  call,
-  action,
+/** Leaving it out would save nothing. */
+const isShort = ({ text, images }: Result) => text.length < 300 && !images;
+
+const leftOut = (result: Result): Result => ({
+  ...result,
+  seen: undefined,
+  images: undefined,
   status: 'failed',
   text: 'Left out: the results before it took all the room that one step has. Ask for it again.',
-  summary: clip(t('No room in this step: {0}', summary), MAX_SUMMARY),
+  summary: clip(t('No room in this step: {0}', result.summary), MAX_SUMMARY),
 });

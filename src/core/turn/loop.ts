@@ -12,7 +12,7 @@ import { RepeatedSteps, RepeatedText } from './repetition';
 import type { Turn } from './turn';
 
 /** Runs the turn to its end, and records that. `beforeStep` may record more messages. Never rejects. */
-export async function runTurn(turn: Turn, beforeStep: () => unknown): Promise<Ending> {
+export async function runTurn(turn: Turn, beforeStep?: () => unknown): Promise<Ending> {
   const ending = await runSteps(turn, beforeStep).catch((error: unknown) => endingFor(error, turn));
   try {
     turn.record({ type: 'end', ending });
@@ -22,12 +22,12 @@ export async function runTurn(turn: Turn, beforeStep: () => unknown): Promise<En
   }
 }
 
-async function runSteps(turn: Turn, beforeStep: () => unknown): Promise<Ending> {
+async function runSteps(turn: Turn, beforeStep: (() => unknown) | undefined): Promise<Ending> {
   const steps = new RepeatedSteps();
   const maxSteps = turn.agent.maxSteps();
 
   for (let step = 0; step < maxSteps; step++) {
-    await beforeStep();
+    await beforeStep?.();
     const reply = await askModel(turn);
     const results = await runCalls(turn, reply);
     turn.signal.throwIfAborted();

@@ -1,0 +1,164 @@
+import { t } from '@vscode/l10n';
+import * as v from 'valibot';
+import type { Outcome, ToolContext } from '../agent/tool';
+import { decodeText } from '../files/encoding';
+import { clip, head } from '../text/clip';
+import { defineTool } from './define-tool';
+
+/** The dialog shows all of an address, and an address can carry data away. */
+const MAX_ADDRESS = 1_000;
+const MAX_MB = 5;
+const TIMEOUT_SECONDS = 30;
+const MAX_REDIRECTS = 5;
+
+/** Room in a result for the lines about the page. */
+const NOTE_CHARACTERS = 150;
+
+const TEXT_TYPE = /^$|^text\/|[/+](?:json|xml|javascript|yaml|x-yaml|toml)$/;
+
+export function webFetch() {
+  return defineTool({
+    name: 'web_fetch',
+    does: 'reads',
+    description: 'Get a web page as Markdown, in parts if it is long.',
+    parameters: v.object({
+      url: v.string(),
+      offset: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0))),
+    }),
+
+    prepare({ url, offset = 0 }, context) {
+      const address = readAddress(url.trim().replace(/^(?![a-z][\w+.-]*:(?!\d))/i, 'https://'));
+      return {
+        title: t('Fetch {0}', address.href),
+        action: { kind: 'network', url: address.href },
+        run: async () => partOf(await fetchPage(address, context), address, offset, context.maxCharacters),
+      };
+    },
+  });
+}
+
+function readAddress(text: string, base?: URL): URL {
+  const address = URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  if (!address || !/^https?:$/.test(address.protocol))
+    throw new Error(`${clip(text, 200)} is not an http or https address.`);
+  if (address.username || address.password)
+    throw new Error('An address with a user name or a password is not fetched.');
+
+  address.hash = '';
+  if (address.href.length > MAX_ADDRESS) throw new Error(`An address has at most ${MAX_ADDRESS} characters.`);
+  return address;
+}
+
+interface Page {
+  /** After redirects. */
+  address: URL;
+  status: number;
+  text: string;
+}
+
+/** In the extension host, `fetch` goes through the user's proxy. */
+async function fetchPage(first: URL, { signal, authorize }: ToolContext): Promise<Page> {
+  let address = first;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    // Each request has its own time, so that none of it is spent on a dialog.
+    const timeout = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
+    const explain = (error: unknown): never => {
+      const { cause, message } = error as Error & { cause?: Error };
+      const reason = timeout.aborted
+        ? `it took over ${TIMEOUT_SECONDS} seconds`
+        : (cause?.message ?? message);
+      throw new Error(`Could not fetch ${address.href}: ${reason}.`, { cause: error });
+    };
+
+    const response = await fetch(address, {
+      redirect: 'manual',
+      signal: AbortSignal.any([signal, timeout]),
+      headers: { accept: 'text/markdown, text/html;q=0.9, */*;q=0.8', 'user-agent': 'BreadAgent' },
+    }).catch(explain);
+    const location = response.status >= 300 && response.status < 400 && response.headers.get('location');
+    if (!location)
+      return { address, status: response.status, text: await textOf(response, address).catch(explain) };
+
+    await response.body?.cancel();
+    const next = readAddress(location, address);
+    if (next.host !== address.host) await authorize({ kind: 'network', url: next.href });
+    address = next;
+  }
+  throw new Error(`${first.href} redirects more than ${MAX_REDIRECTS} times.`);
+}
+
+async function textOf(response: Response, address: URL): Promise<string> {
+  const declared = response.headers.get('content-type')?.toLowerCase() ?? '';
+  const type = declared.replace(/\s*;.*/, '');
+  if (!TEXT_TYPE.test(type)) {
+    await response.body?.cancel();
+    throw new Error(`it is ${clip(type, 80)}, which is not text`);
+  }
+
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+    if ((size += chunk.length) > MAX_MB * 1024 * 1024) throw new Error(`it is over ${MAX_MB} MB`);
+    chunks.push(chunk);
+  }
+
+  const bytes = Buffer.concat(chunks);
+  const isHtml = type.includes('html');
+  const charset = /charset=["']?([\w-]+)/i.exec(
+    declared + (isHtml ? ` ${bytes.toString('latin1', 0, 2048)}` : ''),
+  )?.[1];
+  const text = charset ? new TextDecoder(charset).decode(bytes) : (await decodeText(bytes))?.text;
+  if (text === undefined) throw new Error('it is not text');
+  return isHtml ? toMarkdown(text, address) : text;
+}
+
+/** The little of an element that the rules below use. The extension has no types of the DOM. */
+interface Node {
+  nodeName: string;
+  textContent: string;
+  getAttribute(name: string): string | null;
+}
+
+async function toMarkdown(html: string, address: URL): Promise<string> {
+  const { default: Turndown } = await import('turndown');
+  const converter = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' });
+  const rule = (names: string[], replacement: (content: string, node: Node) => string) =>
+    converter.addRule(names.join(), {
+      filter: (node: Node) => names.includes(node.nodeName.toLowerCase()),
+      replacement,
+    });
+
+  // A model reads identifiers best as they are written.
+  converter.escape = (text) => text;
+  rule(['script', 'style', 'noscript', 'template', 'svg', 'nav'], () => '');
+  rule(['img'], (_, node) => node.getAttribute('alt') ?? '');
+  rule(['pre'], (_, node) => `\n\n\`\`\`\n${node.textContent.trimEnd()}\n\`\`\`\n\n`);
+  rule(['th', 'td'], (content) => ` ${content.trim().replace(/\s*\n\s*/g, ' ')} |`);
+  rule(['tr'], (content) => `\n|${content}\n`);
+  rule(['a'], (content, node) => {
+    const href = node.getAttribute('href') ?? '#';
+    const leads = content.trim() && !href.startsWith('#') && URL.canParse(href, address.href);
+    return leads ? `[${content.trim()}](${new URL(href, address).href})` : content;
+  });
+  return converter.turndown(html);
+}
+
+function partOf({ address, status, text }: Page, asked: URL, offset: number, maxCharacters: number): Outcome {
+  if (offset > 0 && offset >= text.length)
+    throw new Error(`The page ends before that. It has ${text.length} characters.`);
+
+  const part = head(text.slice(offset), maxCharacters - NOTE_CHARACTERS);
+  const end = offset + part.length;
+  const failed = status >= 400;
+  const lines = [
+    failed && `[The server answered ${status}.]`,
+    address.href !== asked.href && `[Redirected to ${address.href}]`,
+    part || '[The page has no text. It may need a browser to run its scripts.]',
+    end < text.length && `[The page has ${text.length} characters. Continue with offset=${end}.]`,
+  ];
+  return {
+    status: failed ? 'failed' : undefined,
+    text: lines.filter(Boolean).join('\n'),
+    summary: failed ? t('HTTP {0}: {1}', status, address.href) : t('Fetched {0}', address.href),
+  };
+}
