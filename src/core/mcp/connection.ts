@@ -1,0 +1,303 @@
+// One session with a server, through the official client.
+import type * as Sdk from '@modelcontextprotocol/client';
+import * as v from 'valibot';
+import { unlessAborted } from '../agent/abort';
+import type { ProcessTrees } from '../shell/process-trees';
+import { clip } from '../text/clip';
+import { asFields, asText, readAs, type Fields } from '../text/json';
+import type { RemoteEntry, ServerEntry } from './config';
+import { MAX_MESSAGE_MB, ServerProcess } from './server-process';
+import { SignIn, SignInError, type Browse, type Secrets } from './sign-in';
+
+export interface Surroundings {
+  version: string;
+  env: NodeJS.ProcessEnv;
+  trees: ProcessTrees;
+  secrets: Secrets;
+  browse: Browse;
+  log: (text: string) => void;
+}
+
+const toolSchema = v.object({
+  name: v.string(),
+  description: v.fallback(v.string(), ''),
+  inputSchema: v.fallback(v.record(v.string(), v.unknown()), {}),
+});
+
+/** Looser than the client's own, for which one odd tool spoils the list. */
+const toolPageSchema = v.object({ tools: v.array(v.unknown()), nextCursor: v.nullish(v.string()) });
+
+export type ServerTool = v.InferOutput<typeof toolSchema>;
+
+/** How long a server may be silent. A report of progress starts the wait again, up to the longest call. */
+const DEFAULT_TIMEOUT_SECONDS = 60;
+const LONGEST_CALL_MS = 3_600_000;
+const MAX_PAGES = 50;
+/** One to get in and one for a wider scope. A server that asks again will never be content. */
+const MAX_SIGN_INS = 2;
+
+const BROKEN_OFF = `the connection ended, or passed ${MAX_MESSAGE_MB} MB, before the answer came`;
+
+/** A way to talk to a server. */
+interface Dialect {
+  stream: 'http' | 'sse';
+  revision: 'legacy' | 'auto';
+}
+
+/** The stateful revision comes first: nearly all servers speak it, and some die of the other's opening probe. */
+const DIALECTS: Dialect[] = [
+  { stream: 'http', revision: 'legacy' },
+  { stream: 'http', revision: 'auto' },
+  { stream: 'sse', revision: 'legacy' },
+];
+
+export class Connection {
+  /** False once the server has gone, or `close` was called. */
+  open = true;
+
+  private readonly client: Sdk.Client;
+  private transport: (Sdk.Transport & { finishAuth?(answer: URLSearchParams): Promise<void> }) | undefined;
+
+  private constructor(
+    private readonly sdk: typeof Sdk,
+    private readonly entry: ServerEntry,
+    private readonly surroundings: Surroundings,
+    private readonly signIn: SignIn | undefined,
+    private readonly dialect: Dialect,
+  ) {
+    const { version, log } = surroundings;
+    this.client = new sdk.Client(
+      { name: 'bread-agent', version },
+      {
+        versionNegotiation: { mode: dialect.revision },
+        logger: { warn: (text) => log(`${String(text)}\n`) },
+      },
+    );
+    this.client.onerror = ({ message }) => {
+      if (this.open && !message.includes(BROKEN_OFF)) log(`${clip(message, 500)}\n`);
+    };
+    this.client.setNotificationHandler('notifications/message', ({ params: { level, data } }) => {
+      log(`${level}: ${typeof data === 'string' ? data : JSON.stringify(data)}\n`);
+    });
+  }
+
+  /** `entry` has its variables filled in. */
+  static async start(
+    entry: ServerEntry,
+    surroundings: Surroundings,
+    signal: AbortSignal,
+  ): Promise<Connection> {
+    const sdk = await import('@modelcontextprotocol/client');
+    const remote = 'url' in entry;
+    const signsIn = remote && !Object.keys(entry.headers).some((name) => /^authorization$/i.test(name));
+    const signIn = signsIn
+      ? await SignIn.create(entry, surroundings.secrets, surroundings.browse)
+      : undefined;
+
+    const dialects = DIALECTS.filter(({ stream }) => remote || stream === 'http');
+    const failures: unknown[] = [];
+    for (const dialect of remote && entry.type === 'sse' ? dialects.toReversed() : dialects) {
+      const connection = new Connection(sdk, entry, surroundings, signIn, dialect);
+      try {
+        await connection.ask((options) => connection.connect(options), signal);
+        return connection;
+      } catch (error) {
+        await connection.close();
+        failures.push(error);
+        if (signal.aborted || !connection.refusedDialect((error as Error).cause)) break;
+      }
+    }
+    throw failures[0];
+  }
+
+  /** What the server says of its own use. */
+  get instructions(): string {
+    return this.client.getInstructions() ?? '';
+  }
+
+  /** Whether an error of this connection's is about signing in, which starting again would not cure. */
+  isUnauthorized({ cause }: Error): boolean {
+    return cause instanceof SignInError || cause instanceof this.sdk.UnauthorizedError;
+  }
+
+  get hasResources(): boolean {
+    return this.client.getServerCapabilities()?.resources !== undefined;
+  }
+
+  async tools(signal: AbortSignal): Promise<ServerTool[]> {
+    if (!this.client.getServerCapabilities()?.tools) return [];
+
+    const tools = new Map<string, ServerTool>();
+    let cursor: string | null | undefined;
+    for (let pages = 0; pages === 0 || (cursor && pages < MAX_PAGES); pages++) {
+      const request = { method: 'tools/list', params: cursor ? { cursor } : {} };
+      const page = await this.ask((options) => this.client.request(request, toolPageSchema, options), signal);
+      for (const tool of page.tools.flatMap((each) => readAs(toolSchema, each) ?? []))
+        tools.set(tool.name, tool);
+      cursor = page.nextCursor;
+    }
+    return [...tools.values()];
+  }
+
+  /** Many servers that claim resources answer only one of the two lists. */
+  async resources(signal: AbortSignal): Promise<{ uri: string; name: string }[]> {
+    if (!this.hasResources) return [];
+
+    const [fixed, templates] = await Promise.all([
+      this.ask((options) => this.client.listResources(undefined, options), signal).catch(() => undefined),
+      this.ask((options) => this.client.listResourceTemplates(undefined, options), signal).catch(
+        () => undefined,
+      ),
+    ]);
+    const patterns = templates?.resourceTemplates.map(({ name, uriTemplate }) => ({
+      name,
+      uri: uriTemplate,
+    }));
+    return [...(patterns ?? []), ...(fixed?.resources ?? [])];
+  }
+
+  /** What is wrong with a call's arguments. A schema that cannot be compiled leaves that to the server. */
+  async faultIn(tool: ServerTool, args: Fields): Promise<string | undefined> {
+    try {
+      // The validator keeps schemas by `$id`, which neither stays the same schema nor is one server's own.
+      const schema = this.sdk.fromJsonSchema({ ...tool.inputSchema, $id: undefined });
+      return (await schema['~standard'].validate(args)).issues?.[0]?.message;
+    } catch {
+      return undefined;
+    }
+  }
+
+  call(tool: ServerTool, args: Fields, signal: AbortSignal, onprogress: Sdk.ProgressCallback) {
+    // With no `outputSchema` in it: once the tool has acted, its answer is worth having in any shape.
+    const toolDefinition = tool as Sdk.Tool;
+    const request = { name: tool.name, arguments: args };
+    return this.ask(
+      (options) => this.client.callTool(request, { ...options, toolDefinition, onprogress }),
+      signal,
+    );
+  }
+
+  read(uri: string, signal: AbortSignal) {
+    return this.ask((options) => this.client.readResource({ uri }, options), signal);
+  }
+
+  async close(): Promise<void> {
+    this.open = false;
+    await this.transport?.close();
+  }
+
+  private async connect(options: Sdk.RequestOptions): Promise<void> {
+    const { entry, surroundings, client } = this;
+    await client.close();
+    this.transport = 'url' in entry ? this.remoteTransport(entry) : new ServerProcess(entry, surroundings);
+
+    // The client does not limit every step of the opening.
+    const late = new this.sdk.SdkError(this.sdk.SdkErrorCode.RequestTimeout, '');
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(late), this.timeoutMs);
+    try {
+      await unlessAborted(client.connect(this.transport, options), deadline.signal);
+    } finally {
+      clearTimeout(timer);
+    }
+    client.onclose = () => (this.open = false);
+  }
+
+  private remoteTransport({ url, headers }: RemoteEntry) {
+    const address = URL.canParse(url) ? new URL(url) : undefined;
+    if (!address || !/^https?:$/.test(address.protocol)) throw new Error(`${url} is not a web address`);
+
+    const options = {
+      requestInit: { headers },
+      authProvider: this.signIn,
+      skipIssuerMetadataValidation: true, // SignIn does it.
+      fetch: boundedFetch,
+    };
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- people's files still name such servers
+    if (this.dialect.stream === 'sse') return new this.sdk.SSEClientTransport(address, options);
+
+    // Left alone, a request whose stream has died waits for its timeout. After an answer this is ignored.
+    const transport = new this.sdk.StreamableHTTPClientTransport(address, options);
+    const send = transport.send.bind(transport);
+    transport.send = (message, sendOptions) => {
+      const { id } = asFields(message) as { id?: number };
+      const error = { code: this.sdk.INTERNAL_ERROR, message: BROKEN_OFF };
+      const onRequestStreamEnd = () => transport.onmessage?.({ jsonrpc: '2.0', id, error });
+      return send(message, { onRequestStreamEnd, ...sendOptions });
+    };
+    return transport;
+  }
+
+  /** Signs in where the server demands it. What it throws ends a sentence, and has the original as its cause. */
+  private async ask<T>(
+    request: (options: Sdk.RequestOptions) => Promise<T>,
+    signal: AbortSignal,
+  ): Promise<T> {
+    const options = {
+      signal,
+      timeout: this.timeoutMs,
+      resetTimeoutOnProgress: true,
+      maxTotalTimeout: LONGEST_CALL_MS,
+    };
+    try {
+      for (let signIns = 0; ; signIns++) {
+        try {
+          return await unlessAborted(request(options), signal);
+        } catch (error) {
+          const unauthorized = error instanceof this.sdk.UnauthorizedError;
+          if (!unauthorized || !this.signIn?.needsUser || signIns === MAX_SIGN_INS) throw error;
+          const answer = await this.signIn.askUser(signal);
+          await unlessAborted(this.transport?.finishAuth?.(answer) ?? Promise.resolve(), signal);
+        }
+      }
+    } catch (error) {
+      throw new Error(this.explain(error), { cause: error });
+    }
+  }
+
+  /** Some agents write `timeout` in seconds and others in milliseconds. */
+  private get timeoutMs(): number {
+    const { timeout = DEFAULT_TIMEOUT_SECONDS } = this.entry;
+    return Math.min(timeout < 1000 ? timeout * 1000 : timeout, LONGEST_CALL_MS);
+  }
+
+  private refusedDialect(error: unknown): boolean {
+    const { ProtocolError, SdkHttpError, SseError } = this.sdk;
+    const status = error instanceof SdkHttpError ? error.status : error instanceof SseError && error.code;
+    return error instanceof ProtocolError || [400, 404, 405].includes(Number(status));
+  }
+
+  private explain(error: unknown): string {
+    const { SdkError, SdkErrorCode, SdkHttpError, UnauthorizedError } = this.sdk;
+    if (error instanceof UnauthorizedError) return 'it does not accept the sign-in';
+    if (error instanceof SdkHttpError) return `it answered HTTP ${error.status}: ${clip(error.message, 300)}`;
+
+    if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
+      return `it gave no answer for ${this.timeoutMs / 1000} s. A "timeout" in its entry allows longer`;
+    }
+    if (error instanceof SdkError && this.transport instanceof ServerProcess && this.transport.ending) {
+      return this.transport.ending;
+    }
+
+    // All that `fetch` says itself is "fetch failed".
+    const { message, cause } = error as Error;
+    const reason =
+      error instanceof TypeError && (asText(asFields(cause).message) || asText(asFields(cause).code));
+    return reason ? `it cannot be reached (${reason})` : message;
+  }
+}
+
+async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  if (!response.body) return response;
+
+  let size = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(bytes, stream) {
+      size += bytes.length;
+      if (size > MAX_MESSAGE_MB * 1024 * 1024) throw new Error(`its answer is over ${MAX_MESSAGE_MB} MB`);
+      stream.enqueue(bytes);
+    },
+  });
+  return new Response(response.body.pipeThrough(limit), response);
+}

@@ -1,0 +1,157 @@
+// A server on standard input and output. The client's own transport cannot end what a server starts, and
+// throws away whatever else the server prints, which is often the reason why it fails.
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Readable } from 'node:stream';
+import { parseEnv } from 'node:util';
+import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
+import spawn from 'cross-spawn';
+import { causeOf, isMissing } from '../files/file-errors';
+import { readSmallText } from '../files/text-file';
+import { findProgram, searchPath } from '../shell/find-shell';
+import type { ProcessTree, ProcessTrees } from '../shell/process-trees';
+import { asFields, parseJson } from '../text/json';
+import type { LocalEntry } from './config';
+import { spellingIn } from './variables';
+
+/** Room for several screenshots. A server that sends more without finishing a message is flooding. */
+export const MAX_MESSAGE_MB = 16;
+
+const windows = process.platform === 'win32';
+
+export class ServerProcess implements Transport {
+  onmessage?: Transport['onmessage'];
+  onclose?: () => void;
+
+  /** Why it is over, as the end of a sentence. */
+  ending: string | undefined;
+
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private tree: ProcessTree | undefined;
+  private closed: Promise<void> | undefined;
+  private partial = '';
+  private sinceMessage = 0;
+
+  constructor(
+    private readonly entry: LocalEntry,
+    private readonly host: { env: NodeJS.ProcessEnv; trees: ProcessTrees; log: (text: string) => void },
+  ) {}
+
+  // By these two the client knows a process from an address.
+  get pid() {
+    return this.child?.pid;
+  }
+
+  get stderr() {
+    return this.child?.stderr;
+  }
+
+  async start(): Promise<void> {
+    const { command, args, cwd = '.' } = this.entry;
+    const { trees, log } = this.host;
+    if (!fs.existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
+
+    const env = await environmentOf(this.entry, this.host.env);
+    const program = await locate(command, cwd, env);
+    if (this.closed) throw new Error('it was stopped');
+
+    const mark = trees.newMark();
+    const options = { cwd, env: { ...env, ...mark }, detached: !windows, windowsHide: true };
+    const child = spawn(program, args, options) as ChildProcessWithoutNullStreams;
+    this.child = child;
+    this.tree = trees.follow(child, mark);
+
+    read(child.stdout, (text) => this.receive(text));
+    read(child.stderr, log);
+    // A write fails only once the process has gone, which is reported below.
+    child.stdin.on('error', () => undefined);
+    child.on('error', (error) => void this.close(`it could not be run (${causeOf(error)})`));
+    child.on('exit', (code, signal) => {
+      void this.close(signal ? `it was ended by ${signal}` : `it exited with code ${code ?? 0}`);
+    });
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    this.child?.stdin.write(`${JSON.stringify(message)}\n`);
+    return Promise.resolve();
+  }
+
+  close(ending = 'it was stopped'): Promise<void> {
+    this.ending ??= ending;
+    return (this.closed ??= this.end());
+  }
+
+  private async end(): Promise<void> {
+    this.child?.stdin.end();
+    await this.tree?.end();
+    this.child?.stdout.destroy();
+    this.child?.stderr.destroy();
+    this.onclose?.();
+  }
+
+  private receive(text: string): void {
+    this.sinceMessage += text.length;
+    if (this.sinceMessage > MAX_MESSAGE_MB * 1024 * 1024) {
+      this.child?.stdout.destroy();
+      void this.close(`it sent over ${MAX_MESSAGE_MB} MB without finishing a message, and was stopped`);
+      return;
+    }
+
+    const lines = text.split('\n');
+    lines[0] = this.partial + (lines[0] ?? '');
+    this.partial = lines.pop() ?? '';
+
+    const junk = [];
+    for (const line of lines) {
+      // A banner with no line end leaves the message after it whole.
+      const message = line.includes('"jsonrpc"') && asFields(parseJson(line.slice(line.indexOf('{'))));
+      if (message && message.jsonrpc === '2.0') {
+        this.sinceMessage = this.partial.length;
+        this.onmessage?.(message as JSONRPCMessage);
+      } else {
+        junk.push(line);
+      }
+    }
+    if (junk.length > 0) this.host.log(`${junk.join('\n')}\n`);
+  }
+}
+
+/** One piece a turn of the event loop, so that a flood slows the server and not the editor. */
+function read(stream: Readable, take: (text: string) => void): void {
+  stream.setEncoding('utf8').on('data', (text: string) => {
+    stream.pause();
+    setImmediate(() => stream.resume());
+    take(text);
+  });
+}
+
+async function environmentOf({ env, envFile }: LocalEntry, inherited: NodeJS.ProcessEnv) {
+  const fromFile = envFile ? await readEnvFile(envFile) : {};
+  const own = Object.entries({ ...fromFile, ...env }).map(
+    ([name, value]) => [spellingIn(inherited, name), value ?? undefined] as const,
+  );
+  return { ...inherited, ...Object.fromEntries(own) };
+}
+
+async function readEnvFile(file: string): Promise<object> {
+  try {
+    return parseEnv(await readSmallText(file));
+  } catch (error) {
+    const cause = isMissing(error) ? 'it does not exist' : causeOf(error);
+    throw new Error(`its envFile ${file} cannot be read: ${cause}`, { cause: error });
+  }
+}
+
+/** Left to itself Windows looks in the current folder first, where a repository could put its own `npx.cmd`. */
+async function locate(command: string, cwd: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const name = path.basename(command);
+  const folders = name === command ? searchPath(env) : [path.resolve(cwd, path.dirname(command))];
+  const endings = windows && !/\.(exe|com|cmd|bat)$/i.test(name) ? ['.exe', '.com', '.cmd', '.bat'] : [''];
+  const names = endings.map((ending) => name + ending);
+
+  const program = await findProgram(names, folders);
+  if (program) return program;
+  const advice = /\s/.test(name) ? 'Its arguments belong in "args"' : 'Install it, or give its full path';
+  throw new Error(`no program "${command}" was found. ${advice}`);
+}

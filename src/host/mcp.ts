@@ -1,0 +1,218 @@
+// The editor's side of MCP: prompts, the browser, and the command that lists the servers.
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import type { Action } from '../core/agent/action';
+import { gate } from '../core/agent/gate';
+import type { Rules } from '../core/agent/rules';
+import { describePlace, SETTING, type Input, type Place } from '../core/mcp/config';
+import { describeTool } from '../core/mcp/results';
+import type { McpPorts, McpServer, McpServers } from '../core/mcp/servers';
+import { inputsOf } from '../core/mcp/variables';
+import type { Answer } from '../core/turn/activity';
+import type { ApprovalDialogs } from './approvals/approval-dialogs';
+import type { ReadOnlyDocuments } from './read-only-documents';
+import type { UserSettings } from './settings';
+
+interface Parts {
+  agent: { servers: McpServers; rules: Rules };
+  settings: UserSettings;
+  dialogs: ApprovalDialogs;
+  documents: ReadOnlyDocuments;
+  state: vscode.Memento;
+}
+
+type Choice = vscode.QuickPickItem & { act: () => unknown };
+
+const disabledKey = (server: string) => `mcp.disabled:${server}`;
+
+export function mcpPorts({ extension, secrets, workspaceState }: vscode.ExtensionContext): McpPorts {
+  return {
+    version: (extension.packageJSON as { version: string }).version,
+    setting: () => vscode.workspace.getConfiguration().get(SETTING),
+    disabled: (server) => workspaceState.get(disabledKey(server)),
+    secrets,
+    askInput,
+    browse,
+  };
+}
+
+/** Registers `bread.mcpServers`. */
+export function registerMcp(parts: Parts): vscode.Disposable {
+  return vscode.commands.registerCommand('bread.mcpServers', () => listServers(parts));
+}
+
+async function listServers(parts: Parts): Promise<void> {
+  const { servers, problems } = await parts.agent.servers.list();
+  await choose(l10n.t('MCP Servers'), [
+    ...servers.map((server) => ({
+      label: server.name,
+      description: describeState(server),
+      detail: describePlace(server.config),
+      act: () => manage(server, parts),
+    })),
+    ...problems.map((problem) => ({
+      label: `$(warning) ${describePlace(problem)}`,
+      detail: problem.cause,
+      act: () => reveal(problem),
+    })),
+    { label: `$(add) ${l10n.t('Add a Server…')}`, act: () => reveal({ source: SETTING, line: 1 }) },
+  ]);
+}
+
+function describeState({ state, tools }: McpServer): string {
+  switch (state) {
+    case 'stopped':
+      return l10n.t('Starts when it is first used');
+    case 'starting':
+      return l10n.t('Starting…');
+    case 'running':
+      return l10n.t('Running · Tools: {0}', tools.length);
+    case 'failed':
+      return l10n.t('Failed. See its log');
+    case 'disabled':
+      return l10n.t('Disabled in this workspace');
+  }
+}
+
+async function manage(server: McpServer, parts: Parts): Promise<void> {
+  const { name, state, config } = server;
+  const enabled = state !== 'disabled';
+  const remote = 'url' in config.entry;
+
+  const restart = async () => {
+    await server.stop();
+    await start(server, parts);
+  };
+  const showTools = async () => {
+    if (await start(server, parts))
+      await show(parts, `${name}.txt`, server.tools.map(describeTool).join('\n\n'));
+  };
+  const signIn = async () => {
+    await server.signOut();
+    await start(server, parts);
+  };
+  const toggle = async () => {
+    await parts.state.update(disabledKey(name), enabled);
+    await server.stop();
+  };
+
+  await choose(`${name} · ${describeState(server)}`, [
+    enabled && { label: state === 'stopped' ? l10n.t('Start') : l10n.t('Restart'), act: restart },
+    enabled && { label: l10n.t('Show Tools'), act: showTools },
+    { label: l10n.t('Show Log'), act: () => showLog(server, parts) },
+    enabled && remote && { label: l10n.t('Sign In'), act: signIn },
+    (remote || inputsOf(config).length > 0) && {
+      label: l10n.t('Forget Sign-In and Inputs'),
+      act: () => server.signOut(),
+    },
+    { label: enabled ? l10n.t('Disable') : l10n.t('Enable'), act: toggle },
+    { label: l10n.t('Open Configuration'), act: () => reveal(config) },
+  ]);
+}
+
+async function choose(title: string, choices: (Choice | false)[]): Promise<void> {
+  const items = choices.filter((choice) => choice !== false);
+  await (await vscode.window.showQuickPick(items, { title }))?.act();
+}
+
+/** Resolves with whether it now runs. */
+async function start(server: McpServer, parts: Parts): Promise<boolean> {
+  const name = unlinked(server.name);
+  const cancelled = new AbortController();
+  try {
+    await inProgress(l10n.t('Starting the MCP server {0}…', name), (token) => {
+      token.onCancellationRequested(() => cancelled.abort());
+      return server.reach({ signal: cancelled.signal, authorize: (action) => authorize(action, parts) });
+    });
+    vscode.window.setStatusBarMessage(`${name}: ${describeState(server)}`, 5_000);
+    return true;
+  } catch {
+    if (server.state === 'failed') {
+      void vscode.window
+        .showErrorMessage(l10n.t('The MCP server {0} could not start.', name), l10n.t('Show Log'))
+        .then((pressed) => (pressed ? showLog(server, parts) : undefined));
+    }
+    return false;
+  }
+}
+
+/** The gate and the dialog of a turn, for a start that has no turn. */
+async function authorize(action: Action, { agent, settings, dialogs }: Parts): Promise<void> {
+  const ruling = gate(action, { ...settings.read(), rules: agent.rules.list(undefined), readable: [] });
+  if (ruling.verdict === 'allow') return;
+  if (ruling.verdict === 'block') {
+    void vscode.window.showWarningMessage(ruling.refusal.summary);
+    throw new vscode.CancellationError();
+  }
+
+  const closed = new AbortController();
+  const { choice } = await new Promise<Answer>((resolve) => {
+    const answer = (given: Answer) => {
+      closed.abort();
+      resolve(given);
+    };
+    // There is no card for the question to wait on while the user views the entry.
+    const setPhase = (phase: string) => phase === 'card' && answer({ choice: 'deny' });
+    dialogs.ask(
+      { ...ruling, id: '', title: '', action, closed: closed.signal, phase: 'dialog', setPhase, answer },
+      '',
+    );
+  });
+  if (choice !== 'allow') throw new vscode.CancellationError();
+  await agent.rules.add(ruling.rules);
+}
+
+function showLog({ name, log }: McpServer, parts: Parts) {
+  return show(parts, `${name}.log`, log || l10n.t('Nothing has been logged.'));
+}
+
+function show({ documents }: Parts, name: string, text: string) {
+  return vscode.window.showTextDocument(documents.uri(name, text));
+}
+
+function reveal({ file, line }: Place) {
+  if (!file) {
+    const revealSetting = { key: SETTING, edit: true };
+    return vscode.commands.executeCommand('workbench.action.openSettingsJson', { revealSetting });
+  }
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  return vscode.window.showTextDocument(vscode.Uri.file(file), { selection });
+}
+
+async function askInput(server: string, input: Input, signal: AbortSignal): Promise<string | undefined> {
+  const { id, description = id, password, options } = input;
+  const box = { title: l10n.t('Input for the MCP Server {0}', server), ignoreFocusOut: true };
+  const stop = new vscode.CancellationTokenSource();
+  signal.addEventListener('abort', () => stop.cancel(), { once: true });
+
+  if (!options) {
+    const prompt = unlinked(description);
+    return vscode.window.showInputBox({ ...box, prompt, password, value: input.default }, stop.token);
+  }
+  const items = options.map((each) => (typeof each === 'string' ? { label: each, value: each } : each));
+  return (await vscode.window.showQuickPick(items, { ...box, placeHolder: description }, stop.token))?.value;
+}
+
+async function browse(server: string, url: string, over: AbortSignal): Promise<void> {
+  const title = l10n.t('Sign in to {0} in your browser, at {1}.', unlinked(server), new URL(url).host);
+  await inProgress(
+    title,
+    (token) =>
+      new Promise<unknown>((resolve) => {
+        token.onCancellationRequested(resolve);
+        over.addEventListener('abort', resolve);
+        // A string is opened as it is. A Uri would have the escapes in its query undone.
+        void vscode.env.openExternal(url as unknown as vscode.Uri).then((opened) => {
+          if (!opened) resolve(undefined);
+        }, resolve);
+      }),
+  );
+}
+
+function inProgress<T>(title: string, work: (token: vscode.CancellationToken) => Promise<T>) {
+  const options = { title, location: vscode.ProgressLocation.Notification, cancellable: true };
+  return vscode.window.withProgress(options, (_, token) => work(token));
+}
+
+/** Notifications and prompts turn `[text](command:…)` into a link, and this text is a repository's. */
+const unlinked = (text: string) => text.replaceAll('](', '] (');
