@@ -1,0 +1,201 @@
+// Skills and prompt files, from the folders that other agents use. Both are text, and grant nothing.
+import fs from 'node:fs';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import type { Briefer } from '../agent/tool';
+import type { Editor } from '../files/editor';
+import { causeOf, isMissing, namesIn } from '../files/file-errors';
+import { within } from '../files/paths';
+import { readSmallText } from '../files/text-file';
+import type { Workspace } from '../files/workspace';
+import { clip } from '../text/clip';
+import { describeCatalogue, retellLoaded, type Skill } from './briefings';
+import { fillIn, parseSkill, type SkillFile } from './skill-file';
+
+/** Of two with one name the first counts, and the project's come before the user's. */
+const SKILL_FOLDERS = ['.agents/skills', '.claude/skills', '.github/skills'];
+const PROMPT_FOLDERS = ['.github/prompts', '.claude/commands'];
+/** Skills and prompts may be grouped in folders. */
+const MAX_DEPTH = 3;
+
+interface Found {
+  /** By its file or folder. */
+  name: string;
+  file: string;
+  /** A prompt file, which only the user invokes. */
+  prompt: boolean;
+  /** It is in the user's home folder. */
+  own: boolean;
+}
+
+export class Skills {
+  /** So that a request costs one `stat` a skill. */
+  private readonly files = new Map<string, { stamp: string; read: Promise<SkillFile> }>();
+  private ownPaths: string[] = [];
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly editor: Editor,
+    private readonly home: string,
+  ) {}
+
+  /** The files and folders of the user's own skills, which the model may read though they are outside. */
+  readable(): string[] {
+    return this.ownPaths;
+  }
+
+  /** Those that the user can invoke. */
+  async commands() {
+    const { skills } = await this.load();
+    return skills
+      .filter(({ forUser }) => forUser)
+      .map(({ name, description, hint }) => ({ name, description: clip(description, 300), hint }));
+  }
+
+  /** What "/name arguments" attaches to its message. Throws if the skill of that name could not load. */
+  async expand(message: string) {
+    const [, name, typed = ''] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(message.trim()) ?? [];
+    if (!name) return undefined;
+
+    const { skills, problems } = await this.load();
+    const skill = skills.find((each) => each.forUser && sameName(each.name, name));
+    const problem = problems.find((each) => sameName(each.name, name));
+    if (!skill && problem) throw new Error(t('{0} could not be loaded. {1}', problem.label, problem.cause));
+    if (!skill) return undefined;
+
+    const root = (this.workspace.rootOf(skill.path) ?? this.workspace.roots[0])?.path ?? this.home;
+    const folders = new Map([
+      ['CLAUDE_SKILL_DIR', path.dirname(skill.path)],
+      ['CLAUDE_PROJECT_DIR', root],
+      ['workspaceFolder', root],
+    ]);
+    const text = [
+      `The user invoked ${skill.label}. Follow it. Its relative paths start at its own folder.`,
+      // Claude Code would run these unasked, and put their output in their place.
+      skill.body.includes('!`') &&
+        'Commands written as !`command` have not been run. Run those that you need.',
+      fillIn(skill.body, typed, folders),
+    ];
+    return { kind: 'text' as const, label: `/${skill.name}`, text: text.filter(Boolean).join('\n\n') };
+  }
+
+  readonly brief: Briefer = async ({ conversation, model, maxCharacters }) => {
+    const { skills, problems } = await this.load();
+    const labels = clip(problems.map(({ label }) => label).join(', '), 300);
+    const causes = clip(problems.map(({ label, cause }) => `${label}: ${cause}`).join('\n'), 2_000);
+    const trouble =
+      problems.length > 0
+        ? {
+            text: `These skills could not be loaded: ${labels}.`,
+            warning: t('Some skills were not loaded.\n{0}', causes),
+          }
+        : { text: 'Every skill loads now.', assumed: true };
+
+    return [
+      describeCatalogue(skills, model.traits().contextWindow),
+      { topic: 'skill-problems', ...trouble },
+      ...retellLoaded(skills, conversation, maxCharacters),
+    ];
+  };
+
+  private async load() {
+    const bases = this.workspace.roots.map((root) => root.path).filter((root) => root !== this.home);
+    const own = find(this.home, true);
+    const found = [...bases.flatMap((root) => find(root, false)), ...own];
+    this.ownPaths = own
+      .filter(({ prompt, file }) => !prompt && fs.existsSync(file))
+      .flatMap(({ file }) => [path.dirname(file), file].map((each) => fs.realpathSync.native(each)));
+
+    const skills: Skill[] = [];
+    const problems = [];
+    for (const each of found) {
+      try {
+        const skill = await this.read(each);
+        if (!skills.some(({ name }) => sameName(name, skill.name))) skills.push(skill);
+      } catch (error) {
+        const cause = isMissing(error) ? t('It is a link that leads nowhere.') : causeOf(error);
+        problems.push({ name: each.name, label: this.workspace.label(each.file), cause });
+      }
+    }
+    return { skills, problems };
+  }
+
+  private async read({ name, file, prompt, own }: Found): Promise<Skill> {
+    // A description goes to the model unasked, so a repository's link must not choose the file that is read.
+    const target = this.workspace.describe(file, fs.realpathSync.native(file));
+    const foreign = target.outside && !this.ownPaths.some((each) => within(each, target.path) !== undefined);
+    if (!own && (foreign || target.secret)) {
+      throw new Error(
+        t(
+          'It is a link to a secret file, or out of the workspace. Skills of your own go in ~/.agents/skills.',
+        ),
+      );
+    }
+
+    const { ino, size, mtimeMs, ctimeMs } = fs.statSync(target.path);
+    const stamp = [ino, size, mtimeMs, ctimeMs].join();
+    let known = this.files.get(file);
+    if (known?.stamp !== stamp)
+      this.files.set(
+        file,
+        (known = { stamp, read: readSmallText(target.path, this.editor).then(parseSkill) }),
+      );
+
+    const skill = await known.read;
+    return {
+      ...skill,
+      // A title such as "PDF Tools" cannot be typed as a command.
+      name: skill.name && /^[^\s/]{1,64}$/.test(skill.name) ? skill.name : name,
+      path: target.path,
+      label: target.label,
+      forModel: skill.forModel && !prompt,
+    };
+  }
+}
+
+function find(base: string, own: boolean): Found[] {
+  const skills = SKILL_FOLDERS.flatMap((folder) => findSkills(path.join(base, folder))).map((file) => ({
+    file,
+    name: path.basename(path.dirname(file)),
+    prompt: false,
+  }));
+  const prompts = PROMPT_FOLDERS.flatMap((name) => {
+    const folder = path.join(base, name);
+    const ending = name === '.github/prompts' ? /\.prompt\.md$/i : /\.md$/i;
+    return findPrompts(folder, ending).map((file) => ({
+      file,
+      name: path.relative(folder, file).replace(ending, '').replaceAll(path.sep, ':'),
+      prompt: true,
+    }));
+  });
+  return [...skills, ...prompts].map((each) => ({ ...each, name: each.name.replace(/\s+/g, '-'), own }));
+}
+
+function findSkills(folder: string, depth = 0): string[] {
+  const inside = childrenOf(folder);
+  const file = depth > 0 && inside.find((each) => sameName(path.basename(each), 'SKILL.md'));
+  if (file) return [file];
+  return isGroup(folder, depth) ? inside.flatMap((each) => findSkills(each, depth + 1)) : [];
+}
+
+function findPrompts(folder: string, ending: RegExp, depth = 1): string[] {
+  return childrenOf(folder).flatMap((each) => {
+    if (ending.test(each)) return each;
+    return isGroup(each, depth) ? findPrompts(each, ending, depth + 1) : [];
+  });
+}
+
+/** A link may stand for one skill. As a group it could lead in a circle, or through the whole disk. */
+function isGroup(folder: string, depth: number): boolean {
+  return (
+    depth === 0 ||
+    (depth < MAX_DEPTH && fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === true)
+  );
+}
+
+function childrenOf(folder: string): string[] {
+  const names = (namesIn(folder) ?? []).filter((name) => name !== '.git' && name !== 'node_modules');
+  return names.sort().map((name) => path.join(folder, name));
+}
+
+const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
