@@ -18,7 +18,10 @@ export async function measure() {
 
   const time = async (batch: string[]) => {
     const start = performance.now();
-    for (const command of batch) await judge.judge(command, { shell: 'bash', cwd, allowed, blocked });
+    for (const command of batch) {
+      const judgement = await judge.judge(command, { shell: 'bash', cwd });
+      if (!judgement.refusal(blocked)) judgement.missingRules(allowed);
+    }
     return (performance.now() - start) / batch.length;
   };
   // With nothing else pending, Node waits for V8 to optimise the grammar. An extension host is never that idle.
@@ -29,7 +32,7 @@ export async function measure() {
 
   return [
     {
-      name: 'Judging the first command that needs the grammar',
+      name: 'Judging the first command, which loads the grammar',
       result: `${first.toFixed(0)} ms`,
     },
     {

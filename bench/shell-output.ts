@@ -1,14 +1,11 @@
 // What a command costs the extension host when it prints a gigabyte.
 
+import path from 'node:path';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { Workspace } from '../src/core/files/workspace';
-import { Jobs } from '../src/core/shell/jobs';
-import { Judge } from '../src/core/shell/judge/judge';
-import { Runner } from '../src/core/shell/runner';
-import { coloursOnly } from '../src/core/shell/terminal-text';
-import { runShell } from '../src/core/tools/run-shell';
+import { coloursOnly } from '../src/core/shell/terminal';
+import { startAgent } from '../test/support/agent';
 import { temporaryFolder } from '../test/support/temporary';
-import { prepareCall } from '../test/support/tool-call';
+import { callTool, toolNamed } from '../test/support/tool-call';
 
 const GIGABYTE = 1e9;
 const WARM_UP_STEPS = 100;
@@ -21,20 +18,18 @@ export async function measure() {
   if (process.platform === 'win32') return [];
 
   const folder = temporaryFolder();
-  const workspace = new Workspace(() => [{ name: 'bench', path: folder }]);
-  const runner = new Runner({ ...process.env, SHELL: undefined }, []);
   const terminals = { open: () => ({ write: (output) => void coloursOnly(output), end: () => undefined }) };
-  const tool = runShell({
-    workspace,
-    judge: new Judge('node_modules/@vscode/tree-sitter-wasm/wasm', workspace),
-    runner,
-    jobs: new Jobs(terminals),
-    terminals,
-    settings: () => ({ timeoutSeconds: 600, syntax: true }),
+  const agent = startAgent({
+    roots: [temporaryFolder()],
+    storage: path.join(folder, 'storage'),
+    ports: { terminals },
   });
   const run = async (command: string) => {
-    const plan = await prepareCall(tool, { command }, { outputFolder: folder });
-    const outcome = await plan.run({ show: () => undefined, track: (change) => change() });
+    const outcome = await callTool(
+      toolNamed(agent, 'run_shell'),
+      { command, timeout_seconds: 600 },
+      { outputFolder: folder },
+    );
     if (outcome.status) throw new Error(outcome.text);
   };
 
@@ -47,7 +42,7 @@ export async function measure() {
       rows.push(...(await flood(name, () => run(command))));
     return rows;
   } finally {
-    runner.dispose();
+    await agent.close();
   }
 }
 

@@ -40,6 +40,7 @@ export function createShellTools({
   const { runner, jobs } = agent.shell;
   const tool = toolNamed(agent, 'run_shell');
   const outputFolder = at('../output');
+  const { conversation } = agent.sessions.open().session;
   return {
     ...folder,
     agent,
@@ -49,7 +50,7 @@ export function createShellTools({
     tool,
     outputFolder,
     run: (command: string, args = {}, context: Partial<ToolContext> = {}) =>
-      callTool(tool, { command, ...args }, { outputFolder, ...context }),
+      callTool(tool, { command, ...args }, { outputFolder, conversation, ...context }),
     job: (args: object, context: Partial<ToolContext> = {}) =>
       callTool(toolNamed(agent, 'shell_job'), args, { outputFolder, ...context }),
   };

@@ -1,12 +1,18 @@
-import { spawn } from 'node:child_process';
+// The variables that a command gets.
+import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import os from 'node:os';
+import { systemPath } from './find-shell';
 import type { ProcessTrees } from './process-trees';
 
 /** Time for a heavy rc file (nvm, conda, oh-my-zsh). One that takes longer is waiting for something. */
 const RC_TIMEOUT_MS = 5000;
 /** Far above any real environment. An rc file that prints without end must not fill memory. */
 const MAX_RC_OUTPUT = 4_000_000;
+
+const CODE_PAGE_KEY = 'HKLM\\SYSTEM\\CurrentControlSet\\Control\\Nls\\CodePage';
+/** `reg` answers in tens of milliseconds, unless a policy or a virus scanner holds it. */
+const REGISTRY_TIMEOUT_MS = 3000;
 
 /** The editor's own plumbing, and whatever would make bash do more than the approved text says. */
 const DROPPED = /^(ELECTRON_.*|VSCODE_.*|BASH_FUNC_.*|BASH_ENV|BASHOPTS|SHELLOPTS|CDPATH|PWD|OLDPWD)$/;
@@ -32,7 +38,13 @@ const UNATTENDED = {
 
 /** What a command gets. `hidden` names the variables that hold API keys. */
 export function commandEnvironment(env: NodeJS.ProcessEnv, hidden: readonly string[]): NodeJS.ProcessEnv {
-  return { ...withoutPrivate(env, hidden), ...UNATTENDED };
+  // Git would spell 报告.md in octal.
+  return withGitSetting({ ...withoutPrivate(env, hidden), ...UNATTENDED }, 'core.quotepath=false');
+}
+
+/** As if each git were given `-c setting`. */
+export function withGitSetting(env: NodeJS.ProcessEnv, setting: string): NodeJS.ProcessEnv {
+  return { ...env, GIT_CONFIG_PARAMETERS: `'${setting}' ${env.GIT_CONFIG_PARAMETERS ?? ''}`.trim() };
 }
 
 export function withoutPrivate(env: NodeJS.ProcessEnv, hidden: readonly string[]): NodeJS.ProcessEnv {
@@ -98,4 +110,21 @@ function parseEnvironment(json: string): NodeJS.ProcessEnv | undefined {
     // A program that the rc file left running wrote into the middle of it.
     return undefined;
   }
+}
+
+/** The encoding in which programs that ignore UTF-8 write on this machine, such as `cp936`, if there is one. */
+export async function systemEncoding(env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  if (process.platform !== 'win32') {
+    const locale = [env.LC_ALL, env.LC_CTYPE, env.LANG].find(Boolean);
+    return /\.(?!utf-?8)([\w-]+)/i.exec(locale ?? '')?.[1];
+  }
+
+  const answer = await new Promise<string>((resolve) => {
+    const options = { env, timeout: REGISTRY_TIMEOUT_MS, windowsHide: true };
+    execFile(systemPath(env, 'reg.exe'), ['query', CODE_PAGE_KEY, '/v', 'ACP'], options, (_, output) =>
+      resolve(output),
+    );
+  });
+  const page = /REG_SZ\s+(\d+)/.exec(answer)?.[1];
+  return page && page !== '65001' ? `cp${page}` : undefined;
 }

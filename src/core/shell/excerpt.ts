@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { causeOf } from '../files/file-errors';
+import { head } from '../text/clip';
 import { lineAt } from '../text/lines';
 
 /** Errors and totals come last, so the end gets more room than the start. */
@@ -22,14 +23,14 @@ export async function excerpt(output: string, maxCharacters: number, folder: str
   const room = Math.max(maxCharacters - note(output.length, output.length).length, 0);
 
   // Whole lines where there are any, and never half a character.
-  const head = output.slice(0, Math.floor(room * START_SHARE));
-  const tail = output.slice(output.length - (room - head.length));
-  const start = head.slice(0, head.lastIndexOf('\n') + 1) || head;
+  const front = head(output, Math.floor(room * START_SHARE));
+  const tail = output.slice(output.length - (room - front.length)).replace(/^[\udc00-\udfff]/, '');
+  const start = front.slice(0, front.lastIndexOf('\n') + 1) || front;
   const lineEnd = tail.indexOf('\n');
   const end = lineEnd < tail.length / 2 ? tail.slice(lineEnd + 1) : tail;
 
   const lines = note(lineAt(output, start.length), lineAt(output, output.length - end.length - 1));
-  return (start.replace(/\n$/, '') + lines + end).toWellFormed();
+  return start.replace(/\n$/, '') + lines + end;
 }
 
 /** All of the output that an excerpt was cut from, while its file is kept. */

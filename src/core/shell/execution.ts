@@ -1,11 +1,9 @@
 import { spawn } from 'node:child_process';
 import os from 'node:os';
-import { Capture, type Captured } from './capture';
-import { type Decode, decoderFor } from './code-page';
+import { Capture, OutputDecoder, type OutputEncodings } from './capture';
 import type { Launch } from './launch';
 import type { ProcessTree, ProcessTrees } from './process-trees';
-import { plainText } from './terminal-text';
-import { waitUpTo } from './wait-up-to';
+import { plainText } from './terminal';
 
 /** This much of each end of the output is kept. It bounds memory, and the file that the model can read. */
 const KEPT_BYTES = 512 * 1024;
@@ -14,6 +12,10 @@ const LIVE_BYTES = 16 * 1024;
 const LIVE_INTERVAL_MS = 100;
 /** After a command ends, its last output is still on the way. A pipe that stays open longer has another writer. */
 export const DRAIN_MS = 500;
+/** A loop can run a failing pipeline without end. */
+const MAX_REPORT_CHARACTERS = 1000;
+/** The longest delay that a timer takes. A longer one fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** `user` is Stop, Ctrl+C or closing the terminal. */
 export type StopCause = 'user' | 'model' | 'timeout';
@@ -32,9 +34,14 @@ export class Execution {
   readonly closed: Promise<CommandEnding>;
   /** Receives output as it comes, with its escape sequences. */
   onOutput: (output: string) => void = () => undefined;
+  /** What the shell has said of its pipelines. */
+  report = '';
 
   private readonly kept = new Capture(KEPT_BYTES);
   private readonly live = new Capture(LIVE_BYTES);
+  private readonly keptDecoder: OutputDecoder;
+  private readonly liveDecoder: OutputDecoder;
+  private shown = Promise.resolve();
   private readonly child;
   private readonly tree: ProcessTree;
   private liveTimer: NodeJS.Timeout | undefined;
@@ -42,10 +49,13 @@ export class Execution {
   private open = true;
 
   constructor(
-    { file, args, options, input }: Launch,
+    { file, args, options, input, reports }: Launch,
     trees: ProcessTrees,
-    private readonly decode: Decode,
+    private readonly encodings: OutputEncodings,
   ) {
+    this.keptDecoder = new OutputDecoder(encodings);
+    this.liveDecoder = new OutputDecoder(encodings);
+
     const mark = trees.newMark();
     const child = spawn(file, args, {
       ...options,
@@ -53,6 +63,7 @@ export class Execution {
       // A session of its own has no terminal to prompt on, and can be ended as a group.
       detached: process.platform !== 'win32',
       windowsHide: true,
+      stdio: reports ? ['pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
     });
     this.child = child;
     this.tree = trees.follow(child, mark);
@@ -75,7 +86,7 @@ export class Execution {
     this.closed = Promise.race([unstarted, on('close')]).finally(async () => {
       await this.stopping?.done;
       this.open = false;
-      this.flush();
+      await this.flush();
     });
 
     // A command that ends without reading its input is no fault.
@@ -84,6 +95,12 @@ export class Execution {
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding('latin1').on('data', (chunk: string) => this.receive(chunk));
     }
+
+    const channel = child.stdio[3]?.on('data', (text: Buffer) => {
+      if (this.report.length < MAX_REPORT_CHARACTERS) this.report += text.toString();
+    });
+    // A daemon that has inherited it must not keep the command open.
+    child.on('exit', () => setImmediate(() => channel?.destroy()));
   }
 
   get running(): boolean {
@@ -96,11 +113,20 @@ export class Execution {
     await this.closed;
   }
 
+  /** Ends what a command that has itself ended left running. */
+  async endLeftovers(): Promise<void> {
+    await this.endTree();
+    await this.closed;
+  }
+
   /** The output since the last call, as plain text. */
   async takeOutput(): Promise<string> {
-    const captured = this.kept.take(this.open);
-    const decode = await decoderFor(Buffer.concat([captured.start, captured.end]), this.decode);
-    return plainText(textOf(captured, decode));
+    return plainText(await this.keptDecoder.read(this.kept.take(this.open)));
+  }
+
+  /** The same, which stays to be taken. */
+  async peekOutput(): Promise<string> {
+    return plainText(await new OutputDecoder(this.encodings).read(this.kept.peek(false)));
   }
 
   private async endTree(): Promise<void> {
@@ -115,17 +141,38 @@ export class Execution {
   private receive(chunk: string): void {
     this.kept.add(chunk);
     this.live.add(chunk);
-    this.liveTimer ??= setTimeout(() => this.flush(), LIVE_INTERVAL_MS);
+    this.liveTimer ??= setTimeout(() => void this.flush(), LIVE_INTERVAL_MS);
   }
 
-  private flush(): void {
+  /** Decoding may load a library, so batches queue to stay in order. */
+  private flush(): Promise<void> {
     clearTimeout(this.liveTimer);
     this.liveTimer = undefined;
-    const output = textOf(this.live.take(this.open), this.decode);
-    if (output) this.onOutput(output);
+    const batch = this.live.take(this.open);
+    return (this.shown = this.shown.then(async () => {
+      const output = await this.liveDecoder.read(batch);
+      if (output) this.onOutput(output);
+    }));
   }
 }
 
-function textOf({ start, omitted, end }: Captured, decode: Decode): string {
-  return omitted ? `${decode(start)}\n[… ${omitted} bytes left out …]\n${decode(end)}` : decode(start);
+/** What `promise` gives, or undefined once the time is up or `signal` aborts. */
+export async function waitUpTo<T>(
+  ms: number,
+  promise: Promise<T>,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
+  if (signal?.aborted) return undefined;
+
+  let giveUp = (): void => undefined;
+  const givenUp = new Promise<undefined>((resolve) => (giveUp = () => resolve(undefined)));
+  // Timers run before I/O. After a stall, what arrived in time is read first.
+  const timer = setTimeout(() => setImmediate(giveUp), Math.min(ms, MAX_TIMER_MS));
+  signal?.addEventListener('abort', giveUp);
+  try {
+    return await Promise.race([promise, givenUp]);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', giveUp);
+  }
 }

@@ -81,6 +81,8 @@ export function describeShell(shell: Shell | undefined, syntax: boolean): string
   if (shell.version !== '5.1') return `run_shell uses PowerShell ${shell.version}, not bash or cmd.`;
   return (
     'run_shell uses Windows PowerShell 5.1, not bash or cmd. && and || are unavailable: ' +
-    'write "a; if ($?) { b }". Its > writes UTF-16, so create files with write_file.'
+    'write "a; if ($?) { b }". Errors are merged already, and 2>&1 makes $? false. ' +
+    'Double quotes inside an argument are lost unless written \\". curl is an alias: use curl.exe. ' +
+    'Its > and Set-Content write UTF-16 or a BOM, so create files with write_file.'
   );
 }

@@ -1,16 +1,87 @@
-import { endingForUser } from './endings';
-import type { Execution } from './execution';
-import type { Terminals } from './terminal';
+import vm from 'node:vm';
+import { t } from '@vscode/l10n';
+import type { Briefing, Outcome, ToolContext } from '../agent/tool';
+import { clip } from '../text/clip';
+import { endingForModel, endingForUser, report, shortCommand, statusOf, summarise } from './endings';
+import { type CommandEnding, type Execution, waitUpTo } from './execution';
+import { plainText, type Terminals } from './terminal';
 
 /** Each has a terminal and holds up to 1 MB of output. More at once is a model in a loop. */
 export const MAX_RUNNING_JOBS = 8;
 /** Ended jobs that can still be read. */
 const MAX_ENDED_JOBS = 8;
+const MAX_LAST_LINE_CHARACTERS = 200;
+/** A pattern of the model's must not hold up the editor. */
+const MATCH_TIMEOUT_MS = 500;
 
-export interface Job {
-  id: string;
-  command: string;
-  execution: Execution;
+/** A command that outlasts its call. */
+export class Job {
+  ending: CommandEnding | undefined;
+  /** The model has been given its ending in a result. */
+  reported = false;
+  lastLine = '';
+  /** What it printed while it started. The model has seen that, and may wait for it all the same. */
+  private greeting: string | undefined;
+  private wake = (): void => undefined;
+
+  constructor(
+    readonly id: string,
+    readonly command: string,
+    readonly execution: Execution,
+    /** The id of the conversation that started it. */
+    readonly owner: string,
+  ) {}
+
+  printed(output: string): void {
+    const line = plainText(output).trim().split('\n').at(-1);
+    if (line) this.lastLine = clip(line, MAX_LAST_LINE_CHARACTERS);
+    this.wake();
+  }
+
+  /** Waits for it to end, or for `pattern` in the output not yet read. Says whether that came. */
+  async wait(seconds: number, signal: AbortSignal, pattern?: RegExp): Promise<boolean> {
+    const deadline = performance.now() + seconds * 1000;
+    for (;;) {
+      const over = !this.execution.running || signal.aborted || performance.now() >= deadline;
+      const printed = new Promise<void>((resolve) => (this.wake = resolve));
+      if (pattern && matches(pattern, (this.greeting ?? '') + (await this.execution.peekOutput())))
+        return true;
+      if (over) return false;
+      await waitUpTo(deadline - performance.now(), Promise.race([printed, this.execution.closed]), signal);
+    }
+  }
+
+  /** The output not yet read, and how the job stands. */
+  async read(context: ToolContext, note = ''): Promise<Outcome> {
+    const { id, command, execution } = this;
+    const ending = execution.running ? undefined : await execution.closed;
+    const output = await execution.takeOutput();
+    this.greeting = this.greeting === undefined ? output : '';
+    if (!ending) {
+      return {
+        text: await report(output, [note, `Running as ${id}. Use shell_job to read or stop it.`], context),
+        summary: summarise(command, t('left running')),
+      };
+    }
+
+    this.reported = true;
+    return {
+      status: ending.kind === 'stopped' ? undefined : statusOf(ending),
+      text: await report(output, [note, `${id} has ended. ${endingForModel(ending)}`], context),
+      summary: summarise(command, endingForUser(ending)),
+      exitCode: ending.kind === 'exited' ? ending.code : undefined,
+    };
+  }
+}
+
+function matches(pattern: RegExp, text: string): boolean {
+  try {
+    return (
+      vm.runInNewContext('pattern.test(text)', { pattern, text }, { timeout: MATCH_TIMEOUT_MS }) === true
+    );
+  } catch {
+    throw new Error('The pattern takes too long to match. Use a simpler one.');
+  }
 }
 
 /** The window's background jobs. They outlast their turn, and Stop does not reach them. */
@@ -21,19 +92,23 @@ export class Jobs {
 
   constructor(private readonly terminals: Terminals) {}
 
-  add(execution: Execution, command: string, folder: string): Job {
+  add(execution: Execution, command: string, folder: string, owner: string): Job {
     const ended = [...this.jobs.values()].filter((job) => !job.execution.running);
     for (const { id } of ended.slice(0, -MAX_ENDED_JOBS)) this.jobs.delete(id);
 
-    const job = { id: `job${++this.count}`, command, execution };
+    const job = new Job(`job${++this.count}`, command, execution, owner);
     const view = this.terminals.open({
       command,
       folder,
       job: job.id,
       interrupt: () => void this.stop(job.id),
     });
-    execution.onOutput = (output) => view.write(output);
+    execution.onOutput = (output) => {
+      view.write(output);
+      job.printed(output);
+    };
     void execution.closed.then((ending) => {
+      job.ending = ending;
       view.end(endingForUser(ending));
       this.changed();
     });
@@ -51,6 +126,22 @@ export class Jobs {
   list(): { id: string; command: string }[] {
     const running = [...this.jobs.values()].filter((job) => job.execution.running);
     return running.map(({ id, command }) => ({ id, command }));
+  }
+
+  /** For the user: how a job failed, if it has, with the last line that it printed. */
+  failureOf(id: string): string | undefined {
+    const job = this.jobs.get(id);
+    if (!job?.ending || statusOf(job.ending) !== 'failed') return undefined;
+    return `${t('The job has ended: {0}', endingForUser(job.ending))}\n${job.lastLine}`.trim();
+  }
+
+  /** For the model: a conversation's jobs that have ended behind its back. */
+  news(owner: string): Briefing[] {
+    return [...this.jobs.values()].flatMap(({ id, command, ending, ...job }) => {
+      if (!ending || job.reported || job.owner !== owner) return [];
+      const text = `${id} (${shortCommand(command)}) has ended. ${endingForModel(ending)} shell_job has its output.`;
+      return [{ topic: id, text }];
+    });
   }
 
   /** Stops a job on the user's behalf. */

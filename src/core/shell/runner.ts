@@ -1,20 +1,19 @@
-import { type Decode, outputDecoder, systemEncoding } from './code-page';
-import { commandEnvironment, userEnvironment, withoutPrivate } from './environment';
+import { commandEnvironment, systemEncoding, userEnvironment, withoutPrivate } from './environment';
 import { Execution } from './execution';
 import { findShell, type Shell } from './find-shell';
-import { programLaunch, shellLaunch } from './launch';
+import { programLaunch, shellLaunch, type Site } from './launch';
 import { ProcessTrees } from './process-trees';
-import { waitUpTo } from './wait-up-to';
 
 /** What to run: a command for the shell, or in the shell-free mode a program and its arguments. */
 export type Runnable = { shell: Shell; command: string } | { words: string[] };
 
-/** Starts commands for one window. It touches nothing until it is first used. */
+/** Starts processes for one window. It touches nothing until it is first used. */
 export class Runner {
-  private readonly env: NodeJS.ProcessEnv;
-  private readonly trees: ProcessTrees;
+  readonly trees: ProcessTrees;
+  /** The editor's own, without its keys. */
+  readonly env: NodeJS.ProcessEnv;
   private found: Promise<Shell | undefined> | undefined;
-  private surroundings: Promise<{ env: NodeJS.ProcessEnv; decode: Decode }> | undefined;
+  private surroundings: Promise<{ env: NodeJS.ProcessEnv; encoding: string | undefined }> | undefined;
 
   /** `hiddenVariables` hold API keys, and reach no child. */
   constructor(
@@ -34,21 +33,17 @@ export class Runner {
     return (this.surroundings ??= userEnvironment(this.env, this.trees).then(async (own) => {
       // An rc file may export the keys again.
       const env = commandEnvironment(own, this.hiddenVariables);
-      return { env, decode: await outputDecoder(await systemEncoding(env)) };
+      return { env, encoding: await systemEncoding(env) };
     }));
   }
 
   /** Starts nothing, and gives undefined, once `signal` has aborted. */
-  async start(runnable: Runnable, cwd: string, signal: AbortSignal): Promise<Execution | undefined> {
-    const surroundings = await waitUpTo(Infinity, this.warmUp(), signal);
-    if (!surroundings) return undefined;
-
-    const place = { cwd, env: surroundings.env, platform: process.platform };
+  async start(runnable: Runnable, site: Site, signal: AbortSignal): Promise<Execution | undefined> {
     const launch =
       'words' in runnable
-        ? await programLaunch(runnable.words, place)
-        : shellLaunch(runnable.shell, runnable.command, place);
-    return signal.aborted ? undefined : new Execution(launch, this.trees, surroundings.decode);
+        ? await programLaunch(runnable.words, site)
+        : shellLaunch(runnable.shell, runnable.command, site);
+    return signal.aborted ? undefined : new Execution(launch, this.trees, site.encodings);
   }
 
   dispose(): void {

@@ -1,74 +1,108 @@
 import fs from 'node:fs';
+import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { CommandAction, Target } from '../agent/action';
-import type { Outcome, Tool, ToolContext } from '../agent/tool';
+import type { Outcome, RunContext, Tool, ToolContext } from '../agent/tool';
 import type { Workspace } from '../files/workspace';
-import { endingForModel, endingForUser, shortCommand, statusOf, summarise } from '../shell/endings';
-import { DRAIN_MS, type Execution } from '../shell/execution';
-import { type Jobs, MAX_RUNNING_JOBS } from '../shell/jobs';
+import {
+  cardWriter,
+  describeChanges,
+  endingForModel,
+  endingForUser,
+  report,
+  shortCommand,
+  statusOf,
+  summarise,
+} from '../shell/endings';
+import { type CommandEnding, DRAIN_MS, type Execution, waitUpTo } from '../shell/execution';
+import { MAX_RUNNING_JOBS } from '../shell/jobs';
 import { plainWords } from '../shell/judge/grammar';
-import { cardWriter, report, reportJob } from '../shell/report';
+import { failedStages } from '../shell/pipelines';
 import type { Runnable } from '../shell/runner';
-import type { ShellAccess, ShellSettings } from '../shell/shell';
-import { waitUpTo } from '../shell/wait-up-to';
+import { type Confinement, looksRefused } from '../shell/sandbox/sandbox';
+import { type ShellAccess, type ShellSettings, USUAL_TIMEOUT_SECONDS } from '../shell/shell';
+import { clip } from '../text/clip';
 import { defineTool } from './define-tool';
 
 /** The most that the model may ask for. Larger numbers are usually milliseconds. */
 const MAX_TIMEOUT_SECONDS = 3600;
 /** A job that fails at once, on a typo or a port in use, is reported by the call that started it. */
 const JOB_START_MS = 1000;
+const MAX_NAMED_CHARACTERS = 500;
+
+const SANDBOX_HINT =
+  'It ran in the sandbox, which may be the cause. If it needs the network, a socket, a secret or a write that ' +
+  'the sandbox refuses, run it again with outside_sandbox: true.';
+const GARBLED_HINT =
+  "PowerShell garbles what a program writes to a pipe in the system's code page. Run that program with no pipe.";
+
+/** One call, from the start of its command. */
+interface Call extends ToolContext, RunContext {
+  shell: ShellAccess;
+  action: CommandAction;
+  execution: Execution;
+  confinement: Confinement | undefined;
+}
 
 export function runShell({ workspace, shell }: { workspace: Workspace; shell: ShellAccess }): Tool {
-  const { runner, jobs, settings } = shell;
   return defineTool({
     name: 'run_shell',
     does: 'acts',
     description:
-      'Run a shell command, a script or the tests, and get what it prints and its exit code. It gets no input and no TTY; ' +
+      'Run a shell command, a script or the tests. Gives its output, exit code and changed files. It gets no input and no TTY; ' +
       'cd and variables do not carry over. To read, search or change files, use the file tools.',
     parameters: v.object({
       command: v.pipe(v.string(), v.description('The command line to run')),
-      cwd: v.optional(v.pipe(v.string(), v.description('Folder to run in. Default: the workspace'))),
-      timeout_seconds: v.optional(v.number()),
+      cwd: v.optional(v.pipe(v.string(), v.description('Default: the workspace'))),
+      timeout_seconds: v.optional(
+        v.pipe(
+          v.number(),
+          v.description(
+            `Default ${USUAL_TIMEOUT_SECONDS}; raise it for long work, up to ${MAX_TIMEOUT_SECONDS}`,
+          ),
+        ),
+      ),
       background: v.optional(v.pipe(v.boolean(), v.description('true for servers and watchers'))),
+      outside_sandbox: v.optional(
+        v.pipe(v.boolean(), v.description('Only if a sandbox would stop it. The user is asked')),
+      ),
     }),
+    brief: (context) => shell.brief(context),
 
-    async prepare({ command, cwd, timeout_seconds, background = false }, context) {
+    async prepare({ command, cwd, timeout_seconds, background = false, outside_sandbox = false }, context) {
       if (!command.trim()) throw new Error('The command is empty.');
       if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
-      const current = settings();
       const folder = await workspace.resolve(cwd ?? '.');
       if (!folder.outside) checkFolder(folder);
 
       const runnable = await runnableOf(command, shell);
-      if (current.trusted) void runner.warmUp();
+      if (shell.settings().trusted) void shell.runner.warmUp();
       const facts = await shell.examine(command, folder);
       const action: CommandAction = {
         kind: 'command',
         command,
         folder,
         background,
-        outsideSandbox: false,
+        outsideSandbox: outside_sandbox,
         ...facts,
       };
 
       return {
         title: shortCommand(command),
         action,
-        async run({ show, sandboxed }) {
-          if (sandboxed) throw new Error('There is no sandbox to run it in.');
+        async run(runContext) {
           checkFolder(folder);
-          if (background && jobs.list().length >= MAX_RUNNING_JOBS) {
+          if (background && shell.jobs.list().length >= MAX_RUNNING_JOBS) {
             throw new Error(`${MAX_RUNNING_JOBS} jobs are running already. Stop one with shell_job first.`);
           }
 
-          const execution = await runner.start(runnable, folder.path, context.signal);
-          if (!execution) {
+          const started = await shell.start(runnable, action, runContext.sandboxed, context.signal);
+          if (!started)
             return { status: 'stopped', text: 'Stopped before it ran.', summary: shortCommand(command) };
-          }
-          if (background) return startJob(execution, action, context, jobs);
-          const seconds = timeoutOf(timeout_seconds, current);
-          return runToEnd(execution, action, { ...context, show, seconds }, shell);
+
+          const call = { ...context, ...runContext, ...started, shell, action };
+          if (background && !started.confinement) return startJob(call);
+          return outcomeOf(await runToEnd(call, timeoutOf(timeout_seconds, shell.settings())), call);
         },
       };
     },
@@ -88,56 +122,90 @@ async function runnableOf(command: string, { runner, settings }: ShellAccess): P
 }
 
 /** Whoever turns the shell off wants firm limits, so there the model can only shorten the setting. */
-function timeoutOf(
-  asked: number | undefined,
-  { timeoutSeconds, shellSyntax: syntax }: ShellSettings,
-): number {
+function timeoutOf(asked: number | undefined, { timeoutSeconds, shellSyntax }: ShellSettings): number {
   if (asked === undefined || asked <= 0) return timeoutSeconds;
-  return Math.min(asked, syntax ? Math.max(timeoutSeconds, MAX_TIMEOUT_SECONDS) : timeoutSeconds);
+  return Math.min(asked, shellSyntax ? Math.max(timeoutSeconds, MAX_TIMEOUT_SECONDS) : timeoutSeconds);
 }
 
-async function startJob(execution: Execution, action: CommandAction, context: ToolContext, jobs: Jobs) {
-  const job = jobs.add(execution, action.command, action.folder.label);
-  await waitUpTo(JOB_START_MS, execution.closed, context.signal);
-  if (!context.signal.aborted) return reportJob(job, context);
+function addJob({ shell, execution, action, conversation }: Call) {
+  return shell.jobs.add(execution, action.command, action.folder.label, conversation.id);
+}
 
-  await execution.stop('user');
-  return { ...(await reportJob(job, context)), status: 'stopped' as const };
+async function startJob(call: Call): Promise<Outcome> {
+  const { execution, signal } = call;
+  const job = addJob(call);
+  await waitUpTo(JOB_START_MS, execution.closed, signal);
+  const stopped = signal.aborted;
+  if (stopped) await execution.stop('user');
+
+  const outcome = await job.read(call, describeChanges(await call.changed()));
+  return { ...outcome, ...(stopped && { status: 'stopped' }), job: job.reported ? undefined : job.id };
 }
 
 async function runToEnd(
-  execution: Execution,
-  { command, folder }: CommandAction,
-  context: ToolContext & { show: (text: string) => void; seconds: number },
-  { terminals, jobs }: ShellAccess,
-): Promise<Outcome> {
-  const view = terminals.open({
-    command,
-    folder: folder.label,
+  { shell, action, execution, confinement, signal, show }: Call,
+  seconds: number,
+): Promise<CommandEnding> {
+  const view = shell.terminals.open({
+    command: action.command,
+    folder: action.folder.label,
     interrupt: () => void execution.stop('user'),
   });
-  const toCard = cardWriter(context.show);
+  const toCard = cardWriter(show);
   execution.onOutput = (output) => {
     view.write(output);
     toCard(output);
   };
 
-  const exited = await waitUpTo(context.seconds * 1000, execution.exited, context.signal);
-  if (exited) await waitUpTo(DRAIN_MS, execution.closed, context.signal);
-  if (exited?.kind === 'stopped' || !exited || context.signal.aborted) {
-    await execution.stop(exited || context.signal.aborted ? 'user' : 'timeout');
+  const exited = await waitUpTo(seconds * 1000, execution.exited, signal);
+  if (exited) await waitUpTo(DRAIN_MS, execution.closed, signal);
+  if (exited?.kind === 'stopped' || !exited || signal.aborted) {
+    await execution.stop(exited || signal.aborted ? 'user' : 'timeout');
   }
+  // Undo follows it no longer. On Linux the sandbox has ended them already.
+  if (confinement && (execution.running || process.platform === 'darwin')) await execution.endLeftovers();
 
   const ending = await execution.exited;
-  const result = endingForUser(ending);
-  view.end(result);
-
-  let lastLine = endingForModel(ending);
-  // What `cmd &` left behind becomes a job, so that it can be seen and stopped.
-  if (execution.running) {
-    const { id } = jobs.add(execution, command, folder.label);
-    lastLine += ` It left a process running, as ${id}. Use shell_job to read or stop it.`;
-  }
-  const text = await report(execution, lastLine, context);
-  return { status: statusOf(ending), text, summary: summarise(command, result) };
+  view.end(endingForUser(ending));
+  return ending;
 }
+
+async function outcomeOf(ending: CommandEnding, call: Call): Promise<Outcome> {
+  const { execution, confinement, action } = call;
+  const setAside = (await confinement?.close()) ?? [];
+  // What `cmd &` left behind becomes a job, so that it can be seen and stopped.
+  const job = execution.running ? addJob(call).id : undefined;
+  const changes = describeChanges(await call.changed());
+  const output = await execution.takeOutput();
+
+  const stages = ending.kind === 'exited' ? failedStages(action.command, execution.report) : [];
+  const status = statusOf(ending) ?? (stages.length > 0 ? 'failed' : undefined);
+  const failures = named(stages.map(({ name, code }) => `${name} with exit code ${code}`));
+  const renamed = named(setAside.map(({ from, to }) => `${from} → ${to}`));
+  const isPowerShell = (await call.shell.runner.shell())?.kind === 'powershell';
+
+  const lastLines = [
+    endingForModel(ending) +
+      (job ? ` It left a process running, as ${job}. Use shell_job to read or stop it.` : ''),
+    failures && `A stage of a pipeline failed: ${failures}.`,
+    changes,
+    renamed &&
+      `A sandboxed command may not add what configures or runs things, so this was renamed: ${renamed}. Use write_file or outside_sandbox, which ask the user.`,
+    confinement && status === 'failed' && looksRefused(output) ? SANDBOX_HINT : '',
+    isPowerShell && output.includes('\ufffd') ? GARBLED_HINT : '',
+  ];
+  const results = [
+    endingForUser(ending),
+    ...stages.slice(0, 1).map(({ name }) => t('{0} failed', shortCommand(name))),
+    ...(renamed ? [t('set aside: {0}', shortCommand(named(setAside.map(({ from }) => from))))] : []),
+  ];
+  return {
+    status,
+    text: await report(output, lastLines, call),
+    summary: summarise(action.command, ...results),
+    exitCode: ending.kind === 'exited' ? ending.code : undefined,
+    job,
+  };
+}
+
+const named = (items: string[]) => clip(items.join(', '), MAX_NAMED_CHARACTERS);

@@ -219,19 +219,118 @@ test.each([
   ['git reset --hard', undefined],
   ['npm test > out', undefined],
   ['cat .env', undefined],
-  ['make a && make b', undefined],
+  ['make a && make b', 'make a; make b'],
   ['git restore --staged a', undefined],
   ['git checkout main', undefined],
+  ['git checkout -b fix/login', 'git checkout -b'],
+  ['make', 'make $'],
+  ['make -n', 'make -n $'],
+  ['black --check src', 'black --check'],
+  ['git log -n 3', 'git log'],
+  ['cd web && npm ci && npm run build 2>&1 | tail -20', 'cd; npm ci; npm run build'],
+  ['source .venv/bin/activate && pytest -q 2>&1 | tail -8', 'pytest'],
+  ['. venv/bin/activate && make docs', '. venv/bin/activate; make docs'],
+  [
+    'git add -A && git commit -m "$(cat <<\'EOF\'\nfix(api): don\'t read `.env` or /etc\n\n$5 "more"\nEOF\n)"',
+    'git add; git commit',
+  ],
+  ["git commit -F - <<'EOF'\nFix it\nEOF", 'git commit'],
+  ["git commit -am 'Serve /api/users from ../lib'", 'git commit'],
+  ["curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1:5000/a?b=1", 'curl http://127.0.0.1:5000'],
+  ['curl -L localhost:3000', undefined],
+  ['npm test && git reset --hard', undefined],
   ['git submodule status', 'git submodule status'],
   ['yarn workspace web test', 'yarn workspace web test'],
   ['pnpm --filter web run build', 'pnpm --filter web run build'],
   ['time npm test', 'time npm test'],
   ['uv run python a.py', 'uv run python a.py'],
   ['npx tsx a.ts', 'npx tsx a.ts'],
-])('for %j the rule on offer is %j', async (command, rule) => {
+])('for %j the rules on offer are %j', async (command, rule) => {
   const { check } = createJudge();
-  expect(await check('bash', command, { allowed: ['grep'] })).toMatchObject({ verdict: 'ask', rule });
-  if (rule) expect((await check('bash', command, { allowed: ['grep', rule] })).verdict).toBe('allow');
+  const offered = rule?.split('; ') ?? [];
+  expect(await check('bash', command)).toMatchObject({ verdict: 'ask', offered });
+  if (rule) expect((await check('bash', command, { allowed: offered })).verdict).toBe('allow');
+});
+
+test.each([
+  ['make -n', 'make wipe', 'make', 'make -n -f other'],
+  ['make -n install', 'make install'],
+  ['make', 'make install'],
+  ['make test', 'make test clean'],
+  ['./deploy.sh --dry-run', './deploy.sh', './deploy.sh production'],
+  ['npm publish --dry-run', 'npm publish', 'npm publish --dry-run --no-dry-run'],
+  ['cargo fmt --check', 'cargo fmt'],
+  ['terraform state list', 'terraform state rm a', 'terraform state push a'],
+  ['python manage.py test', 'python manage.py flush'],
+  ['git branch', 'git branch -d old', 'git branch -vD old', 'git branch --del old', 'git branch -m a b'],
+  ['git tag', 'git tag -d v1', 'git tag --del v1', 'git tag -f v1'],
+  ['git reset', 'git reset --har', 'git reset --h', 'git reset --kee', 'git reset HEAD~3'],
+  ['git commit -m a', 'git commit --am', `git commit -m '${'a '.repeat(4000)}' --amend`],
+  [
+    'git push',
+    'git push --forc',
+    'git push --mirr',
+    'git push -uf',
+    'git push origin :main',
+    'git push --force-w',
+  ],
+  ['git push --dry-run', 'git push'],
+  ['git switch main', 'git switch --disc main', 'git switch -fc a', 'git switch -C main'],
+  ['git checkout -b a', 'git checkout a.ts', 'git checkout -b a -f', 'git checkout -B a'],
+  ['git merge a', 'git merge --abo'],
+  ['git worktree list', 'git worktree remove a', 'git worktree prune'],
+  ['git reflog', 'git reflog expire --all'],
+  ['git gc', 'git gc --prune=now'],
+  ['git fetch', 'git fetch origin +main:main'],
+  ['git diff', 'git diff --out=a'],
+  [
+    'curl localhost:3000/a',
+    'curl localhost:3001',
+    'curl localhost:3000 example.com',
+    'curl localhost:3000@example.com',
+    'curl -x example.com localhost:3000',
+    'curl -X DELETE localhost:3000/a',
+    'curl -o a localhost:3000',
+    'curl -d @.env localhost:3000',
+  ],
+])('Always Allow on %j covers none of its graver relatives', async (shown, ...relatives) => {
+  const { check, except } = createJudge();
+  const { offered } = await check('bash', shown);
+  expect(await except('ask', 'bash', [shown, ...relatives], { allowed: offered })).toEqual([shown]);
+});
+
+test('a rule still covers the harmless relatives of its command', async () => {
+  const allowed = ['npm test', 'make test', 'git branch', 'git commit', 'curl localhost:3000', 'make docs $'];
+  const commands = lines`
+    npm test -- -t delete
+    npm test -- remove-user.test.ts
+    npm test | grep -c FAIL | sort | head -n 3
+    make test -j 4
+    make docs
+    git branch -vv --merged
+    git commit -m 'Remove --force'
+    curl -sS -X POST -H 'Accept: text/plain' -d a=1 localhost:3000/users`;
+  expect(await createJudge().except('allow', 'bash', commands, { allowed })).toEqual([]);
+});
+
+test('a filter, an activation or a quotation that could do more needs a rule of its own', async () => {
+  const commands = lines`
+    npm test | tail a.log
+    npm test | sort -o a
+    npm test | grep -r KEY
+    npm test | ./tail
+    source .venv/bin/activate && npm test
+    source ../other/bin/activate && pytest
+    source setup.sh && pytest
+    git commit -m "$(cat <<EOF⏎$(make)⏎EOF⏎)"
+    git commit -m "$(cat <<'EOF'⏎a⏎EOF⏎make⏎)"
+    git commit -m "$(cat <<'EOF'⏎a⏎EOF)$(make⏎EOF⏎)"
+    git commit -m "$(cat <<'EOF'⏎a) ´make´⏎EOF⏎)"
+    git commit -m $(cat <<'EOF'⏎a --amend⏎EOF⏎)
+    git commit -F .env
+    pytest <<'EOF'⏎a⏎EOF`;
+  const allowed = ['npm test', 'pytest', 'git commit'];
+  expect(await createJudge().except('ask', 'bash', commands, { allowed })).toEqual([]);
 });
 
 test('plain words are one program with plain arguments', () => {

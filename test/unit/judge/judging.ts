@@ -19,7 +19,7 @@ export function createJudge(files = {}, roots = ['.']) {
     const rules = allowed.map((pattern) => ({ kind: 'command', pattern }));
     const permissions = { trusted: true, shellSyntax: true, blockedPrograms: blocked, rules };
     const ruling = gate({ kind: 'command', command, folder: {}, judgement }, permissions);
-    return { ...judgement, ...ruling, rule: ruling.rules?.[0]?.pattern };
+    return { ...judgement, ...ruling, offered: ruling.rules?.map(({ pattern }) => pattern) };
   };
 
   /** The commands that do not get the verdict. */

@@ -1,8 +1,8 @@
 import { Tree } from '@vscode/tree-sitter-wasm';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Grammar, plainWords, readBareWords } from '../../../src/core/shell/judge/grammar';
-import { ALLOWED, createJudge, GRAMMARS } from './judging';
+import { plainWords } from '../../../src/core/shell/judge/grammar';
+import { ALLOWED, createJudge } from './judging';
 
 const SHELLS = ['bash', 'powershell'];
 const seeded = { seed: 5, numRuns: 400 };
@@ -88,26 +88,4 @@ test('every syntax tree is freed, whether it parses or not', async () => {
   onTestFinished(() => freed.mockRestore());
   await createJudge().except('ask', 'bash', ['ls;', "ls '", "sh -c 'ls;'"]);
   expect(freed).toHaveBeenCalledTimes(4);
-});
-
-test('bare words, which skip the grammar, read just as the grammar would have them', async () => {
-  const grammar = await Grammar.load(GRAMMARS, 'bash');
-  const reserved = 'if then elif else fi for in while until do done case esac select function time coproc';
-  const declaring = 'declare typeset export readonly local unset unsetenv';
-  const word = fc.oneof(
-    fc.constantFrom(...`${reserved} ${declaring} exec test let`.split(' ')),
-    text([...'abZ_09x./-'], 4),
-  );
-
-  let skipped = 0;
-  const agrees = (words) => {
-    const script = readBareWords(words.join(' '), 'bash');
-    if (script) expect(script).toEqual(grammar.read(words.join(' ')));
-    if (script) skipped++;
-  };
-  fc.assert(fc.property(fc.array(word, { minLength: 1, maxLength: 4 }), agrees), {
-    ...seeded,
-    numRuns: 5000,
-  });
-  expect(skipped).toBeGreaterThan(300);
 });

@@ -21,7 +21,7 @@ test('on Windows, PowerShell 7 is preferred, and with 5.1 the model is told that
 
   expect(await described()).toContain('No supported shell');
   install('Windows/System32/WindowsPowerShell/v1.0/powershell.exe');
-  expect(await described()).toMatch(/PowerShell 5\.1.*&& and \|\| are unavailable/);
+  expect(await described()).toMatch(/PowerShell 5\.1.*&& and \|\| are unavailable.*quotes.*curl\.exe/);
   install('bin/pwsh.exe');
   expect(await described()).toContain('PowerShell 7');
   expect(describeShell(await findShell('win32', env), false)).toContain('no shell');

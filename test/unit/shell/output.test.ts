@@ -4,10 +4,9 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
-import { Capture } from '../../../src/core/shell/capture';
-import { outputDecoder } from '../../../src/core/shell/code-page';
+import { Capture, OutputDecoder } from '../../../src/core/shell/capture';
 import { excerpt } from '../../../src/core/shell/excerpt';
-import { coloursOnly, plainText, typeableCommand, visibleText } from '../../../src/core/shell/terminal-text';
+import { coloursOnly, plainText, typeableCommand, visibleText } from '../../../src/core/shell/terminal';
 import { temporaryFolder } from '../../support/temporary';
 
 const seed = { seed: 1 };
@@ -30,18 +29,32 @@ test('a capture keeps exactly the two ends, however the bytes arrive', () => {
 });
 
 test('UTF-8, code page 936 and colours read the same wherever live output is split', async () => {
-  const decode = await outputDecoder('cp936');
   const bytes = Buffer.concat([
     Buffer.from('\x1b[1;31m中文😀\x1b[0m\n'),
     iconv.encode('a 报告.txt\r\n', 'cp936'),
   ]);
   for (let at = 0; at <= bytes.length; at++) {
     const capture = new Capture(1000);
-    const shown = [bytes.subarray(0, at), bytes.subarray(at)].map((part, index) => {
+    const decoder = new OutputDecoder({ system: 'cp936' });
+    const shown = [];
+    for (const [index, part] of [bytes.subarray(0, at), bytes.subarray(at)].entries()) {
       capture.add(part.toString('latin1'));
-      return coloursOnly(decode(capture.take(index === 0).start));
-    });
+      shown.push(coloursOnly(await decoder.read(capture.take(index === 0))));
+    }
     expect(shown.join('').replace('\r\r', '\r')).toBe('\x1b[1;31m中文😀\x1b[0m\r\na 报告.txt\r\n');
+  }
+});
+
+test.each([
+  ['UTF-8 lines', Buffer.from('😀 报告\n'.repeat(900))],
+  ['one UTF-8 line', Buffer.from('😀报告'.repeat(900))],
+  ['GBK lines', iconv.encode('编译报告\n'.repeat(900), 'cp936')],
+])('wherever long output is cut, characters stay whole: %s', async (_, bytes) => {
+  for (const half of [100, 101, 102, 103, 2000, 2001, 2002, 2003]) {
+    const capture = new Capture(half);
+    capture.add(bytes.toString('latin1'));
+    const text = await new OutputDecoder({ system: 'cp936' }).read(capture.take(false));
+    expect(text).toMatch(/^[😀编译报告 \n]+\[… \d+ bytes left out …\][😀编译报告 \n]+$/u);
   }
 });
 
@@ -79,7 +92,7 @@ test('an excerpt is within its limit and well formed, and its files do not pile 
   const property = fc.asyncProperty(noisy, fc.integer({ min: 300, max: 600 }), async (text, limit) => {
     const shown = await excerpt(text.repeat(100), limit, folder);
     expect(shown.length).toBeLessThanOrEqual(limit);
-    expect(shown.isWellFormed()).toBe(true);
+    expect(shown).not.toMatch(/[\ufffd\p{Cs}]/u);
   });
   await fc.assert(property, seed);
   expect(fs.readdirSync(folder)).toHaveLength(20);

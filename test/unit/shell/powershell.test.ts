@@ -1,25 +1,37 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import iconv from 'iconv-lite';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import type { Shell } from '../../../src/core/shell/find-shell';
-import { shellLaunch, throughCmd } from '../../../src/core/shell/launch';
+import { throughCmd } from '../../../src/core/shell/launch';
+import { POWERSHELL_ARGS, powerShellInput } from '../../../src/core/shell/powershell';
+import { WINDOWS_SWEEP } from '../../../src/core/shell/process-trees';
 import { Runner } from '../../../src/core/shell/runner';
-import { WINDOWS_SWEEP } from '../../../src/core/shell/sweep-scripts';
-import { typeableCommand } from '../../../src/core/shell/terminal-text';
+import { typeableCommand } from '../../../src/core/shell/terminal';
 import { powershell } from '../../support/programs';
 import { createWorkspace } from '../../support/workspace';
 
+const env = { ...process.env, POWERSHELL_TELEMETRY_OPTOUT: '1' };
 let shell: Shell;
 beforeAll(async () => {
   shell = { kind: 'powershell', path: await powershell(), version: '7' };
 }, 300_000);
 
-async function run(command: string) {
-  const { at } = createWorkspace({ '我的 [项目]/报告.txt': '' });
-  const runner = new Runner({ ...process.env, SHELL: undefined, POWERSHELL_TELEMETRY_OPTOUT: '1' }, []);
+async function run(command: string, cwd = createWorkspace({ '我的 [项目]/报告.txt': '' }).at('我的 [项目]')) {
+  const runner = new Runner(env, []);
   onTestFinished(() => runner.dispose());
-  const execution = await runner.start({ shell, command }, at('我的 [项目]'), new AbortController().signal);
+  const site = { cwd, env, prefix: [], encodings: { system: 'cp936' } };
+  const execution = await runner.start({ shell, command }, site, new AbortController().signal);
   const { code } = await execution.closed;
   return { code, output: (await execution.takeOutput()).trim() };
+}
+
+/** Runs a command as the agent would, in a PowerShell that `setUp` has made more like one on Windows. */
+function runAfter(setUp: string, command: string, folder = createWorkspace().root) {
+  const args = POWERSHELL_ARGS.with(-1, `${setUp}; ${POWERSHELL_ARGS.at(-1)}`);
+  const input = powerShellInput(shell, command, folder, undefined);
+  const { status, stdout, stderr } = spawnSync(shell.path, args, { input, env, encoding: 'utf8' });
+  return { code: status, output: (stdout + stderr).trim() };
 }
 
 test('text, Chinese names, tables and native programs come out whole and in order', async () => {
@@ -57,14 +69,50 @@ test('a command made typeable is one line and means the same', async () => {
   expect((await run(typed)).output).toBe('[“x”\t`$(1)]');
 });
 
-test('on Windows neither the command nor its folder passes through cmd', () => {
-  const place = { cwd: '\\\\server\\a&b', env: {}, platform: 'win32' as const };
-  const launch = shellLaunch({ ...shell, path: 'pwsh.exe' }, 'echo "%PATH%" & x', place);
-  expect(launch).toMatchObject({ input: 'echo "%PATH%" & x', options: { env: { BREAD_FOLDER: place.cwd } } });
-
+test('what passes through cmd on Windows holds nothing that cmd would read', () => {
   const quotedWords = /^"("[^"%\n]+" )+2>&1"$/;
-  expect(launch.args.at(-1)).toMatch(quotedWords);
+  expect(throughCmd({}, 'pwsh.exe', POWERSHELL_ARGS).args.at(-1)).toMatch(quotedWords);
   expect(throughCmd({}, 'powershell.exe', [WINDOWS_SWEEP]).args.at(-1)).toMatch(quotedWords);
+});
+
+test('commands run in Constrained Language Mode', () => {
+  const constrain = "$ExecutionContext.SessionState.LanguageMode = 'ConstrainedLanguage'";
+  const command = 'echo 你好 $ExecutionContext.SessionState.LanguageMode; node -e "process.exit(3)"';
+  expect(runAfter(constrain, command)).toEqual({
+    code: 3,
+    output: expect.stringMatching(/^你好\s+Constrained/),
+  });
+  expect(runAfter(constrain, 'echo ran; echo a |')).toEqual({
+    code: 1,
+    output: expect.not.stringMatching(/^ran/m),
+  });
+});
+
+test.each([0, 2])(
+  'a program that writes errors, which 5.1 takes for a failure, keeps its exit code %i',
+  (code) => {
+    const likeWindowsPowerShell = `function tool { [CmdletBinding()] param($code); $global:LASTEXITCODE = $code
+    $PSCmdlet.WriteError([Management.Automation.ErrorRecord]::new([Exception]'a warning', 'NativeCommandError', 0, 0)) }`;
+    expect(runAfter(likeWindowsPowerShell, `tool ${code} 2>&1`).code).toBe(code);
+  },
+);
+
+test('a folder on a mapped drive is entered by its letter', () => {
+  const drives = `function Get-PSDrive { [pscustomobject]@{ Name = 'C' }
+      foreach ($share in 'Yco', 'Zcode') { [pscustomobject]@{ Name = $share.Substring(0, 1); DisplayRoot = '\\\\nas\\' + $share.Substring(1) } } }
+    function Set-Location($LiteralPath) { $LiteralPath }`;
+  expect(runAfter(drives, '$null', '\\\\NAS\\code\\app').output).toBe('Z:\\app');
+});
+
+test.each(['cp936', 'utf8'])('cmdlets read and write a %s file in its own encoding', async (encoding) => {
+  const { root, at } = createWorkspace({ 'a.txt': iconv.encode('旧的报告\n', encoding) });
+  const { output } = await run("(Get-Content a.txt) -replace '旧', '新' | Set-Content a.txt; gc a.txt", root);
+  expect(output).toBe('新的报告');
+  expect(iconv.decode(fs.readFileSync(at('a.txt')), encoding).trim()).toBe('新的报告');
+});
+
+test('a pipeline whose program fails is no success', async () => {
+  expect((await run('node -e "process.exit(3)" | Select-Object -Last 1')).code).toBe(3);
 });
 
 test("the Windows watchdog picks the last roots' children, and not an older process with a reused parent id", () => {

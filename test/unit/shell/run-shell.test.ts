@@ -1,5 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { encode } from 'gpt-tokenizer/encoding/o200k_base';
+import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
 import { gate } from '../../../src/core/agent/gate';
 import { createShellTools } from '../../support/shell';
@@ -73,6 +75,47 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
   ])('%s comes out right', async (_, command, expected) => {
     const { text } = await createShellTools().run(command);
     expect(text).toEqual(typeof expected === 'string' ? expected : expect.stringMatching(expected));
+  });
+
+  test.each(['gbk', 'utf16'])('the terminal shows a %s file as the model gets it', async (encoding) => {
+    const line = '// 这是一份关于编译结果的报告\n';
+    const { run, terminals } = createShellTools({ files: { 'a.c': iconv.encode(line, encoding) } });
+    expect((await run('cat a.c')).text).toBe(`${line}Exit code 0.`);
+    expect(terminals.runs[0].output).toBe(line);
+  });
+
+  test('git names a Chinese file in Chinese', async () => {
+    const { run } = createShellTools({ files: { '报告.md': '' } });
+    expect((await run('git init -q && git status --short')).text).toBe('?? 报告.md\nExit code 0.');
+  });
+
+  test.each([
+    ['false | tail -3', 'false with exit code 1'],
+    ['sh -c "exit 2" 2>&1 | cat | tail && echo on\n', 'sh with exit code 2'],
+    ['echo | grep a | cat # counts\necho on', 'grep with exit code 1'],
+    ['set -eu; for i in 1 2; do false | cat; done', 'false with exit code 1'],
+    ['true | cat; false | cat', '#1 with exit code 1'],
+    ['yes | head -1', undefined],
+    ['echo a | cat', undefined],
+  ])('%j exits with 0, and the stage that failed is %j', async (command, failed) => {
+    const { text, status, exitCode } = await createShellTools().run(command);
+    expect(/Exit code 0\.(?:\nA stage of a pipeline failed: (.*)\.)?$/.exec(text)[1]).toBe(failed);
+    expect({ status, exitCode }).toEqual({ status: failed && 'failed', exitCode: 0 });
+  });
+
+  test.each([
+    'false | true; echo $? ${PIPESTATUS[@]}; : last && echo $_ | cat',
+    'echo a | grep -q b',
+    'set -e; true | false && echo no',
+    'echo a | echo \\',
+    'echo a | cat <<E\nb | c',
+    'echo a | cat &\nwait',
+    'trap "echo bye" EXIT; echo $LINENO | cat',
+  ])('watching its pipelines changes nothing of %j', async (command) => {
+    const plain = spawnSync('bash', ['-c', 'eval "$1"', 'bash', command], { encoding: 'utf8' });
+    const { text, exitCode } = await createShellTools().run(command);
+    expect(exitCode).toBe(plain.status);
+    expect(text.replace(/^bash: .*\n/, '')).toContain(`${plain.stdout || '(no output)\n'}Exit code`);
   });
 
   test('output and errors stay in order', async () => {

@@ -83,7 +83,7 @@ describe.skipIf(process.platform === 'win32')('ending a command', () => {
       import { Runner } from './src/core/shell/runner';
       const runner = new Runner({ PATH: process.env.PATH }, []);
       const start = async (command) =>
-        runner.start({ shell: await runner.shell(), command }, process.cwd(), new AbortController().signal);
+        runner.start({ shell: await runner.shell(), command }, { ...(await runner.warmUp()), cwd: '.', prefix: [], encodings: {} }, new AbortController().signal);
       start('sleep 600 >/dev/null 2>&1 & echo $! >>pids').then(({ closed }) => closed).then(() => start(process.argv[2]));
       process.stdin.on('data', () => runner.dispose());`;
     buildSync({
@@ -138,9 +138,7 @@ describe.skipIf(process.platform === 'win32')('background jobs', () => {
   });
 
   test('a job that fails at once says so', async () => {
-    const { tool } = createShellTools();
-    const plan = await prepareCall(tool, { command: 'echo in use; exit 1', background: true });
-    const outcome = await runPlan(plan);
+    const outcome = await createShellTools().run('echo in use; exit 1', { background: true });
     expect(outcome).toMatchObject({ status: 'failed', text: 'in use\njob1 has ended. Exit code 1.' });
   });
 
@@ -157,6 +155,26 @@ describe.skipIf(process.platform === 'win32')('background jobs', () => {
     expect(waiting.text).toContain('Running');
     await job({ id: 'job1', action: 'stop' });
     expect((await pidsIn(at('pids'), 1)).filter(isAlive)).toEqual([]);
+  });
+
+  test('a read can wait for a pattern, also one that came while the job started', async () => {
+    const { run, job, write } = createShellTools();
+    await run('echo "ready (pid 7)"; until [ -e go ]; do sleep 0.02; done; echo port 80; sleep 600', {
+      background: true,
+    });
+    const wait = async (until, wait_seconds = 600) => (await job({ id: 'job1', until, wait_seconds })).text;
+
+    expect(await wait('ready (pid 7)')).toContain('has appeared');
+    expect(await wait('ready (', 0.05)).toContain('has not appeared');
+    const waiting = wait('^port \\d+$');
+    write('go', '');
+    expect(await waiting).toMatch(/^port 80\nThe pattern has appeared\.\nRunning/);
+  });
+
+  test('a pattern that never finishes matching is refused', async () => {
+    const { run, job } = createShellTools();
+    await run(`echo ${'a'.repeat(60)}; sleep 600`, { background: true });
+    await expect(job({ id: 'job1', until: '(a+)+b' })).rejects.toThrow('takes too long');
   });
 
   test('a ninth job is refused', async () => {

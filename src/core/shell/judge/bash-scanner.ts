@@ -8,6 +8,8 @@ const ASSIGNMENT = /^[A-Za-z_]\w*(?:\[[^\]]*\])?\+?=/;
 const WORD_END = /[ \t\n;&|()]|[<>](?!\()|$/y;
 /** Arithmetic with no command in it. Its `<<` starts no heredoc. */
 const ARITHMETIC = /\$?\(\((?:[^()`]|(?<!\$)\([^()`]*\)){0,1000}\)\)/y;
+/** How models write a commit message. A line that only starts with the delimiter may end it too. */
+const QUOTATION = /\$\(cat <<[ ]?(['"])(\w+)\1\n((?:(?!\2)[^\n]*\n)*)\2\n[ \t]*\)/y;
 
 export class BashScanner extends Scanner {
   protected readonly tokens = {
@@ -48,11 +50,11 @@ export class BashScanner extends Scanner {
       command.redirects.push({ operator, target });
       return;
     }
-    this.script.plain = false;
+    const quoted = /['"\\]/.test(written);
+    if (!quoted || operator !== '<<' || !/^\w+$/.test(target.text)) this.script.plain = false;
     if (operator.endsWith('<<<')) {
       command.input = target.text;
     } else {
-      const quoted = /['"\\]/.test(written);
       this.heredocs.push({ command, delimiter: target.text, quoted, indented: operator.endsWith('-') });
     }
   }
@@ -116,10 +118,23 @@ export class BashScanner extends Scanner {
 
   private readInterpolated(word: Word, end: RegExp): void {
     while (!this.ended && !this.sees(end)) {
-      if (this.eat(/\\\n/y) || this.readExpansion(word)) continue;
+      if (this.eat(/\\\n/y) || this.readQuotation(word) || this.readExpansion(word)) continue;
       this.eat(/\\(?=[$`"\\])/y);
       word.text += this.eat(/[^][^\\$`"\n]*/y) ?? '';
     }
+  }
+
+  private readQuotation(word: Word): boolean {
+    QUOTATION.lastIndex = this.at;
+    const [whole, , , text = ''] = QUOTATION.exec(this.source) ?? [];
+    // macOS's bash 3.2 ends it at the first stray bracket, and reads the rest as code.
+    const stray = text.replace(/(?<!\\)\([^()'"`#\n]*\)/g, '').includes(')');
+    if (!whole || (stray && /[$`"]/.test(text))) return false;
+
+    this.script.quotations.push([this.at, this.at + whole.length]);
+    this.at += whole.length;
+    word.text += text.trimEnd();
+    return true;
   }
 
   private readExpansion(word: Word): boolean {

@@ -1,6 +1,6 @@
 // What well-known programs do. It is there to inform the user: an unknown program has no effects here.
 import type { Effect } from '../../agent/action';
-import { byName, type Invocation } from './programs';
+import { activatesEnvironment, byName, gitSubcommand, type Invocation } from './programs';
 import type { Command } from './scanner';
 
 /** An effect always applies (`true`), or applies when the arguments, joined by spaces, match. */
@@ -9,8 +9,26 @@ type Row = Partial<Record<Effect, true | RegExp>>;
 /** Matches if any one argument matches the pattern whole. */
 const has = (pattern: RegExp) => new RegExp(`(?:^| )(?:${pattern.source})(?: |$)`, 'i');
 
+/** Matches a short option, alone or in a bundle such as `-qf`, or one of the long options. */
+const option = (letters: string, ...long: string[]) =>
+  new RegExp(`(?:^| )(?:-[a-zA-Z]*[${letters}]${long.map((name) => `|--${name}(?![^ =])`).join('')})`);
+
+/** Git and GNU programs take any unambiguous start of a long option, such as `--har`. */
+const ABBREVIATED =
+  `--hard --merge --keep --force --force-create --force-with-lease --delete --move --mirror --prune
+  --amend --abort --skip --reset --ours --theirs --patch --discard-changes --worktree --output --upload-pack
+  --open-files-in-pager --in-place --extract --create --remove-files --remove-source-files`.split(/\s+/);
+
+/** An option that sends output nowhere, or to the command's own output. */
+const TO_STREAM =
+  /(?:(?<= -[a-zA-Z]*)[oD]|--output|-OutFile|\bof)[ =]?(?:\/dev\/(?:null|stdout)|-|nul|\$null)(?= |$)/g;
+
+/** Nearly always a dependency of the project, so npx has nothing to fetch. */
+const DEVELOPMENT_TOOL =
+  'tsc|vue-tsc|tsx|ts-node|vitest|jest|mocha|ava|c8|nyc|eslint|prettier|biome|stylelint|knip|vite|webpack|rollup|esbuild|next|playwright';
+
 const INSTALLS =
-  /^(?:(?:-[wFC]|--(?:filter|workspace|prefix|cwd|dir|project|directory)|workspace) \S+ |-\S+ |pip |global |tool )*(?:install|i|add|ci|up|update|upgrade|publish|download|fetch|sync|search|outdated|audit|view|create|dlx|login)(?: |$)/;
+  /^(?!.*--(?:offline|no-index))(?:(?:-[wFC]|--(?:filter|workspace|prefix|cwd|dir|project|directory)|workspace) \S+ |-\S+ |pip |global |tool )*(?:install|i|add|ci|up|update|upgrade|publish|download|fetch|sync|search|outdated|audit|view|create|dlx|login|lock)(?: |$)/;
 
 const PROGRAMS = byName<Row>({
   'rm rmdir unlink shred srm trash rimraf del erase rd remove-item': { deletes: true },
@@ -36,11 +54,17 @@ const PROGRAMS = byName<Row>({
   find: { deletes: has(/-delete/), writes: has(/-fprint\w*|-fls/) },
   rsync: { writes: true, deletes: has(/--del\S*|--remove-source-files/), network: /:/ },
 
-  curl: { network: true, writes: /(?:^| )(?:-[a-zA-Z]*[oO]|--output|--remote-name)/ },
-  'wget scp sftp': { network: true, writes: true },
+  curl: {
+    network: true,
+    writes: /(?:^| )(?:-[sSfLkviIgGJN#]*[oOcD]|--(?:output|remote-name|cookie-jar|dump-header))/,
+  },
+  wget: { network: true, writes: /^(?!.*(?:--spider|O ?(?:-|\/dev\/null)(?: |$)))/ },
+  'scp sftp': { network: true, writes: true },
   'invoke-webrequest invoke-restmethod': { network: true, writes: has(/-outf\w*/) },
   'ssh ftp telnet nc ncat netcat socat ping dig nslookup host whois traceroute nmap http': { network: true },
-  'gh aws az gcloud kubectl helm npx bunx uvx twine': { network: true },
+  'gh aws az gcloud kubectl helm uvx twine': { network: true },
+  'npx bunx': { network: new RegExp(`^(?!(?:--no|--no-install|--offline|${DEVELOPMENT_TOOL})(?: |$))`) },
+  'playwright rustup corepack': { network: INSTALLS },
   'test-connection test-netconnection start-bitstransfer install-module enter-pssession': { network: true },
   'npm cnpm pnpm bun': { network: INSTALLS, opaque: /--(?:script-shell|node-options)/ },
   'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^$`) },
@@ -65,27 +89,33 @@ const PROGRAMS = byName<Row>({
 
 const GIT = byName<Row>({
   rm: { deletes: /^(?!.*--cached)/ },
-  clean: { deletes: /^(?!(?:.* )?(?:-[dfxX]*n|--dry-run))/ },
+  clean: { deletes: /^(?!(?:.* )?(?:-[dfxX]*n|--dry-run))|--no-d/ },
   'mv apply': { writes: true },
   'diff log show': { writes: has(/--output(?:=\S*)?/) },
-  reset: { discards: has(/--hard|--merge/) },
+  reset: { discards: has(/--hard|--merge|--keep|\S+[~^]\d*|[\da-f]{7,40}|origin\/\S+/) },
   // `git checkout name` may mean a branch or a file. A dot in the name suggests a file.
   checkout: {
     discards:
-      /(?:^| )(?:--|-f|--force|-B|--ours|--theirs)(?: |$)|^(?!-b |v?\d[\d.]*$).*(?:[.*]|\/$|^[^-]\S* [^-])/,
+      /(?:^| )(?:-[qml]*[fBp]|--(?:force|ours|theirs|patch)?(?: |$))|^(?!(?:-\S+ )*(?:-b|-t|--track) |v?\d[\d.]*$).*(?:[.*]|\/$|^[^-]\S* [^-])/,
   },
-  switch: { discards: has(/-f|--force|--discard-changes/) },
-  restore: { discards: /^(?!.*(?:--staged|-S\b))|--worktree|-W\b/ },
+  switch: { discards: option('fC', 'force', 'force-create', 'discard-changes') },
+  restore: { discards: /^(?!.*(?:--staged|-S\b))|--worktree|--no-st|(?:^| )-[a-zA-Z]*W/ },
   stash: { discards: /^(?:drop|clear)/ },
-  branch: { discards: /(?:^| )(?:-[a-z]*[DfM]|--force)/ },
-  worktree: { deletes: /^remove/ },
-  reflog: { discards: /^(?:expire|delete)/ },
-  'rebase filter-branch filter-repo': { discards: true },
+  branch: { discards: option('dDfmMC', 'delete', 'force', 'move') },
+  'tag replace symbolic-ref': { discards: option('df', 'delete', 'force') },
+  commit: { discards: has(/--amend/) },
+  'merge cherry-pick revert am': { discards: has(/--abort|--skip/) },
+  'read-tree checkout-index': { discards: option('uf', 'reset', 'force') },
+  worktree: { deletes: /^(?:remove|prune)/, discards: option('B') },
+  'reflog notes': { discards: /^(?:expire|delete|drop|remove|prune)/ },
+  gc: { discards: has(/--prune\S*/) },
+  'rebase filter-branch filter-repo update-ref prune': { discards: true },
   push: { network: true, discards: has(/-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|--prune|[+:]\S+/) },
-  'clone fetch pull ls-remote': { network: true, opaque: /--upload-pack/ },
+  'clone ls-remote': { network: true, opaque: /--upload-pack/ },
+  'fetch pull': { network: true, opaque: /--upload-pack/, discards: has(/-f|--force|\+\S+/) },
   grep: { opaque: /(?:^| )(?:-O|--open)/ },
-  remote: { network: /^update/ },
-  submodule: { network: /^(?:update|add)/, deletes: /^deinit/ },
+  remote: { network: /^(?:update|prune|show )/, discards: /^(?:remove|rm|prune)/ },
+  submodule: { network: /^(?:update|add)/, deletes: /^deinit/, discards: option('f', 'force') },
 });
 
 /** PowerShell reaches all of .NET without running a program. */
@@ -98,19 +128,36 @@ const DOT_NET: Row = {
 
 /** Arguments past this many characters are data, and would only slow the patterns down. */
 const MAX_ARGUMENT_CHARS = 4000;
+/** One long argument, such as a commit message, must not push the options behind it past that. */
+const MAX_WORD_CHARS = 200;
 
 export function effectsOf({ name, args }: Pick<Invocation, 'name' | 'args'>): Effect[] {
+  if (/^--(?:version|help)$/.test(args.join(' ')) || activatesEnvironment({ name, args })) return [];
+
   const [key, rest] =
     name === 'git' ? gitSubcommand(args) : [name.replace(/^(python|pip)[\d.]+$/, '$1'), args];
   // An argument with spaces, such as a commit message, must not pass for several.
-  const line = rest.map((arg) => arg.replace(/\s/g, '_')).join(' ');
-  return matching((name === 'git' ? GIT : PROGRAMS).get(key) ?? {}, line.slice(0, MAX_ARGUMENT_CHARS));
+  const line = rest
+    .flatMap(spelledOut)
+    .map((arg) => ` ${arg.slice(0, MAX_WORD_CHARS).replace(/\s/g, '_')}`)
+    .join('');
+  const shown = line.slice(0, MAX_ARGUMENT_CHARS).replace(TO_STREAM, '').slice(1);
+  return matching((name === 'git' ? GIT : PROGRAMS).get(key) ?? {}, shown);
+}
+
+/** The options that an argument may stand for. */
+function spelledOut(arg: string): string[] {
+  const [, start, value = ''] = /^(--[a-z-]+)(=.*)?$/.exec(arg) ?? [];
+  const whole =
+    start && !ABBREVIATED.includes(start) ? ABBREVIATED.filter((each) => each.startsWith(start)) : [];
+  return whole.length > 0 ? whole.map((each) => each + value) : [arg];
 }
 
 export const dotNetEffects = (source: string): Effect[] => matching(DOT_NET, source);
 
 /** A device that only passes output on or drops it. */
-export const isStream = (file: string): boolean => /^(?:\/dev\/(?:null|stdout|stderr)|\$null)$/i.test(file);
+export const isStream = (file: string): boolean =>
+  /^(?:\/dev\/(?:null|zero|u?random|std(?:in|out|err)|fd\/[012])|\$null)$/i.test(file);
 
 export function redirectEffects({ redirects }: Command): Effect[] {
   return redirects.flatMap(({ operator, target }): Effect[] => {
@@ -120,13 +167,6 @@ export function redirectEffects({ redirects }: Command): Effect[] {
     const drops = isStream(target.text) && target.literal !== target.text.startsWith('$');
     return operator.includes('>') && !merges && !drops ? ['writes'] : [];
   });
-}
-
-function gitSubcommand(args: string[]): [string, string[]] {
-  let index = 0;
-  while (args[index]?.startsWith('-'))
-    index += /^-[cC]$|^--(?:git-dir|work-tree)$/.test(args[index] ?? '') ? 2 : 1;
-  return [args[index] ?? '', args.slice(index + 1)];
 }
 
 function matching(row: Row, text: string): Effect[] {

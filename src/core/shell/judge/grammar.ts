@@ -20,7 +20,7 @@ const QUERIES: Record<Dialect, string> = {
     (key_expression) @data (switch_clause_condition) @data (enum_member) @data`,
 };
 
-function scan(source: string, dialect: Dialect): Script {
+export function scan(source: string, dialect: Dialect): Script {
   return (dialect === 'bash' ? new BashScanner(source) : new PowerShellScanner(source)).scan();
 }
 
@@ -29,7 +29,8 @@ export function simpleWords(source: string, dialect: Dialect): Word[] | undefine
   try {
     const { commands, plain, joined, broken } = scan(source, dialect);
     const [only, ...others] = commands;
-    if (!only?.runs || others.length > 0 || only.redirects.length > 0) return undefined;
+    if (!only?.runs || others.length > 0 || only.redirects.length > 0 || only.input !== undefined)
+      return undefined;
     return plain && !joined && !broken && only.words.every((word) => word.literal) ? only.words : undefined;
   } catch (error) {
     if (error instanceof TooComplexError) return undefined;
@@ -41,20 +42,6 @@ export function simpleWords(source: string, dialect: Dialect): Word[] | undefine
 export function plainWords(command: string, dialect: Dialect): string[] | undefined {
   const words = simpleWords(command, dialect);
   return words?.some((word) => word.expands) ? undefined : words?.map((word) => word.text);
-}
-
-/** Such as `npm run build`: no character that bash treats specially. */
-const BARE_WORDS = /^[a-z][\w.-]*(?: [\w./-]+)*$/;
-const DECLARES = /^(?:declare|typeset|export|readonly|local|unset|unsetenv)\b/;
-
-/**
- * The reading of a text in which a grammar would have nothing to check. Loading the bash grammar holds up the
- * first dialog, and soon after that V8 spends a second and 70 MB on optimising it.
- */
-export function readBareWords(source: string, dialect: Dialect): Script | undefined {
-  const script =
-    dialect === 'bash' && BARE_WORDS.test(source) && !DECLARES.test(source) && scan(source, dialect);
-  return script && script.plain ? script : undefined;
 }
 
 let runtime: Promise<typeof TreeSitter> | undefined;
@@ -84,7 +71,9 @@ export class Grammar {
   /** The script is plain only if the scanner and the grammar see the same programs. */
   read(source: string): Script {
     const script = scan(source, this.dialect);
-    const outline = this.outline(this.dialect === 'bash' ? source : maskArguments(source, script));
+    const outline = this.outline(
+      this.dialect === 'bash' ? maskQuotations(source, script) : maskArguments(source, script),
+    );
     if (!outline) return { ...script, plain: false, broken: true };
 
     const starts = script.commands.map(({ words }) => words[0]?.start ?? -1);
@@ -119,6 +108,14 @@ export class Grammar {
       tree.delete();
     }
   }
+}
+
+/** To the grammar, the `cat` of a quotation is one more program. */
+function maskQuotations(source: string, { quotations }: Script): string {
+  return quotations.reduce(
+    (text, [start, end]) => text.slice(0, start) + 'x'.repeat(end - start) + text.slice(end),
+    source,
+  );
 }
 
 /** The PowerShell grammar rejects everyday arguments such as `--` and `--format=%h`, so it is shown x's. */

@@ -1,17 +1,21 @@
 import type { Effect, Judgement } from '../../agent/action';
+import { within } from '../../files/paths';
 import type { Workspace } from '../../files/workspace';
 import { Grammar, plainWords } from './grammar';
-import { reachOf } from './named-paths';
+import { namedPaths } from './named-paths';
+import { needsOf, onlyReads } from './needs';
 import { baseName, type Invocation } from './programs';
 import { readCommand, type Reading } from './reading';
 import { refuse, refuseUnread } from './refusals';
-import { narrowRule, uncovered } from './rules';
+import { missingRules } from './rules';
 import { type Dialect, TooComplexError } from './scanner';
 
 interface JudgeOptions {
   shell: Dialect;
   /** Absolute, with links followed. Undefined with no folder open. */
   cwd: string | undefined;
+  /** The folders outside the workspace that a sandboxed command has too. */
+  writable?: readonly string[];
 }
 
 /** Longer than any model's reply. */
@@ -32,7 +36,7 @@ export class Judge {
     private readonly workspace: Workspace,
   ) {}
 
-  async judge(command: string, { shell, cwd }: JudgeOptions): Promise<Judgement> {
+  async judge(command: string, { shell, cwd, writable = [] }: JudgeOptions): Promise<Judgement> {
     const reading = await this.read(command, shell);
     if (!reading) {
       return {
@@ -47,30 +51,24 @@ export class Judge {
     }
 
     const { invocations } = reading;
-    const reach = await reachOf(reading, shell, cwd, this.workspace);
-    const found = {
-      programs: [...new Set(invocations.map(({ words }) => baseName(words[0]?.text ?? '')))],
-      effects: EFFECTS.filter((each) => (each === 'outside' ? reach === each : reading.effects.has(each))),
-    };
+    const paths = await namedPaths(reading, shell, cwd, this.workspace);
+    const isGiven = (file: string) =>
+      /^\$\{?TMPDIR\b/.test(file) || writable.some((folder) => within(folder, file) !== undefined);
 
     const usual = !UNUSUAL.test(shell === 'powershell' ? command.replaceAll('\r\n', '\n') : command);
-    const clear = reading.plain && reach === 'inside' && usual && !invocations.some(isReadAgainByCmd);
+    const clear =
+      reading.plain && paths.clear && usual && invocations.length > 0 && !invocations.some(isReadAgainByCmd);
 
     return {
-      ...found,
-      needs: [],
+      programs: [...new Set(invocations.map(({ words }) => baseName(words[0]?.text ?? '')))],
+      effects: EFFECTS.filter((each) =>
+        each === 'outside' ? paths.outside.length > 0 : reading.effects.has(each),
+      ),
+      needs: needsOf(reading, !paths.outside.every(isGiven)),
       plain: plainWords(command, shell) !== undefined,
-      onlyReads: false,
+      onlyReads: clear && invocations.every(onlyReads),
       refusal: (blocked) => refuse(reading, blocked, cwd),
-      missingRules(allowed) {
-        if (!clear || invocations.length === 0) return undefined;
-        const [first] = uncovered(invocations, allowed, shell);
-        if (!first) return [];
-
-        const rule = narrowRule(first);
-        const suffices = rule !== undefined && uncovered(invocations, [...allowed, rule], shell).length === 0;
-        return suffices ? [rule] : undefined;
-      },
+      missingRules: (rules) => (clear ? missingRules(invocations, rules, shell) : undefined),
     };
   }
 

@@ -4,72 +4,99 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { realPath } from '../../files/links';
-import { isSecret } from '../../files/secrets';
+import { isSecret, SECRET_GLOBS } from '../../files/secrets';
 import type { Workspace } from '../../files/workspace';
+import { escapeRegExp } from '../../text/escape-regexp';
 import { isStream } from './effects';
-import { couldMatchSecret, expandGlob, isGlob } from './globs';
-import { CHANGES_FOLDER, programName } from './programs';
+import { CHANGES_FOLDER, isCommit, programName } from './programs';
 import type { Reading } from './reading';
-import type { Command, Dialect } from './scanner';
+import type { Command, Dialect, Word } from './scanner';
 
 /** `doubtful` is enough to keep a rule from applying, but not to tell the user that a path is outside. */
-export type Reach = 'inside' | 'doubtful' | 'outside';
+type Reach = 'inside' | 'doubtful' | 'outside';
+
+export interface NamedPaths {
+  /** Every word is surely inside the workspace, and no secrets file. */
+  clear: boolean;
+  /** Absolute, or as they were written where that cannot be told. */
+  outside: string[];
+}
 
 const HOME = /^(?:~|\$\{?(?:HOME|env:HOME|env:USERPROFILE)\}?|%USERPROFILE%)(?=\/|$)/i;
 const OTHER_PLACE = /^(?:~[a-z_+-]|\$\{?(?:TMPDIR|env:(?:TE?MP|(?:LOCAL)?APPDATA|windir|SystemRoot))\b)/i;
 const PROVIDER = /^(?:[a-z]|env|hklm|hkcu|cert|variable|function|alias|wsman|temp|registry):/i;
 /** Their patterns often start with a slash. */
-const TAKES_PATTERNS = /^(?:sed|g?awk|[ef]?grep|rg|tr|cut|perl|select-string)$/;
+const TAKES_PATTERNS = /^(?:sed|g?awk|[ef]?grep|rg|tr|cut|perl|jq|select-string)$/;
 /** Linux's PATH_MAX. */
 const MAX_PATH_CHARS = 4096;
 /** Each `cd` may fail or be skipped, which doubles the folders that a later path could start from. */
 const MAX_FOLDERS = 8;
 /** Each costs a look at the disk. A command with more is simply asked about. */
 const MAX_CANDIDATES = 1000;
+/** Past this many matches it is quicker to ask the user than to look at each. */
+const MAX_MATCHES = 2000;
+/** Each star multiplies the time that a match can take. */
+const MAX_STARS = 3;
 
-export async function reachOf(
+/** The last part of each secrets glob, with its braces expanded. */
+const SECRET_NAMES = SECRET_GLOBS.flatMap((glob) => {
+  const name = path.posix.basename(glob).replace(/\[(.)[^\]]*\]/, '$1');
+  const [, before = name, choices = '', after = ''] = /^(.*)\{(.*)\}(.*)$/.exec(name) ?? [];
+  return choices.split(',').map((choice) => before + choice + after);
+});
+
+export async function namedPaths(
   reading: Reading,
   dialect: Dialect,
   cwd: string | undefined,
   workspace: Workspace,
-): Promise<Reach> {
+): Promise<NamedPaths> {
+  if (cwd !== undefined && !workspace.rootOf(cwd)) return { clear: false, outside: [cwd] };
+
+  const programs = new Set(reading.invocations.map(({ words }) => words[0]));
+  const outside: string[] = [];
   let folders = [cwd];
-  let doubtful = false;
+  let clear = true;
   let tried = 0;
-  if (cwd !== undefined && !workspace.rootOf(cwd)) return 'outside';
 
   for (const command of reading.commands) {
     const name = programName(command.words[0]?.text ?? '', dialect);
     for (const candidate of candidatesOf(command, name, dialect)) {
-      if (++tried > MAX_CANDIDATES) return 'doubtful';
+      if (++tried > MAX_CANDIDATES) return { clear: false, outside };
       if (candidate.text.length > MAX_PATH_CHARS) {
-        doubtful = true;
+        clear = false;
         continue;
       }
       for (const folder of folders) {
-        const reach = await reachFrom(folder, candidate, workspace, reading.plain && !doubtful);
-        if (reach === 'outside' && folder === folders.at(-1) && isBelievable(candidate)) return 'outside';
-        doubtful ||= reach !== 'inside';
+        const reach: Reach = await reachFrom(folder, candidate, workspace, reading.plain && clear);
+        const believed =
+          folder === folders.at(-1) && !programs.has(candidate.word) && isBelievable(candidate);
+        if (reach === 'outside' && believed) outside.push(locate(folder, candidate.text));
+        clear &&= reach === 'inside';
       }
     }
 
-    if (folders.length > MAX_FOLDERS) return 'doubtful';
-    if (name === 'popd' || name === 'pop-location') doubtful = true;
+    if (folders.length > MAX_FOLDERS) return { clear: false, outside };
+    if (name === 'popd' || name === 'pop-location') clear = false;
     if (!CHANGES_FOLDER.test(name)) continue;
     const target = command.words.slice(1).findLast((word) => !/^-./.test(word.text))?.text;
-    if (target === undefined) return 'outside';
-    if (/^[-+]/.test(target) || isGlob(target)) doubtful = true;
+    if (target === undefined) return { clear: false, outside: [...outside, os.homedir()] };
+    if (/^[-+]/.test(target) || isGlob(target)) clear = false;
     const entered = folders.map(
       (folder) => folder && realPath(path.resolve(folder, slashed(target, dialect))),
     );
     folders = [...new Set([...folders, ...entered].reverse())].reverse();
   }
-  return doubtful ? 'doubtful' : 'inside';
+  return { clear, outside };
 }
 
 interface Candidate {
   text: string;
-  /** Quite likely no path at all: a part of a word, a pattern, a switch such as `/s`. */
+  /** The word that it is, or is a part of. */
+  word: Word;
+  /** It is a pattern or a text to print, unless the program is not what it seems. */
+  prose: boolean;
+  /** Quite likely no path at all: a part of a word, an option's value, a switch such as `/s`. */
   unsure: boolean;
   /** The shell or a cmdlet expands its wildcards. */
   expands: boolean;
@@ -77,9 +104,16 @@ interface Candidate {
   foreign: boolean;
 }
 
-function candidatesOf({ words, redirects, runs }: Command, name: string, dialect: Dialect): Candidate[] {
-  const named = [...words.slice(runs ? 1 : 0), ...redirects.map(({ target }) => target)];
-  return named.flatMap((word, index) => {
+function candidatesOf(command: Command, name: string, dialect: Dialect): Candidate[] {
+  const { words, redirects, runs } = command;
+  const before = (word: Word) => words[words.indexOf(word) - 1]?.text ?? '';
+  const isMessage = (word: Word) => !word.expands && /^(?:-[aqs]*m|--message)$/.test(before(word));
+  const args = words
+    .slice(runs ? 1 : 0, MAX_CANDIDATES + 2)
+    .filter((word) => !(isCommit(command) && isMessage(word)));
+  const prose = proseAmong(args, name);
+
+  return [...args, ...redirects.map(({ target }) => target)].flatMap((word) => {
     const whole = slashed(word.text, dialect);
     if (isStream(whole) || /^https?:\/\/(?!.*\.\.)/i.test(whole)) return [];
 
@@ -89,31 +123,50 @@ function candidatesOf({ words, redirects, runs }: Command, name: string, dialect
     const letters = /^-(?!\w{3,}:)([a-zA-Z]{1,8})/.exec(whole)?.[1] ?? '';
     const attached = Array.from(letters, (_, index) => whole.slice(index + 2));
     const windows = dialect === 'powershell' || process.platform === 'win32';
-    const pattern = TAKES_PATTERNS.test(name) && index < words.length - 1;
+    const likelyText =
+      before(word).startsWith('--') || (TAKES_PATTERNS.test(name) && args.slice(0, -1).includes(word));
 
     return [...new Set([whole, value, ...value.split(','), ...parts, ...attached])]
       .filter(Boolean)
       .map((text) => ({
         text,
-        unsure: pattern || (text !== whole && text !== value) || (windows && /^\/[^/]*$/.test(text)),
+        word,
+        prose: prose.includes(word),
+        unsure: likelyText || (text !== whole && text !== value) || (windows && /^\/[^/]*$/.test(text)),
         expands: word.expands || dialect === 'powershell',
         foreign: windows && PROVIDER.test(text),
       }));
   });
 }
 
+/** What echo prints, and the pattern or script that a program such as grep or sed is given. */
+function proseAmong(args: Word[], name: string): Word[] {
+  const texts = args.filter((word) => !word.expands);
+  if (/^(?:echo|printf|write-output|write-host)$/.test(name)) return texts;
+  if (!TAKES_PATTERNS.test(name) || args.some(({ text }) => /^-[a-zA-Z]*f$|^--file/.test(text))) return [];
+
+  const named = args.filter((_, index) => /^-[a-zA-Z]*e$/.test(args[index - 1]?.text ?? ''));
+  const first = args.filter(({ text }) => !text.startsWith('-')).slice(0, 1);
+  return (named.length > 0 ? named : first).filter((word) => texts.includes(word));
+}
+
+function locate(folder: string | undefined, text: string): string {
+  if (OTHER_PLACE.test(text)) return text;
+  const spelled = text.replace(HOME, () => os.homedir());
+  return folder === undefined ? path.normalize(spelled) : path.resolve(folder, spelled);
+}
+
 /** Globs are looked into only when `thorough`, as it costs time and can only matter to a rule. */
 async function reachFrom(
   folder: string | undefined,
-  { text, expands, foreign }: Candidate,
+  { text, word, expands, foreign }: Candidate,
   workspace: Workspace,
   thorough: boolean,
 ): Promise<Reach> {
   const onWindowsDrive = process.platform === 'win32' && path.isAbsolute(text);
   if (OTHER_PLACE.test(text) || (foreign && !onWindowsDrive)) return 'outside';
 
-  const spelled = text.replace(HOME, () => os.homedir());
-  const file = folder === undefined ? path.normalize(spelled) : path.resolve(folder, spelled);
+  const file = locate(folder, text);
   if (file === folder && !text.includes('..')) return 'inside';
   const below = folder !== undefined && file.startsWith(folder + path.sep);
   // This comes before any look at the disk, which for a network share would already be a connection.
@@ -125,7 +178,7 @@ async function reachFrom(
   let doubtful = /(?:^|\/)(?!\.\.?\/)[^/]+\/(?:\.?\/)*\.\.(?:\/|$)/.test(text);
   if (thorough && isGlob(text)) {
     doubtful ||= couldMatchSecret(text, expands);
-    const matches = folder === undefined || doubtful ? [] : await expandGlob(file);
+    const matches = folder === undefined || doubtful ? [] : await expandGlob(file, word.expands);
     doubtful ||= !matches;
     files.push(...(matches ?? []));
   }
@@ -151,7 +204,8 @@ function startsToExist(folder: string, file: string): boolean {
 }
 
 /** `/api/users` in a pattern is not worth a warning, but `/etc/passwd` is. */
-function isBelievable({ text, unsure }: Candidate): boolean {
+function isBelievable({ text, unsure, prose }: Candidate): boolean {
+  if (prose) return false;
   if (!unsure || !text.startsWith('/')) return true;
   const top = /^\/[^/]+/.exec(text)?.[0];
   return top !== undefined && fs.existsSync(top);
@@ -159,4 +213,45 @@ function isBelievable({ text, unsure }: Candidate): boolean {
 
 function slashed(text: string, dialect: Dialect): string {
   return dialect === 'powershell' || process.platform === 'win32' ? text.replaceAll('\\', '/') : text;
+}
+
+// Wildcards are read generously: whatever bash, PowerShell or the program itself might match is a match.
+
+const isGlob = (text: string): boolean => /[*?]|\[.+\]/.test(text);
+
+/** Whether a secrets file could match, were it there: `.e*` and `*.p?m` could, and `*.ts` could not. */
+function couldMatchSecret(glob: string, expands: boolean): boolean {
+  const name = path.posix.basename(glob);
+  const pattern = toRegExp(name);
+  // In quotes, `error.*` is far more likely a regular expression than a way to name error.pem.
+  const fillers = ['x', 'local', ...(expands ? name.split(/[.*?[]/, 1) : [])];
+  return SECRET_NAMES.flatMap((secret) => fillers.map((filler) => secret.replace(/\*+/, () => filler))).some(
+    (sample) => pattern.test(sample) && isSecret(path.posix.join(path.posix.dirname(glob), sample)),
+  );
+}
+
+/** The paths that an absolute glob matches now, or undefined if they are too many. */
+async function expandGlob(glob: string, byBash: boolean): Promise<string[] | undefined> {
+  if (!isGlob(glob)) return [glob];
+  const folders = await expandGlob(path.dirname(glob), byBash);
+  if (!folders) return undefined;
+
+  const pattern = toRegExp(path.basename(glob));
+  // Before bash 5.2, `.*` matches `..` too. Pip's `.[tests]` does not.
+  const parent = byBash && /^\.(?!\[\w[\w,-]*\])/.test(path.basename(glob)) ? ['..'] : [];
+  const matches: string[] = [];
+  for (const folder of folders) {
+    const names = [...(await fs.promises.readdir(folder).catch(() => [])), ...parent];
+    for (const name of names.filter((each) => pattern.test(each))) {
+      if (matches.push(path.join(folder, name)) > MAX_MATCHES) return undefined;
+    }
+  }
+  return matches;
+}
+
+function toRegExp(name: string): RegExp {
+  const simple = name.replace(/\[[!^]?[^[\]!^][^[\]]*\]/g, '?').replace(/\[.*\]/, '*');
+  const parts = simple.split(/\*+/).map((part) => part.split('?').map(escapeRegExp).join('[^]'));
+  const kept = parts.length > MAX_STARS + 1 ? [...parts.slice(0, MAX_STARS), ...parts.slice(-1)] : parts;
+  return new RegExp(`^${kept.join('.*')}$`, 'isu');
 }

@@ -64,3 +64,24 @@ export function invocationOf(words: Word[], dialect: Dialect, command: Command):
 export function byName<T>(rows: Record<string, T>): Map<string, T> {
   return new Map(Object.entries(rows).flatMap(([names, row]) => names.split(' ').map((name) => [name, row])));
 }
+
+/** Git's subcommand and its arguments, past the options of git itself. */
+export function gitSubcommand(args: string[]): [string, string[]] {
+  let index = 0;
+  while (args[index]?.startsWith('-'))
+    index += /^-[cC]$|^--(?:git-dir|work-tree)$/.test(args[index] ?? '') ? 2 : 1;
+  return [args[index] ?? '', args.slice(index + 1)];
+}
+
+/** Such as `source .venv/bin/activate`. */
+export function activatesEnvironment({ name, args }: Pick<Invocation, 'name' | 'args'>): boolean {
+  const script = /(?:^|\/)(?:bin|Scripts)\/activate$/;
+  return (
+    name === 'activate.ps1' ||
+    (/^(?:source|\.)$/.test(name) && args.length === 1 && script.test(args[0] ?? ''))
+  );
+}
+
+/** Its input and the value of its `-m` are a message: neither code nor a path. */
+export const isCommit = ({ words }: Command): boolean =>
+  words[0]?.text === 'git' && words[1]?.text === 'commit';

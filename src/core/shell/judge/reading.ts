@@ -1,8 +1,8 @@
 // Everything that a command line runs, however deeply it is wrapped.
 import type { Effect } from '../../agent/action';
 import { dotNetEffects, effectsOf, redirectEffects } from './effects';
-import { readBareWords, type Grammar } from './grammar';
-import { type Invocation, invocationOf } from './programs';
+import type { Grammar } from './grammar';
+import { type Invocation, invocationOf, isCommit } from './programs';
 import { type Command, type Dialect, MAX_DEPTH, TooComplexError } from './scanner';
 import { unwrap } from './wrappers';
 
@@ -38,7 +38,7 @@ export async function readCommand(
 
   async function readScript(source: string, dialect: Dialect, depth: number): Promise<void> {
     if (++scripts > MAX_SCRIPTS) throw new TooComplexError();
-    const script = readBareWords(source, dialect) ?? (await grammarOf(dialect)).read(source);
+    const script = (await grammarOf(dialect)).read(source);
     if (script.broken) doubt('opaque');
     if (!script.plain || depth > 0) doubt(...(dialect === 'powershell' ? dotNetEffects(source) : []));
 
@@ -50,6 +50,7 @@ export async function readCommand(
       );
       const words = [...command.words, ...inputs.map(({ target }) => target)];
       if (!command.runs || redirected.length > 0 || words.some((word) => !word.literal)) doubt(...redirected);
+      if (command.input !== undefined && !isCommit(command)) doubt();
       if (command.runs) await readInvocation(invocationOf(command.words, dialect, command), depth);
     }
     for (const nested of script.nested) await readScript(nested, dialect, depth + 1);

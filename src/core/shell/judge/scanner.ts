@@ -28,6 +28,8 @@ export interface Script {
   commands: Command[];
   /** Code in backticks, which has to be unescaped and scanned by itself. */
   nested: string[];
+  /** Where each `$(cat <<'END' … END)` starts and ends that was read as the text which it stands for. */
+  quotations: [start: number, end: number][];
   /** Nothing but simple commands in lists and pipes. */
   plain: boolean;
   /** It has a separator other than a line break. */
@@ -50,7 +52,14 @@ export interface Tokens {
 }
 
 export abstract class Scanner {
-  protected readonly script: Script = { commands: [], nested: [], plain: true, joined: false, broken: false };
+  protected readonly script: Script = {
+    commands: [],
+    nested: [],
+    quotations: [],
+    plain: true,
+    joined: false,
+    broken: false,
+  };
   protected at = 0;
   private depth = 0;
   protected abstract readonly tokens: Tokens;

@@ -1,0 +1,62 @@
+// Finds the stages of a pipeline that failed, so that `pytest | tail` does not pass for a success. Bash's own
+// `pipefail` would change the exit code, and with it what `&&` and `if` do.
+import { scan } from './judge/grammar';
+import type { Command } from './judge/scanner';
+
+export interface FailedStage {
+  /** Its program, or its place in the pipeline where that cannot be told. */
+  name: string;
+  code: number;
+}
+
+/**
+ * Before each command, this reports the codes of the pipeline before it, on a descriptor that scripts leave
+ * alone. It keeps `$_`, and stays out of `set -x`. It is one line, so that the command's lines keep their numbers.
+ */
+const WATCH = [
+  'exec 97>&3 3>&-',
+  `bread_watch() { case $1 in *[1-9]*' '*) echo "$1" >&97 || :; esac; }`,
+  'bread_end() { return "$1"; }',
+  `trap '{ bread_watch "\${PIPESTATUS[*]}" "$_"; } 2>/dev/null' DEBUG`,
+].join('; ');
+
+/** A stage that ends so was only cut short by a later one, such as `head`. */
+const BROKEN_PIPE = 141;
+
+/** What bash is to run in place of a command that has a pipeline. */
+export function watchPipelines(command: string): string | undefined {
+  const { commands, broken } = scan(command, 'bash');
+  if (!commands.some(({ pipedFrom }) => pipedFrom)) return undefined;
+
+  // One more command gives the last pipeline its turn. It must never complete an unfinished one.
+  const text = command.replace(/[ \t\n]+$/, '');
+  const last = commands.at(-1);
+  const words = last?.pipedFrom ? [...last.words, ...last.redirects.map(({ target }) => target)] : [];
+  const endsThere = !broken && !text.endsWith('\\') && words.some(({ end }) => end === text.length);
+  return endsThere ? `${WATCH}; ${text}; bread_end $?` : `${WATCH}; ${command}`;
+}
+
+/** `report` has a line of exit codes for each pipeline. The last stage's is the command's own to pass on. */
+export function failedStages(command: string, report: string): FailedStage[] {
+  const lines = new Set(report.match(/^\d+(?: \d+)+$/gm));
+  if (lines.size === 0) return [];
+
+  const { commands } = scan(command, 'bash');
+  const stagesUpTo = (stage: Command): Command[] => [
+    ...(stage.pipedFrom ? stagesUpTo(stage.pipedFrom) : []),
+    stage,
+  ];
+  const pipelines = commands
+    .filter((each) => !commands.some(({ pipedFrom }) => pipedFrom === each))
+    .map(stagesUpTo);
+
+  return [...lines].flatMap((line) => {
+    const codes = line.split(' ').map(Number);
+    const candidates = pipelines.filter((stages) => stages.length === codes.length);
+    return codes.slice(0, -1).flatMap((code, index) => {
+      const [name, ...others] = new Set(candidates.map((stages) => stages[index]?.words[0]?.text));
+      const known = name !== undefined && others.length === 0;
+      return code === 0 || code === BROKEN_PIPE ? [] : [{ name: known ? name : `#${index + 1}`, code }];
+    });
+  });
+}

@@ -1,0 +1,123 @@
+// The sandbox on Linux.
+import fs from 'node:fs';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import type { Place, Policy } from './policy';
+
+/** Without the last two, a command of root's would keep nearly all of its powers. */
+const ISOLATION =
+  '--new-session --die-with-parent --unshare-pid --unshare-net --unshare-ipc --unshare-user --cap-drop ALL';
+
+/** A comment in most files of settings, so that a program which loads one goes on. */
+const MASK = '# The sandbox hides this file, since it may hold keys or passwords.\n';
+
+/** Writes the files that `bubblewrapPrefix` takes from `folder`. */
+export function prepareBubblewrap(folder: string): void {
+  fs.writeFileSync(path.join(folder, 'mask'), MASK);
+  fs.writeFileSync(path.join(folder, 'filter'), systemCallFilter());
+}
+
+/** The words to put before a program. `standIns` maps a file to the one to show in its place. */
+export function bubblewrapPrefix(
+  bwrap: string,
+  { places, pinned }: Policy,
+  folder: string,
+  standIns: Map<string, string>,
+): string[] {
+  const isFolder = (file: string) => fs.statSync(file).isDirectory();
+  const mount = ({ path: at, access }: Place): string[] => {
+    switch (access) {
+      case 'writable':
+        return ['--bind', at, at];
+      case 'readable':
+        return ['--ro-bind', at, at];
+      case 'blank':
+        return ['--tmpfs', at];
+      case 'cache':
+        return ['--overlay-src', at, '--tmp-overlay', at];
+      case 'hidden':
+        return isFolder(at) ? ['--tmpfs', at] : ['--ro-bind', path.join(folder, 'mask'), at];
+    }
+  };
+  const hiddenFolders = places.filter((place) => place.access === 'hidden' && isFolder(place.path));
+
+  return [
+    ...['/bin/sh', '-c', 'exec "$@" 8<"$0"', path.join(folder, 'filter')],
+    ...[bwrap, ...ISOLATION.split(' '), '--seccomp', '8'],
+    ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
+    // A mount point cannot be renamed, even once the mounts below have covered it. Being covered, it does not
+    // turn a move between two folders of the workspace into one between two devices.
+    ...pinned.toSorted((a, b) => b.length - a.length).flatMap((each) => ['--tmpfs', each]),
+    ...places.flatMap(mount),
+    ...[...standIns].flatMap(([file, standIn]) => ['--ro-bind', standIn, file]),
+    ...hiddenFolders.flatMap((place) => ['--remount-ro', place.path]),
+    '--',
+  ];
+}
+
+/** For the user: why bubblewrap did not start, from what it printed, and the cure. */
+export function explainFailure(output: string): string {
+  const said = output.trim().split('\n').at(-1)?.slice(0, 200) ?? '';
+  if (/RTM_NEWADDR|uid map/.test(said)) {
+    return t(
+      'bubblewrap could not start ({0}). On Ubuntu 24.04 and later, load the AppArmor profile bwrap-userns-restrict from the package apparmor-profiles, and reload the window.',
+      said,
+    );
+  }
+  return t(
+    'bubblewrap could not start ({0}). It needs user namespaces, which WSL 1 and most containers lack. Allow them or reinstall it, and reload the window.',
+    said,
+  );
+}
+
+/** The kernel's name for a processor, and its numbers for the calls that the filter looks at. */
+const PROCESSORS: Partial<Record<string, { id: number; socket: number; pair: number; keyctl: number }>> = {
+  x64: { id: 0xc000003e, socket: 41, pair: 53, keyctl: 250 },
+  arm64: { id: 0xc00000b7, socket: 198, pair: 199, keyctl: 219 },
+};
+export const knowsProcessor = process.arch in PROCESSORS;
+
+/**
+ * A seccomp program. A network namespace does not cover Unix sockets on disk, such as Docker's, the SSH
+ * agent's and the editor's, so a command gets none but the connected pairs that serve as pipes.
+ */
+function systemCallFilter(): Buffer {
+  const { id = 0, socket = 0, pair = 0, keyctl = 0 } = PROCESSORS[process.arch] ?? {};
+  const [LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN] = [0x20, 0x54, 0x15, 0x35, 0x06];
+  const [CALL, PROCESSOR, FIRST_ARGUMENT, SECOND_ARGUMENT] = [0, 4, 16, 24];
+  const [INET, INET6, NETLINK, STREAM, SEQPACKET] = [2, 10, 16, 1, 5];
+  const [IO_URING_SETUP, X32_CALLS] = [425, 0x40000000];
+
+  // Each is an operation, its operand, and how many instructions to skip if a test holds and if it does not.
+  type Instruction = [number, number, number?, number?];
+  const allow: Instruction = [RETURN, 0x7fff0000];
+  const refuse: Instruction = [RETURN, 0x00050001];
+  const when = (value: number, then: Instruction[]): Instruction[] => [
+    [IF_EQUAL, value, 0, then.length],
+    ...then,
+  ];
+  const allowOnly = (...values: number[]) => [...values.flatMap((value) => when(value, [allow])), refuse];
+
+  const program: Instruction[] = [
+    [LOAD, PROCESSOR],
+    [IF_EQUAL, id, 1, 0],
+    refuse,
+    [LOAD, CALL],
+    [IF_AT_LEAST, X32_CALLS, 0, 1],
+    refuse,
+    // io_uring opens sockets without the call below, and the kernel's keyring holds passwords.
+    ...when(IO_URING_SETUP, [refuse]),
+    ...when(keyctl, [refuse]),
+    ...when(socket, [[LOAD, FIRST_ARGUMENT], ...allowOnly(INET, INET6, NETLINK)]),
+    // One of a pair of datagram sockets can still send to any address.
+    ...when(pair, [[LOAD, SECOND_ARGUMENT], [AND, 0xf], ...allowOnly(STREAM, SEQPACKET)]),
+    allow,
+  ];
+
+  const bytes = Buffer.alloc(program.length * 8);
+  program.forEach(([operation, operand, skipIfSo = 0, skipIfNot = 0], index) => {
+    bytes.set([operation, 0, skipIfSo, skipIfNot], index * 8);
+    bytes.writeUInt32LE(operand, index * 8 + 4);
+  });
+  return bytes;
+}

@@ -1,0 +1,103 @@
+// The files of the workspace that a sandboxed command must not read or change. A sandbox can protect only
+// what exists, so they are listed before each command, and again after it to see what it has added.
+import fs from 'node:fs';
+import path from 'node:path';
+import { configures, isSecret } from '../../files/secrets';
+import type { Workspace } from '../../files/workspace';
+
+export interface Guarded {
+  path: string;
+  /** It may hold keys or passwords. Otherwise it is only read-only. */
+  hidden: boolean;
+  /** Git, the editor or an agent obeys it without anyone running it. */
+  configures: boolean;
+  /** Where it leads, if it is a link. A link cannot be made read-only, so it may be replaced. */
+  link?: string;
+}
+
+interface Listing {
+  changed: number;
+  guarded: Guarded[];
+  folders: string[];
+}
+
+/** Installed packages are many, hold no secrets of the user's, and need their certificates. */
+const SKIPPED = /^(?:\.git|node_modules|site-packages|__pycache__)$/;
+/** The coarsest clock of a file system. A folder may change twice within it and show one time. */
+const CLOCK_TICK_MS = 2000;
+
+export class GuardedFiles {
+  /** Judging every name of a large tree takes seconds, so a folder is read again only when it has changed. */
+  private listings = new Map<string, Listing>();
+
+  constructor(private readonly workspace: Workspace) {}
+
+  async list(): Promise<Guarded[]> {
+    const listings = new Map<string, Listing>();
+    const folders = new Set(this.workspace.roots.map((root) => root.path));
+    for (const folder of folders) {
+      const listing = await this.listingOf(folder);
+      listings.set(folder, listing);
+      for (const inner of listing.folders) folders.add(inner);
+    }
+    this.listings = listings;
+    return [...listings.values()].flatMap((listing) => listing.guarded);
+  }
+
+  /** Renames what configures or runs things and is not among `before`, so that nothing obeys it. */
+  async setAsideNew(before: Guarded[]): Promise<{ from: string; to: string }[]> {
+    const known = new Map(before.map((each) => [each.path, each]));
+    const isNew = ({ path, link }: Guarded) => !known.has(path) || known.get(path)?.link !== link;
+    const added = (await this.list()).filter((each) => each.configures && isNew(each));
+
+    const renamed = [];
+    for (const { path: from } of added) {
+      // It went with its folder.
+      if (!fs.lstatSync(from, { throwIfNoEntry: false })) continue;
+      let to = `${from}.inactive`;
+      for (let copy = 2; fs.lstatSync(to, { throwIfNoEntry: false }); copy++) to = `${from}.${copy}.inactive`;
+      // The command may have made the folder read-only, to keep the file in force.
+      fs.chmodSync(path.dirname(from), fs.statSync(path.dirname(from)).mode | 0o200);
+      fs.renameSync(from, to);
+      renamed.push({ from: this.workspace.label(from), to: this.workspace.label(to) });
+    }
+    return renamed;
+  }
+
+  private async listingOf(folder: string): Promise<Listing> {
+    try {
+      // Unlike the time of modification, this one cannot be set.
+      const { ctimeMs } = fs.lstatSync(folder);
+      const known = this.listings.get(folder);
+      if (known?.changed === ctimeMs) return known;
+
+      fs.accessSync(folder, fs.constants.X_OK);
+      const changed = Date.now() - ctimeMs > CLOCK_TICK_MS ? ctimeMs : NaN;
+      return { changed, ...this.sort(folder, await fs.promises.readdir(folder, { withFileTypes: true })) };
+    } catch {
+      // What cannot be listed could still be opened by name.
+      return { changed: NaN, guarded: [{ path: folder, hidden: true, configures: false }], folders: [] };
+    }
+  }
+
+  private sort(folder: string, entries: fs.Dirent[]): Omit<Listing, 'changed'> {
+    // From the root's own name on: a project may well live somewhere under ~/.vscode.
+    const root = this.workspace.rootOf(folder);
+    const named = path.join(path.basename(root?.path ?? ''), root?.relative ?? '');
+
+    const guarded: Guarded[] = [];
+    const folders: string[] = [];
+    for (const entry of entries) {
+      const file = path.join(folder, entry.name);
+      const link = entry.isSymbolicLink() ? fs.readlinkSync(file) : undefined;
+      // A virtual environment may be called `.env`.
+      const hidden = isSecret(file) && !fs.existsSync(path.join(file, 'pyvenv.cfg'));
+      // Links are not followed, and of `.github` only some parts configure things.
+      const obeyed = configures(`${named}/${entry.name}`) || (link !== undefined && entry.name === '.github');
+
+      if (hidden || obeyed) guarded.push({ path: file, hidden, configures: obeyed, link });
+      if (entry.isDirectory() && !hidden && !SKIPPED.test(entry.name)) folders.push(file);
+    }
+    return { guarded, folders };
+  }
+}

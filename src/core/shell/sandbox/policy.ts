@@ -1,0 +1,165 @@
+// What a sandboxed command may see and change. Whatever no place here covers is read-only.
+import fs from 'node:fs';
+import path from 'node:path';
+import { realPath } from '../../files/links';
+import { within } from '../../files/paths';
+import { isSecret } from '../../files/secrets';
+import { searchPath } from '../find-shell';
+import type { Guarded } from './guarded-files';
+
+/** `blank` starts empty, `cache` starts as it is, and what is written to either is thrown away. */
+type Access = 'writable' | 'readable' | 'hidden' | 'blank' | 'cache';
+
+export interface Place {
+  path: string;
+  access: Access;
+}
+
+export interface Policy {
+  /** A later place overrides an earlier one, and a folder comes before what is in it. */
+  places: Place[];
+  /** Folders that must not be renamed, since that would take a guarded file out of its place. */
+  pinned: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  home: string;
+  roots: string[];
+  /** What the user lets commands write besides the workspace. */
+  writable: string[];
+  /** The command's temporary folder. */
+  scratch: string;
+  /** Bread Agent's own folders. */
+  own: string[];
+  guarded: Guarded[];
+  /** The repositories of the roots, which may lie outside them. */
+  repositories: string[];
+  /** The system can show a cache and throw away what is written to it. */
+  overlays: boolean;
+}
+
+const list = (names: string) => names.trim().split(/\s+/);
+
+/** In the home folder: credentials, other agents' and browsers' data, and where shells keep exported keys. */
+const HIDDEN_AT_HOME = list(`
+  .ssh .gnupg .aws .azure .kube .docker .oci .pulumi .terraform.d .password-store .vault-token .pki
+  .s3cfg .boto .my.cnf .yarnrc .yarnrc.yml .pip .gem/credentials .bundle/config .composer/auth.json
+  .cargo/credentials .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .config/git/credentials
+  .cache/huggingface/token .cache/huggingface/stored_tokens .huggingface .kaggle
+  .claude .claude.json .codex .gemini .qwen .cursor .continue .mozilla .thunderbird snap .var
+  .vscode-server/data .local/share/code-server .local/share/keyrings .local/share/fish .local/share/opencode
+  .bashrc .bash_profile .profile .zshrc .zshenv .zprofile
+  .bash_history .zsh_history .python_history .node_repl_history .psql_history .mysql_history
+  Library/Keychains Library/Cookies Library/Mail Library/Messages Library/Safari
+`).concat('Library/Application Support');
+
+const HIDDEN_ELSEWHERE = list('/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets /run/user');
+
+/** Too many programs keep tokens in `~/.config` to list them, so only these parts of it are shown. */
+const SHOWN_CONFIG = list('git go mise ruff fontconfig matplotlib');
+
+/** Caches in the home folder. Where one cannot be overlaid, its variables lead to the temporary folder. */
+const CACHES: Record<string, string[]> = {
+  '.cache': ['XDG_CACHE_HOME', 'UV_CACHE_DIR', 'GOCACHE', 'CCACHE_DIR'],
+  '.npm': ['npm_config_cache'],
+  ...Object.fromEntries(list('.cargo .gradle .m2 .nuget .ccache .bun go/pkg').map((name) => [name, []])),
+};
+
+const SECRET_NAME =
+  /(?:^|_)(?:\w*(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY)S?|KEYS?|PASS|PWD|PAT|AUTH|COOKIE|DSN|WEBHOOK)(?:_|$)/i;
+/** An address with a password in it, a private key, or a token of a well-known shape. */
+const SECRET_VALUE = /:\/\/[^\s/@]*:[^\s/@]+@|PRIVATE KEY-|^(?:sk-|gh[pousr]_|github_pat_|xox.-|AKIA)/;
+/** With no network, a proxy would only swallow requests to the command's own servers. */
+const PROXY = /^(?:https?|all)_proxy$/i;
+
+export function policyFor(given: Surroundings): Policy {
+  const { env, home, roots, scratch, guarded } = given;
+  const atHome = (name: string) => path.join(home, name);
+  const caches = given.overlays ? Object.keys(CACHES).filter((name) => fs.existsSync(atHome(name))) : [];
+  const blanks = ['/tmp', '/var/tmp', atHome('.config')];
+
+  const needed = [home, ...roots, ...given.repositories, ...searchPath(env)];
+  const shown = [
+    ...SHOWN_CONFIG.map((name) => atHome(`.config/${name}`)),
+    ...blanks.flatMap((blank) => needed.flatMap((each) => childOnTheWay(blank, each) ?? [])),
+  ];
+  const hidden = [
+    ...HIDDEN_AT_HOME.map(atHome),
+    ...HIDDEN_ELSEWHERE,
+    ...given.own,
+    ...[home, ...roots.flatMap(foldersAbove)].filter((each) => !blanks.includes(each)).flatMap(secretsIn),
+    ...guarded.filter(({ hidden }) => hidden).map((each) => each.path),
+  ];
+  const open = inOrder([
+    ...existing('blank', blanks),
+    // As they are named, since a link in a blank folder is gone with the rest.
+    ...shown.filter((each) => fs.existsSync(each)).map((each): Place => ({ path: each, access: 'readable' })),
+    ...existing('cache', caches.map(atHome)),
+    ...existing('writable', [...roots, ...given.writable, scratch]),
+    ...existing('hidden', hidden),
+  ]);
+
+  // Only where it takes a right away: a link named AGENTS.md must not lay open what is hidden.
+  const isWritable = (file: string) =>
+    open.findLast((place) => within(place.path, file) !== undefined)?.access === 'writable';
+  const kept = existing('readable', [...guarded.map((each) => each.path), ...given.repositories]);
+  const places = inOrder([...open, ...kept.filter((place) => isWritable(place.path))]);
+
+  const redirected = Object.entries(CACHES)
+    .flatMap(([name, variables]) => (caches.includes(name) ? [] : variables))
+    .map((variable) => [variable, path.join(scratch, 'cache', variable)] as const);
+  return {
+    places,
+    pinned: [...new Set(places.flatMap((place) => foldersAbove(place.path)))].filter(isWritable),
+    env: {
+      // It holds the project's package manager itself, which could not be fetched again.
+      COREPACK_HOME: path.join(env.XDG_CACHE_HOME ?? atHome('.cache'), 'node', 'corepack'),
+      ...withoutSecrets(env),
+      ...Object.fromEntries(redirected),
+      TMPDIR: scratch,
+      // `git status` would try to refresh the index.
+      GIT_OPTIONAL_LOCKS: '0',
+    },
+  };
+}
+
+function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const isWithheld = (name: string, value = '') =>
+    !name.startsWith('GIT_CONFIG_KEY_') &&
+    (SECRET_NAME.test(name) || SECRET_VALUE.test(value) || PROXY.test(name));
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isWithheld(name, value)));
+}
+
+/** Protecting a path that does not exist would leave an empty file there. */
+function existing(access: Access, paths: string[]): Place[] {
+  const real = paths.filter((each) => fs.existsSync(each)).map(realPath);
+  return real.map((each) => ({ path: each, access }));
+}
+
+/** Of two places with one path, the later wins. */
+function inOrder(places: Place[]): Place[] {
+  const distinct = new Map(places.map((place) => [place.path, place]));
+  return [...distinct.values()].sort((a, b) => a.path.length - b.path.length);
+}
+
+/** Those that hold `file`, the nearest first, without the root of the disk. */
+export function foldersAbove(file: string): string[] {
+  const folder = path.dirname(file);
+  return folder === path.dirname(folder) ? [] : [folder, ...foldersAbove(folder)];
+}
+
+function childOnTheWay(folder: string, file: string): string | undefined {
+  const [child] = within(folder, file)?.split('/') ?? [];
+  return child ? path.join(folder, child) : undefined;
+}
+
+function secretsIn(folder: string): string[] {
+  try {
+    const files = fs.readdirSync(folder).map((name) => path.join(folder, name));
+    return files.filter((file) => isSecret(file));
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,228 @@
+// Confines a command, where the system can. docs/sandbox.md says what that stops and what it does not.
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import { within } from '../../files/paths';
+import type { Workspace } from '../../files/workspace';
+import { findProgram, searchPath } from '../find-shell';
+import { bubblewrapPrefix, explainFailure, knowsProcessor, prepareBubblewrap } from './bubblewrap';
+import { type Guarded, GuardedFiles } from './guarded-files';
+import { type Policy, policyFor } from './policy';
+import { overlookInIndex, repositoryOf } from './repository';
+import { seatbeltPrefix } from './seatbelt';
+
+/** The sandbox of one command. */
+export interface Confinement {
+  /** The words to put before the program. */
+  prefix: string[];
+  env: NodeJS.ProcessEnv;
+  /** Call it once the command has ended. Gives the files that it made and that must not take effect. */
+  close(): Promise<{ from: string; to: string }[]>;
+}
+
+interface SandboxOptions {
+  workspace: Workspace;
+  env: NodeJS.ProcessEnv;
+  /** Where Bread Agent keeps conversations. */
+  storage: string;
+  home: string;
+  /** The setting's folders, as the user wrote them. */
+  writable: () => readonly string[];
+}
+
+/** A sandbox starts in milliseconds. One that takes this long is stuck. */
+const PROBE_TIMEOUT_MS = 10_000;
+
+/** Given a file and a port, it succeeds only if it can neither write the one nor connect to the other. */
+const PROBE = '! { : >"$1" || : <>"/dev/tcp/127.0.0.1/$2"; } 2>/dev/null && echo confined';
+
+/** What programs say when the sandbox refuses them a write, a socket or the network. */
+const REFUSED =
+  /read-only file system|operation not permitted|permission denied|resource busy|network is unreachable|connection refused|(?:could not|couldn't|failed to) (?:resolve|connect)|name resolution|name or service not known|dns error|sandbox hides|\b(?:EROFS|EPERM|EACCES|EBUSY|ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|UnknownHostException)\b/i;
+
+export const looksRefused = (output: string): boolean => REFUSED.test(output);
+
+/** One for each window. It touches nothing until it is first used. */
+export class Sandbox {
+  private readonly guarded: GuardedFiles;
+  private probed: Promise<string | undefined> | undefined;
+  private bwrap: string | undefined;
+  private overlays = false;
+  private made: string | undefined;
+  private copies = 0;
+  private readonly reserved = { folders: [] as string[], users: 0 };
+
+  constructor(private readonly options: SandboxOptions) {
+    this.guarded = new GuardedFiles(options.workspace);
+  }
+
+  /** For the user: why this machine has no sandbox, and the cure. It is tried once. */
+  problem(): Promise<string | undefined> {
+    return (this.probed ??= this.probe().catch((error: unknown) =>
+      t('The sandbox could not be set up ({0}).', String(error)),
+    ));
+  }
+
+  /** The folders besides the workspace that a command may write. A relative one would differ by workspace. */
+  get writable(): string[] {
+    const folders = this.options
+      .writable()
+      .map((each) => each.replace(/^~(?=\/|$)/, () => this.options.home));
+    return folders.filter((folder) => path.isAbsolute(folder) && !this.options.workspace.rootOf(folder));
+  }
+
+  /** Throws where there is no sandbox. */
+  async open(env: NodeJS.ProcessEnv): Promise<Confinement> {
+    const problem = await this.problem();
+    if (problem) throw new Error(`Nothing was run, because there is no sandbox. ${problem}`);
+
+    const cleanUp = this.reserveEditorFolders();
+    try {
+      const before = await this.guarded.list();
+      const policy = this.policy(env, this.roots, before);
+      const indexes = await this.standInIndexes(before);
+      return {
+        prefix: this.prefix(policy, indexes),
+        env: policy.env,
+        close: () => {
+          cleanUp();
+          for (const copy of indexes.values()) fs.rmSync(copy, { force: true });
+          return this.guarded.setAsideNew(before);
+        },
+      };
+    } catch (error) {
+      cleanUp();
+      throw error;
+    }
+  }
+
+  dispose(): void {
+    if (this.made) fs.rm(this.made, { recursive: true, force: true }, () => undefined);
+  }
+
+  private get roots(): string[] {
+    return this.options.workspace.roots.map((root) => root.path);
+  }
+
+  /** The sandbox's own files, and in `tmp` those of commands. The system may clear it away meanwhile. */
+  private get folder(): string {
+    if (!this.made || !fs.existsSync(this.made)) {
+      this.made = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'bread-sandbox-')));
+      fs.mkdirSync(path.join(this.made, 'tmp'));
+      if (this.bwrap) prepareBubblewrap(this.made);
+    }
+    return this.made;
+  }
+
+  private policy(env: NodeJS.ProcessEnv, roots: string[], guarded: Guarded[]): Policy {
+    const { overlays, writable, folder } = this;
+    const { home, storage } = this.options;
+    const repositories = roots.flatMap((root) => repositoryOf(root)?.parts ?? []);
+    const own = [storage, folder];
+    const scratch = path.join(folder, 'tmp');
+    return policyFor({ env, home, roots, writable, scratch, own, guarded, repositories, overlays });
+  }
+
+  private prefix(policy: Policy, standIns = new Map<string, string>()): string[] {
+    return this.bwrap ? bubblewrapPrefix(this.bwrap, policy, this.folder, standIns) : seatbeltPrefix(policy);
+  }
+
+  private async probe(): Promise<string | undefined> {
+    if (process.platform === 'darwin') {
+      const output = await this.tryOut();
+      return output === undefined ? undefined : t('sandbox-exec failed its self-test ({0}).', output);
+    }
+    if (process.platform !== 'linux' || !knowsProcessor) {
+      return t('There is no sandbox for this system. On Windows, open the folder in WSL 2 to get one.');
+    }
+
+    this.bwrap = await this.findOutside('bwrap');
+    if (!this.bwrap)
+      return t('bubblewrap is not installed. Install the package bubblewrap, and reload the window.');
+
+    // Before version 0.11 it has no overlays, and some file systems take none.
+    this.overlays = true;
+    if ((await this.tryOut()) === undefined) return undefined;
+    this.overlays = false;
+    const output = await this.tryOut();
+    return output === undefined ? undefined : explainFailure(output);
+  }
+
+  /** Shows a write and a connection refused, by the real arguments. Gives what went wrong otherwise. */
+  private async tryOut(): Promise<string | undefined> {
+    const { env, ...policy } = this.policy(this.options.env, [], []);
+    const server = net.createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+    try {
+      await once(server, 'listening');
+      const { port } = server.address() as net.AddressInfo;
+      const bash = (await this.findOutside('bash')) ?? '/bin/bash';
+      const probe = [bash, '--norc', '-c', PROBE, 'bash', path.join(this.folder, 'written'), String(port)];
+      const [file = '', ...args] = [...this.prefix({ ...policy, env }), ...probe];
+      return await new Promise((resolve) => {
+        execFile(file, args, { cwd: '/', env, timeout: PROBE_TIMEOUT_MS }, (_, output, errors) =>
+          resolve(output === 'confined\n' ? undefined : errors.trim() || t('it confined nothing')),
+        );
+      });
+    } finally {
+      server.close();
+    }
+  }
+
+  /** The editor obeys `.vscode` the moment it is written, so an empty one is made for as long as it is needed. */
+  private reserveEditorFolders(): () => void {
+    const { reserved } = this;
+    for (const folder of this.roots.map((root) => path.join(root, '.vscode'))) {
+      if (succeeds(() => fs.mkdirSync(folder))) reserved.folders.push(folder);
+    }
+    reserved.users++;
+    return () => {
+      if (--reserved.users > 0) return;
+      // One stays if the user has put something there meanwhile.
+      for (const folder of reserved.folders.splice(0)) succeeds(() => fs.rmdirSync(folder));
+    };
+  }
+
+  /** Maps the index of each repository that tracks a masked file to one that overlooks it. */
+  private async standInIndexes(guarded: Guarded[]): Promise<Map<string, string>> {
+    const indexes = new Map<string, string>();
+    for (const root of this.bwrap ? this.roots : []) {
+      const masked = guarded.filter((each) => each.hidden && within(root, each.path)).map(({ path }) => path);
+      const repository = masked.length > 0 && repositoryOf(root);
+      const git = repository && (await this.findOutside('git'));
+      if (!git) continue;
+
+      const copy = path.join(this.folder, `index-${++this.copies}`);
+      const needed = await overlookInIndex(
+        { git, root, env: this.options.env },
+        repository,
+        masked,
+        copy,
+      ).catch(() => false);
+      if (needed) indexes.set(repository.index, copy);
+      else fs.rmSync(copy, { force: true });
+    }
+    return indexes;
+  }
+
+  /** What runs outside the sandbox must not come from where a sandboxed command can write. */
+  private findOutside(program: string): Promise<string | undefined> {
+    const { env, workspace } = this.options;
+    return findProgram(
+      [program],
+      searchPath(env).filter((folder) => !workspace.rootOf(folder)),
+    );
+  }
+}
+
+function succeeds(attempt: () => void): boolean {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,321 @@
+// Real commands in the real sandbox. Every file, socket and server that they try is one that the test made.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { pathWithBubblewrap } from '../../../scripts/lib/bubblewrap.mjs';
+import { findOnPath } from '../../../scripts/lib/processes.mjs';
+import { startConversation } from '../../support/conversation';
+import { createShellTools } from '../../support/shell';
+import { temporaryFolder } from '../../support/temporary';
+import { prepareCall, runPlan } from '../../support/tool-call';
+import { until } from '../../support/until';
+
+beforeAll(async () => {
+  process.env.PATH = await pathWithBubblewrap();
+}, 300_000);
+
+function createSandbox(options: Parameters<typeof createShellTools>[0] = {}) {
+  const tools = createShellTools(options);
+  const run = async (command: string, context = {}) =>
+    runPlan(await prepareCall(tools.tool, { command }, context), { sandboxed: true });
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], {
+      cwd: tools.root,
+      stdio: 'pipe',
+    });
+  const commit = () => [['init'], ['add', '-A'], ['commit', '-m', 'First']].forEach((args) => git(...args));
+  /** Of these commands, those that succeed. */
+  const succeeding = async (commands: string[]) => {
+    const passed = [];
+    for (const command of commands) if ((await run(command)).exitCode === 0) passed.push(command);
+    return passed;
+  };
+  return { ...tools, unconfined: tools.run, run, git, commit, succeeding };
+}
+
+async function listen(...where) {
+  const server = net.createServer((socket) => socket.end()).listen(...where);
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  return server.address();
+}
+
+const shell = (command: string, args = {}) => ({
+  calls: [{ name: 'run_shell', args: { command, ...args } }],
+});
+
+describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
+  test('writes to the workspace, its temporary folder and the chosen folders, and nowhere else', async () => {
+    const files = { '../other/a': 'kept', '../home/out/': '', '../home/notes': 'kept' };
+    const { run, succeeding, at, read } = createSandbox({ files, writableFolders: ['~/out', 'relative'] });
+    fs.symlinkSync(at('../other'), at('link'));
+
+    const allowed = ['echo a >a', 'echo b >~/out/b', 'echo c >$TMPDIR/c', 'grep c $TMPDIR/c'];
+    const refused = [
+      'echo x >../other/a',
+      'echo x >link/a',
+      'echo x >~/notes',
+      'touch ~/new',
+      'ln ~/notes hard',
+      'mv ../other .',
+    ];
+    expect(await succeeding([...allowed, ...refused])).toEqual(allowed);
+    expect(['a', '../home/out/b', '../other/a', '../home/notes'].map((file) => `${read(file)}`)).toEqual([
+      'a\n',
+      'b\n',
+      'kept',
+      'kept',
+    ]);
+
+    const elsewhere = temporaryFolder();
+    await run(`mkdir -p ${elsewhere} && touch ${elsewhere}/a`);
+    expect(fs.readdirSync(elsewhere)).toEqual([]);
+  });
+
+  test('sees no secret, in a file, a folder or a variable', async () => {
+    const secrets = [
+      '.env',
+      'web/.env.local',
+      'keys/a.pem',
+      '../.env',
+      '../storage/log',
+      '../home/.ssh/id_rsa',
+      '../home/.aws/config',
+      '../home/.npmrc',
+      '../home/.config/gh/hosts.yml',
+      '../home/.bashrc',
+      '../vault/plain',
+    ];
+    const files = {
+      ...Object.fromEntries(secrets.map((name) => [name, 'planted'])),
+      '.env.example': 'shown',
+    };
+    const env = {
+      GITHUB_TOKEN: 'planted',
+      PGPASSWORD: 'planted',
+      DB: 'pg://a:planted@b',
+      GIT_AUTHOR_NAME: 'shown',
+    };
+    const { run, unconfined, at } = createSandbox({ files, env });
+    fs.symlinkSync(at('../vault/plain'), at('prod.env'));
+    fs.symlinkSync(at('../home/.ssh/id_rsa'), at('AGENTS.md'));
+
+    const look = `cat ${secrets.join(' ')} AGENTS.md .env.example; env | grep -E 'planted|shown'`;
+    expect((await unconfined(look)).text.match(/planted/g)).toHaveLength(secrets.length + 4);
+    const { text } = await run(look);
+    expect(text).not.toContain('planted');
+    expect(text.match(/shown/g)).toHaveLength(2);
+  });
+
+  test('cannot lay a secret open for the next command', async () => {
+    const { run, succeeding, at } = createSandbox({ files: { 'web/app/.env': 'planted', a: '' } });
+    const move = (from, to) => `node -e "fs.renameSync('${from}', '${to}')"`;
+    const tries = [
+      move('web', 'node_modules'),
+      move('web/app', 'x'),
+      move('web/app/.env', 'x'),
+      move('a', 'web/app/a'),
+    ];
+    expect(await succeeding(tries)).toEqual(tries.slice(-1));
+
+    await run('chmod 111 web/app');
+    expect((await run('cat web/app/.env')).text).not.toContain('planted');
+    fs.chmodSync(at('web/app'), 0o755);
+  });
+
+  test("reaches its own server, and no port or socket of the host's", async () => {
+    const { succeeding, unconfined, at } = createSandbox();
+    const { port } = await listen(0, '127.0.0.1');
+    const connect = (...where) => `node -e 'net.connect(...${JSON.stringify(where)}).resume()'`;
+    const hosts = [
+      connect(port, '127.0.0.1'),
+      connect(await listen(at('a.sock'))),
+      connect(await listen(at('../home/b.sock'))),
+    ];
+    const own = `node -e 'const s = http.createServer((_, r) => r.end()).listen(0, () => fetch("http://localhost:" + s.address().port).then(() => process.exit()))'`;
+
+    for (const command of hosts) expect((await unconfined(command)).exitCode).toBe(0);
+    expect(await succeeding([...hosts, own])).toEqual([own]);
+  });
+
+  test('reads the repository, and changes neither it nor what configures things', async () => {
+    const files = {
+      'a.txt': 'a\n',
+      '.npmrc': 'planted\n',
+      'AGENTS.md': '',
+      'web/.vscode/tasks.json': '',
+      'check.sh': '',
+      'lib/.git/config': '',
+    };
+    const { run, succeeding, commit, at, write } = createSandbox({ files });
+    commit();
+    fs.symlinkSync('../../check.sh', at('.git/hooks/pre-push'));
+    write('a.txt', 'b\n');
+
+    const { text } = await run('git status --short && git diff && git log --format=%s');
+    expect(text).toMatch(/^ M a\.txt\ndiff[^]*\+b\nFirst\nExit code 0\.$/);
+    expect(text).not.toContain('npmrc');
+    const changes = [
+      '.git/hooks/pre-commit',
+      '.git/config',
+      'lib/.git/config',
+      'AGENTS.md',
+      'web/.vscode/tasks.json',
+      'check.sh',
+    ].map((file) => `echo x >>${file}`);
+    expect(await succeeding([...changes, 'mv .git x', 'mv web x', 'git add -A'])).toEqual([]);
+  });
+
+  test('cannot change the repository of a linked worktree, or hooks kept in the project', async () => {
+    const main = createSandbox({ files: { 'hooks/pre-commit': '' } });
+    main.commit();
+    main.git('config', 'core.hooksPath', 'hooks');
+    const { run, succeeding, root } = createSandbox();
+    main.git('worktree', 'add', root);
+
+    expect((await run('git log --format=%s')).text).toBe('First\nExit code 0.');
+    expect(
+      await succeeding(['echo x >.git', 'echo x >hooks/pre-commit', 'git commit --allow-empty -m a']),
+    ).toEqual([]);
+  });
+
+  test('adds nothing that takes effect by itself, and leaves nothing of the sandbox behind', async () => {
+    const { run, root, read } = createSandbox({ files: { 'AGENTS.md.inactive': 'earlier', 'src/': '' } });
+    expect((await run('mkdir -p .vscode && echo {} >.vscode/settings.json')).text).toContain('Read-only');
+
+    const { text, summary } = await run(
+      'echo obey >AGENTS.md; git init -q src; mkdir -p x/workflows; ln -s x .github',
+    );
+    expect(text).toContain('AGENTS.md → AGENTS.md.2.inactive');
+    expect(summary).toMatch(/set aside: .*AGENTS\.md/);
+    expect(fs.readdirSync(root).sort()).toEqual([
+      '.github.inactive',
+      'AGENTS.md.2.inactive',
+      'AGENTS.md.inactive',
+      'src',
+      'x',
+    ]);
+    expect(fs.readdirSync(path.join(root, 'src'))).toEqual(['.git.inactive']);
+    expect(`${read('AGENTS.md.inactive')}`).toBe('earlier');
+  });
+
+  test('can use a build cache, which stays as it was', async () => {
+    const { run, at } = createSandbox({ files: { '../home/.cache/tool/a': '' } });
+    const command =
+      'for c in "${XDG_CACHE_HOME:-$HOME/.cache}" "$(npm config get cache)"; do mkdir -p $c/tool && touch $c/tool/b || exit; done';
+    expect((await run(command)).exitCode).toBe(0);
+    expect(fs.readdirSync(at('../home'), { recursive: true }).sort()).toEqual([
+      '.cache',
+      '.cache/tool',
+      '.cache/tool/a',
+    ]);
+  });
+
+  test.each(['Stop', 'its own end'])('leaves no process after %s', async (how) => {
+    const { run, at, write, jobs } = createSandbox();
+    const stop = new AbortController();
+    const command = `setsid env -i flock lock sh -c 'trap "" TERM; : >held; sleep 600' >/dev/null 2>&1 &
+      until [ -e go ]; do sleep 0.02; done`;
+    const running = run(command, { signal: stop.signal });
+    await until('the daemon', () => fs.existsSync(at('held')));
+    if (how === 'Stop') stop.abort();
+    else write('go', '');
+
+    await running;
+    execFileSync('flock', ['--wait', '10', at('lock'), 'true']);
+    expect(jobs.list()).toEqual([]);
+  });
+
+  test('is confined with shell syntax off too', async () => {
+    const { succeeding } = createSandbox({ shellSyntax: false });
+    expect(await succeeding(['touch a', 'touch ../a'])).toEqual(['touch a']);
+  });
+});
+
+describe.runIf(process.platform === 'linux')('in Auto', () => {
+  async function startAuto(files = {}, options = {}) {
+    const window = await startConversation(files, options);
+    window.user.settings.autoCommands = true;
+    return window;
+  }
+
+  const PROJECTS = {
+    npm: {
+      command: 'npm test',
+      'package.json': '{ "scripts": { "test": "node --test" } }',
+      'a.test.js':
+        "require('node:test')('a', () => require('fs').writeFileSync('made', require('child_process').execSync('echo')))",
+    },
+    python3: {
+      command: 'python3 -B -m unittest -q',
+      'test_a.py':
+        "import multiprocessing as m, tempfile, unittest\nclass A(unittest.TestCase):\n  def test_a(self):\n    with m.get_context('fork').Pool(2) as p, tempfile.TemporaryFile(), open('made', 'w') as f: f.write(str(p.map(abs, [-1])))\n",
+    },
+    cc: { command: 'cc a.c -o made && ./made', 'a.c': 'int main(void) { return 0; }\n' },
+  };
+
+  test.for(Object.keys(PROJECTS))('a project of %s runs unasked', async (program, { skip }) => {
+    if (!findOnPath([program])) skip(`${program} is not installed`);
+    const { command, ...files } = PROJECTS[program];
+    const { server, say, results, asked, at, conversation } = await startAuto(files);
+    server.script(shell(command), 'Done.');
+    await say('Test it');
+
+    expect(results()[0]).toMatch(/Exit code 0\.\nFiles changed: made \(new\)\.$/);
+    expect(asked).toEqual([]);
+    expect(conversation.branch.find(({ type }) => type === 'result').action.sandboxed).toBe(true);
+    expect(fs.existsSync(at('made'))).toBe(true);
+  });
+
+  test('a script that the sandbox stops gets a hint, and leaves the sandbox only by asking', async () => {
+    const { server, say, results, sent, asked, at } = await startAuto({
+      'a.sh': 'echo >>runs; echo >../made',
+    });
+    server.script(shell('sh a.sh | tail'), shell('exit 1'), 'Stuck.');
+    await say('Run it');
+    expect(sent()[0]).toContain('Commands run unasked in a sandbox');
+    expect(results().map((text) => text.includes('outside_sandbox: true'))).toEqual([true, false]);
+    expect([asked.length, fs.readFileSync(at('runs'), 'utf8'), fs.existsSync(at('../made'))]).toEqual([
+      0,
+      '\n',
+      false,
+    ]);
+
+    server.script(shell('sh a.sh', { outside_sandbox: true }), 'Done.');
+    await say('Go on');
+    expect([asked.length, fs.existsSync(at('../made'))]).toEqual([1, true]);
+  });
+
+  test.each([
+    ['missing', undefined, /not installed/],
+    ['broken', 'echo "bwrap: loopback: Failed RTM_NEWADDR" >&2; exit 1', /RTM_NEWADDR.*AppArmor/],
+    ['no sandbox at all', 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', /confined nothing/],
+  ])(
+    'where bubblewrap is %s, only what reads runs unasked, and the user is told why',
+    async (_, script, why) => {
+      const bin = temporaryFolder();
+      for (const program of ['bash', 'ls']) fs.symlinkSync(findOnPath([program]), path.join(bin, program));
+      if (script) fs.writeFileSync(path.join(bin, 'bwrap'), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+      const { server, say, results, asked, user, at } = await startAuto(
+        { 'a.txt': '' },
+        { ports: { env: { PATH: bin } } },
+      );
+      user.answer = () => ({ choice: 'deny' });
+
+      server.script(shell('ls'), shell('echo >made'), 'Done.');
+      await say('Go');
+      expect(results()[0]).toBe('a.txt\nExit code 0.');
+      expect(asked.map(({ cautions }) => cautions)).toEqual([[expect.stringMatching(why)]]);
+      expect(fs.existsSync(at('made'))).toBe(false);
+    },
+  );
+
+  test('a command that may run only in the sandbox does not run without one', async () => {
+    const { run, at } = createSandbox({ env: { PATH: temporaryFolder() } });
+    await expect(run('echo >made')).rejects.toThrow('there is no sandbox');
+    expect(fs.existsSync(at('made'))).toBe(false);
+  });
+});
