@@ -75,7 +75,7 @@ export function createShell(ports: ShellPorts) {
       );
       const project = told?.type === 'note' ? told.text : describeProject(workspace);
       return [
-        ...(project ? [{ topic: 'project', text: project }] : []),
+        ...(project ? [{ topic: 'project', text: project, opening: true }] : []),
         briefBlocked(settings()),
         await briefSandbox(settings(), sandbox),
         ...jobs.news(conversation.id),
@@ -139,7 +139,7 @@ function briefBlocked({ blockedPrograms }: ShellSettings): Briefing {
   const text = names
     ? `Blocked programs: ${names}. Remove files with delete_file.`
     : 'No program is blocked.';
-  return { topic: 'blocked', text, assumed: !names };
+  return { topic: 'blocked', text, assumed: !names, opening: true };
 }
 
 async function briefSandbox(
@@ -156,5 +156,5 @@ async function briefSandbox(
     : 'Commands run unasked in a sandbox. They can write only the workspace and $TMPDIR, not .git or agent and ' +
       'editor settings; secrets are hidden, there is no network, and no process outlives its call. ' +
       'outside_sandbox asks the user to lift that.';
-  return { topic, text, warning };
+  return { topic, text, warning, opening: true };
 }

@@ -271,12 +271,12 @@ describe.runIf(process.platform === 'linux')('in Auto', () => {
   });
 
   test('a script that the sandbox stops gets a hint, and leaves the sandbox only by asking', async () => {
-    const { server, say, results, sent, asked, at } = await startAuto({
+    const { server, say, results, asked, at } = await startAuto({
       'a.sh': 'echo >>runs; echo >../made',
     });
     server.script(shell('sh a.sh | tail'), shell('exit 1'), 'Stuck.');
     await say('Run it');
-    expect(sent()[0]).toContain('Commands run unasked in a sandbox');
+    expect(server.requests[0].messages[0].content).toContain('Commands run unasked in a sandbox');
     expect(results().map((text) => text.includes('outside_sandbox: true'))).toEqual([true, false]);
     expect([asked.length, fs.readFileSync(at('runs'), 'utf8'), fs.existsSync(at('../made'))]).toEqual([
       0,

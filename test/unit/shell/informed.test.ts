@@ -16,15 +16,15 @@ const VIRTUAL = {
 
 describe.skipIf(process.platform === 'win32')('the model', () => {
   test("knows the project's tools and the blocked programs from the first message", async () => {
-    const { server, say, sent, user, write } = await startConversation({ ...VIRTUAL, 'pnpm-lock.yaml': '' });
+    const { server, say, user, write } = await startConversation({ ...VIRTUAL, 'pnpm-lock.yaml': '' });
     user.settings.blockedPrograms = ['rm', 'shred'];
     server.script('One.', 'Two.');
     await say('Hi');
-    const first = sent().join('\n');
+    const first = server.requests[0].messages[0].content;
     expect(first).toMatch(
       /virtual environment \.venv active\. The project uses pnpm\.[^]*Blocked programs: rm, shred\./,
     );
-    expect(server.requests[0].messages[0].content).toContain('time limit here is 30 s');
+    expect(first).toContain('time limit here is 30 s');
 
     write('uv.lock', '');
     await say('Again');
