@@ -71,11 +71,11 @@ export function createShell(ports: ShellPorts) {
     /** What the model should know before it writes a command. */
     async brief({ conversation }: ToolContext): Promise<Briefing[]> {
       const told = conversation.branch.findLast(
-        (entry) => entry.type === 'note' && entry.topic === 'project',
+        (entry) => entry.type === 'note' && entry.topic === 'toolchain',
       );
       const project = told?.type === 'note' ? told.text : describeProject(workspace);
       return [
-        ...(project ? [{ topic: 'project', text: project, opening: true }] : []),
+        ...(project ? [{ topic: 'toolchain', text: project, opening: true }] : []),
         briefBlocked(settings()),
         await briefSandbox(settings(), sandbox),
         ...jobs.news(conversation.id),

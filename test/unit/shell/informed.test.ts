@@ -28,11 +28,9 @@ describe.skipIf(process.platform === 'win32')('the model', () => {
 
     write('uv.lock', '');
     await say('Again');
-    expect(
-      sent()
-        .join('\n')
-        .match(/The project uses.*/g),
-    ).toEqual(['The project uses pnpm.']);
+    expect(JSON.stringify(server.requests[1].messages).match(/The project uses [^.]*/g)).toEqual([
+      'The project uses pnpm',
+    ]);
   });
 
   test('gets the virtual environment in its commands, unless that could pass for git', async () => {
