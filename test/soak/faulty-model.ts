@@ -33,7 +33,7 @@ export function faultyModel(random: Random, currentCount: () => number) {
     () => ({ status: 429, error: 'Rate limit reached', headers: now }),
     () => ({ status: 500, error: 'Internal error', headers: now }),
     () => ({ text: 'Dropped half-w', cut: pick(random, ['close', 'reset'] as const) }),
-    () => ({ text: 'Stalled', hold: true }),
+    () => ({ text: 'Stalled', hold: new Promise((resolve) => setTimeout(resolve, 250)), cut: 'close' }),
     () => ({ ...command('dropped'), cut: 'reset' }),
     () => ({ ...call('run_shell', '{"command": "echo cut-allow >>../ran'), finish: 'length' }),
     () => call('read_file', pick(random, ['{"file_path":', '[]', '{"file_path": 7}', '\ud83d'])),

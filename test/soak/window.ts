@@ -1,14 +1,12 @@
 // One window of the soak: the real core in a process that its parent may kill at any moment. What it sees, it
 // first writes to a file of its own, as a witness.
 import fs from 'node:fs';
-import { parseAddress } from '../../src/core/model/address';
 import { startAgent } from '../support/agent';
 
 const { witness, ...options } = JSON.parse(process.argv[2]);
 const testify = (kind: string, what: string) => fs.appendFileSync(witness, `${kind} ${what}\n`);
 
-const provider = { ...parseAddress(options.baseUrl).provider, stallMs: 250 };
-const { sessions, user } = startAgent({ ...options, provider });
+const { sessions, user } = startAgent(options);
 
 // The command says how it is to be answered. One that is left open waits for Stop or a kill.
 user.answer = ({ action }) => {
