@@ -11,6 +11,7 @@ import { registerChatCommands } from './host/chat/commands';
 import { registerParticipant } from './host/chat/participant';
 import { VsCodeEditor } from './host/editor/vscode-editor';
 import { Log } from './host/log';
+import { mcpPorts, registerMcp } from './host/mcp';
 import { registerChatProvider } from './host/models/chat-provider';
 import { registerModelCommands } from './host/models/model-commands';
 import { Models } from './host/models/models';
@@ -39,6 +40,7 @@ export function activate(context: vscode.ExtensionContext): void {
     settings: settings.read,
     model: () => models.current(),
     rules: ruleStorage(context.globalState),
+    mcp: mcpPorts(context),
     storage: context.globalStorageUri.fsPath,
     home: os.homedir(),
     env: process.env,
@@ -74,6 +76,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerChatCommands(parts),
     registerChatProvider(models),
     registerModelCommands(models),
+    registerMcp({ ...parts, state: context.workspaceState }),
   );
 }
 

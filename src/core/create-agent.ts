@@ -7,12 +7,14 @@ import { History } from './conversation/history';
 import type { Editor } from './files/editor';
 import { FileFinder } from './files/file-finder';
 import { Workspace, type Root } from './files/workspace';
+import { McpServers, type McpPorts } from './mcp/servers';
 import { KEY_VARIABLES } from './model/providers';
 import { ProjectInstructions } from './prompt/project-instructions';
 import { INSTRUCTIONS, surroundings } from './prompt/system-prompt';
 import { Sessions } from './session/sessions';
 import { createShell, type ShellSettings } from './shell/shell';
 import type { Terminals } from './shell/terminal';
+import { Skills } from './skills/skills';
 import { allTools } from './tools/all-tools';
 import { WorkspaceLease, type Agent } from './turn/turn';
 import { createUndo, type UndoPorts } from './undo/snapshots';
@@ -30,6 +32,7 @@ export interface Ports {
   editor: Editor;
   terminals: Terminals;
   rules: RuleStorage;
+  mcp: McpPorts;
   /** Told what a listener throws. */
   onFault: (error: unknown) => void;
   watchSaves: UndoPorts['watchSaves'];
@@ -45,12 +48,14 @@ export interface Ports {
 
 /** No process starts until one is needed. */
 export function createAgent(ports: Ports) {
-  const { settings, editor, ripgrep, watchSaves } = ports;
+  const { settings, editor, ripgrep, watchSaves, home } = ports;
   const workspace = new Workspace(ports.roots);
   const files = { workspace, editor, ripgrep };
   const shell = createShell({ ...ports, workspace, hiddenVariables: KEY_VARIABLES });
   const rules = new Rules(ports.rules);
   const instructions = new ProjectInstructions(workspace, editor);
+  const servers = new McpServers({ ...ports.mcp, workspace, editor, home, runner: shell.runner });
+  const skills = new Skills(workspace, editor, home);
 
   const agent: Agent = {
     workspace,
@@ -58,14 +63,20 @@ export function createAgent(ports: Ports) {
     history: new History(path.join(ports.storage, 'history'), () => workspace.roots.map((root) => root.path)),
     lease: new WorkspaceLease(),
     instructions: INSTRUCTIONS,
-    tools: allTools({ ...files, shell, agent: () => agent }),
-    briefers: [surroundings({ ...ports, workspace, describeShell: shell.describe }), instructions.brief],
+    tools: allTools({ ...files, shell, servers, agent: () => agent }),
+    briefers: [
+      surroundings({ ...ports, workspace, describeShell: shell.describe }),
+      instructions.brief,
+      skills.brief,
+      servers.brief,
+    ],
+    invokeSkill: (text) => skills.expand(text),
     model: ports.model,
     maxSteps: () => settings().maxSteps,
     permissions: ({ id, outputFolder }) => ({
       ...settings(),
       rules: rules.list(id),
-      readable: [outputFolder, ...instructions.above()],
+      readable: [outputFolder, ...instructions.above(), ...skills.readable()],
     }),
     snapshots: createUndo({ ...files, watchSaves, followCommands: () => settings().undoCommands }),
   };
@@ -75,10 +86,13 @@ export function createAgent(ports: Ports) {
     ...agent,
     sessions,
     shell,
+    servers,
+    skills,
     finder: new FileFinder(files),
     /** Lets running turns record how far they got, and ends every process. */
     async close() {
       await sessions.stopAll();
+      servers.dispose();
       shell.dispose();
     },
   };

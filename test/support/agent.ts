@@ -4,6 +4,7 @@ import manifest from '../../package.json';
 import { createAgent, type Ports } from '../../src/core/create-agent';
 import { EndpointModel, type EndpointOptions } from '../../src/core/model/endpoint-model';
 import type { Answer, Approval } from '../../src/core/turn/activity';
+import { mcpPorts } from './mcp';
 import { MemoryEditor } from './memory-editor';
 
 export const BLOCKED = manifest.contributes.configuration.properties['bread.shell.blocked'].default;
@@ -20,6 +21,7 @@ export interface AgentOptions extends Partial<EndpointOptions> {
 export function startAgent({ roots, storage, ripgrep, ports, ...endpoint }: AgentOptions) {
   const editor = (ports?.editor as MemoryEditor) ?? new MemoryEditor();
   const home = path.join(storage, '../home');
+  const mcp = mcpPorts();
 
   /** The user's side. Change any of it at any time. */
   const user = {
@@ -69,6 +71,7 @@ export function startAgent({ roots, storage, ripgrep, ports, ...endpoint }: Agen
     // No rc file, skill or server of the developer's is read.
     env: { ...process.env, SHELL: undefined, HOME: home },
     home,
+    mcp,
     grammars: path.resolve('node_modules/@vscode/tree-sitter-wasm/wasm'),
     ...ports,
   });
@@ -76,5 +79,5 @@ export function startAgent({ roots, storage, ripgrep, ports, ...endpoint }: Agen
     const answer = event.type === 'approval' && user.answer(event.approval);
     if (answer) event.approval.answer(answer);
   });
-  return { ...agent, editor, user };
+  return { ...agent, editor, user, mcp };
 }

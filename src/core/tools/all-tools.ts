@@ -1,5 +1,6 @@
 import type { Tool } from '../agent/tool';
 import type { FileAccess } from '../files/file-access';
+import type { McpServers } from '../mcp/servers';
 import type { ShellAccess } from '../shell/shell';
 import type { Agent } from '../turn/turn';
 import { deleteFile } from './delete-file';
@@ -9,6 +10,7 @@ import { explore } from './explore';
 import { glob } from './glob';
 import { grep } from './grep';
 import { listDir } from './list-dir';
+import { mcp } from './mcp';
 import { readFile } from './read-file';
 import { runShell } from './run-shell';
 import { shellJob } from './shell-job';
@@ -16,7 +18,7 @@ import { todo } from './todo';
 import { webFetch } from './web-fetch';
 import { writeFile } from './write-file';
 
-type Access = FileAccess & { shell: ShellAccess; agent: () => Agent };
+type Access = FileAccess & { shell: ShellAccess; servers: McpServers; agent: () => Agent };
 type MakeTool = (access: Access) => Tool;
 
 const BASIC: MakeTool[] = [
@@ -32,7 +34,7 @@ const BASIC: MakeTool[] = [
   shellJob,
 ];
 
-const FURTHER: MakeTool[] = [webFetch, todo, explore];
+const FURTHER: MakeTool[] = [webFetch, todo, explore, mcp];
 
 /** A window of this many tokens or fewer gets only the basic tools. Its model is small, and so is its room. */
 const SMALL_WINDOW = 16_384;

@@ -6,7 +6,7 @@ import type { Model } from '../agent/model';
 import type { Rules } from '../agent/rules';
 import type { Briefer, Tool } from '../agent/tool';
 import type { Conversation } from '../conversation/conversation';
-import { newId, type Draft, type Entry } from '../conversation/entries';
+import { newId, type Attachment, type Draft, type Entry } from '../conversation/entries';
 import type { History } from '../conversation/history';
 import type { Workspace } from '../files/workspace';
 import type { Snapshots } from '../undo/snapshots';
@@ -31,6 +31,8 @@ export interface Agent {
   lease: WorkspaceLease;
   /** The tools that suit a window of this many tokens. */
   tools(contextWindow: number | undefined): readonly Tool[];
+  /** What a message attaches if it starts with the "/name" of a skill. */
+  invokeSkill(text: string): Promise<Attachment | undefined>;
   snapshots(conversation: Conversation): Snapshots;
   model(): Promise<Model>;
   permissions(conversation: Conversation): Permissions;

@@ -19,7 +19,13 @@ export async function readMessage(
   input: Input,
   original?: EntryOf<'user'>,
 ): Promise<UserMessage> {
-  const attachments = [...(original?.attachments ?? [])];
+  // A skill was filled in from the text, so it goes with the text and not with the other attachments.
+  const skill = await turn.agent.invokeSkill(input.text);
+  const invoked = original?.text.split(/\s/, 1)[0]?.toLowerCase();
+  const kept = original?.attachments?.filter(
+    ({ label }) => !(label.startsWith('/') && label.toLowerCase() === invoked),
+  );
+  const attachments = [...(skill ? [skill] : []), ...(kept ?? [])];
   const seen = [...(original?.seen ?? [])];
   for (const mention of input.mentions) attachments.push(...(await attach(turn, mention, seen)));
   turn.signal.throwIfAborted();
