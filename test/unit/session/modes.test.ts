@@ -1,0 +1,62 @@
+// The gate's rulings on commands in each mode. It is a pure function, so nothing here is run.
+import { expect, test } from 'vitest';
+import { dialogFor } from '../../../src/core/agent/dialog';
+import { gate } from '../../../src/core/agent/gate';
+
+function rule({ judgement = {}, ...facts } = {}, permissions = {}) {
+  const action = {
+    kind: 'command',
+    command: 'make',
+    folder: { label: 'src' },
+    restorable: true,
+    ...facts,
+    judgement: {
+      effects: [],
+      needs: [],
+      refusal: (blocked) => (blocked.includes('make') ? { text: 'Blocked' } : undefined),
+      missingRules: (rules) => (rules.includes('make') ? [] : ['make']),
+      ...judgement,
+    },
+  };
+  const auto = { trusted: true, shellSyntax: true, autoCommands: true, blockedPrograms: [], rules: [] };
+  const ruling = gate(action, { ...auto, ...permissions });
+  return { ...ruling, detail: ruling.verdict === 'ask' && dialogFor({ action, ...ruling }, []).detail };
+}
+
+const OBSTACLES = [
+  [{ outsideSandbox: true }, 'the model wants'],
+  [{ background: true }, 'background job'],
+  [{ restorable: false }, 'Undo cannot follow'],
+  [{ folder: { label: '..', outside: true } }, 'reaches outside'],
+  [{ judgement: { needs: ['network'] } }, 'needs the network'],
+  [{ judgement: { needs: ['git'] } }, 'Git repository'],
+  [{ judgement: { needs: ['outside'] } }, 'reaches outside'],
+  [{ judgement: { needs: ['admin'] } }, 'administrator'],
+  [{ judgement: { needs: ['discards'] } }, 'discards work'],
+  [{ noSandbox: 'Install bubblewrap.' }, 'Install bubblewrap.'],
+];
+
+test('in Auto a command runs unasked, in the sandbox, and in Ask its dialog says so', () => {
+  expect(rule()).toMatchObject({ verdict: 'allow', sandboxed: true });
+  expect(rule({}, { autoCommands: false }).detail).toContain('In Auto mode this would run without asking');
+});
+
+test.each(OBSTACLES)('with %j Auto asks and says why, and Ask promises nothing of Auto', (facts, why) => {
+  expect(rule(facts).detail).toContain(why);
+  expect(rule(facts, { autoCommands: false }).detail).not.toContain('Auto');
+});
+
+test('with no sandbox, only a command that is known to only read runs unasked', () => {
+  const reads = { noSandbox: 'None here.', judgement: { onlyReads: true } };
+  expect(rule(reads)).toMatchObject({ verdict: 'allow', sandboxed: false });
+  expect(rule({ ...reads, background: true }).verdict).toBe('ask');
+});
+
+test('Auto lifts no block, no distrust and no Read-only, and a rule keeps its meaning', () => {
+  const rules = [{ kind: 'command', pattern: 'make' }];
+  expect(rule({}, { blockedPrograms: ['make'], rules }).verdict).toBe('block');
+  expect(rule({}, { trusted: false }).verdict).toBe('block');
+  expect(rule({}, { readOnly: true, rules })).toMatchObject({ verdict: 'ask', rules: [] });
+  expect(rule({}, { rules })).toMatchObject({ verdict: 'allow', sandboxed: false });
+  expect(rule({}, { autoCommands: false, rules: [{ kind: 'host', pattern: 'make' }] }).verdict).toBe('ask');
+});
