@@ -1,9 +1,12 @@
 import fs from 'node:fs';
+import { once } from 'node:events';
+import http from 'node:http';
 import path from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import labels from '../../package.nls.json';
 import { shareEditor } from '../support/editor/share-editor';
 import { startModelServer } from '../support/model-server';
+import { until } from '../support/until';
 
 const planted = await startModelServer();
 afterAll(planted.close);
@@ -23,11 +26,26 @@ async function notified(text: string) {
   await editor.runCommand('Notifications: Show Notifications');
   await notifications().filter({ hasText: text }).first().waitFor();
 }
+
+const pressIn = (text: string, name: string) =>
+  editor.page
+    .locator('.notification-list-item', { hasText: text })
+    .getByRole('button', { name })
+    .first()
+    .click();
 const savedSettings = () => fs.readFileSync(path.join(editor.profile, 'data/Machine/settings.json'), 'utf8');
 
 async function enter(text: string) {
   await editor.quickInput.fill(text);
   await editor.quickInput.press('Enter');
+}
+
+async function startCustomSetUp() {
+  await run('setUp');
+  await showing('Choose a provider');
+  await editor.quickInput.fill('Custom');
+  await editor.pick('Custom URL');
+  await showing('Base URL');
 }
 
 test('set-up takes a pasted URL and key, names their faults, and ends with a model that answers', async () => {
@@ -36,11 +54,7 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
 
   // The panel shows what the extension has read of the settings, which reaches it after it reaches the disk.
   const panel = await editor.newConversation();
-  await run('setUp');
-  await showing('Choose a provider');
-  await editor.quickInput.fill('Custom');
-  await editor.pick('Custom URL');
-  await showing('Base URL');
+  await startCustomSetUp();
   await editor.quickInput.fill('not a url');
   await showing('not a web address');
   await enter(` ${server.url}/v1/chat/completions `);
@@ -50,9 +64,12 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
   await showing('U+5BC6');
   await enter('sk-wrong');
   await showing('refused the API key');
+  server.script('OK');
   await enter(' sk-right ');
   await editor.pick('small');
   await panel.button('Model: small').waitFor();
+  expect(server.requests).toMatchObject([{ model: 'small' }]);
+  server.reset();
 
   await run('pickModel');
   await editor.pick('deepseek-v4-pro');
@@ -77,6 +94,63 @@ test('set-up takes a pasted URL and key, names their faults, and ends with a mod
   await enter('');
   await run('checkConnection');
   await notified('needs an API key');
+});
+
+/** Runs set-up as far as the address, for a server of its own. */
+async function setUpAt(path: string, options) {
+  const server = await startModelServer(options);
+  onTestFinished(server.close);
+  await startCustomSetUp();
+  await enter(server.url + path);
+  return server;
+}
+
+const saved = (model: string) => until(`the model ${model}`, () => savedSettings().includes(`"${model}"`));
+
+test('a wrong path is named in the address box, and a guarded list does not fault a good key', async () => {
+  const server = await setUpAt('/v9', { pages: { '/models': 403 }, models: ['typed'] });
+  await showing('is not a chat endpoint');
+  expect(await editor.quickInput.inputValue()).toBe(`${server.url}/v9`);
+
+  server.script('OK');
+  await enter(`${server.url}/v1`);
+  await editor.pick('Enter a model name');
+  await showing('Model name');
+  await enter('typed');
+  await saved('typed');
+});
+
+test('a key that only the replies need is asked for, and a model that it may not use is named', async () => {
+  const server = await setUpAt('', { models: ['dear', 'cheap'] });
+  const keyed = () => server.received.at(-1).headers.authorization === 'Bearer sk-chat';
+  server.respond(({ model }) => {
+    if (!keyed()) return { status: 401, error: 'No key' };
+    return model === 'cheap' ? 'OK' : { status: 403, error: 'Not allowed to access model dear' };
+  });
+  await editor.pick('dear');
+  await showing('needs an API key');
+  await enter('sk-chat');
+
+  await pressIn('not with this key', 'Choose Model');
+  await editor.pick('cheap');
+  await saved('cheap');
+});
+
+test('Cancel, while an endpoint does not answer, keeps the address', async () => {
+  const mute = http.createServer(() => {});
+  await once(mute.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => mute.close().closeAllConnections());
+  const url = `http://127.0.0.1:${mute.address().port}`;
+
+  await startCustomSetUp();
+  await enter(url);
+  await pressIn(url, 'Cancel');
+  await showing('Base URL');
+  expect(await editor.quickInput.inputValue()).toBe(url);
+  // The first Escape may go to the list of notifications.
+  await until('the box to close', () =>
+    editor.page.keyboard.press('Escape').then(() => editor.quickInput.isHidden()),
+  );
 });
 
 test('a workspace’s settings cannot change the endpoint', async () => {

@@ -112,4 +112,13 @@ test('VS Code’s proxy and its exceptions are honoured, and a refusing proxy is
   await assert.rejects(send(), /The proxy/);
   refusing = false;
   assert.equal((await send()).text, 'Hello');
+
+  await useSetting(
+    'http.proxy',
+    `socks5://${await listen(
+      net.createServer((socket) => socket.destroy()),
+      '127.0.0.1',
+    )}`,
+  );
+  await assert.rejects(send(), /SOCKS/);
 });

@@ -30,7 +30,10 @@ function useModels() {
   return models;
 }
 
-async function useOtherVendor(answer: vscode.LanguageModelChatProvider['provideLanguageModelChatResponse']) {
+async function useOtherVendor(
+  answer: vscode.LanguageModelChatProvider['provideLanguageModelChatResponse'],
+  more = {},
+) {
   const information = {
     id: 'other',
     name: 'Other',
@@ -40,7 +43,7 @@ async function useOtherVendor(answer: vscode.LanguageModelChatProvider['provideL
   };
   const registration = vscode.lm.registerLanguageModelChatProvider('host-suite', {
     provideLanguageModelChatInformation: () => [
-      { ...information, maxInputTokens: 9000, maxOutputTokens: 1000 },
+      { ...information, maxInputTokens: 9000, maxOutputTokens: 1000, ...more },
     ],
     provideLanguageModelChatResponse: answer,
     provideTokenCount: async () => 1,
@@ -116,7 +119,7 @@ test('another vendor’s model gets the tools and their results, and its calls c
     messages: [
       ...HI.messages,
       { role: 'assistant', text: '', reasoning: 'Private', calls },
-      { role: 'tool', callId: 'one', text: 'A' },
+      { role: 'tool', callId: 'one', text: 'A', images: ['data:image/png;base64,AAAA'] },
     ],
     tools: [{ name: 'read_file', description: 'Reads.', parameters: { type: 'object' } }],
   });
@@ -128,7 +131,88 @@ test('another vendor’s model gets the tools and their results, and its calls c
     seen.messages[1].content.map(({ input }) => input),
     [{ file_path: 'a' }],
   );
-  assert.equal(seen.messages[2].content[0].content[0].value, 'A');
+  assert.equal(seen.messages[2].content[0].content[0].value.slice(0, 2), 'A\n');
+  assert.match(seen.messages[2].content[0].content[0].value, /cannot see images/);
+});
+
+/** Asks for a call, and then again with its result. */
+async function twoSteps(model: Model, images: string[] = []) {
+  const first = JSON.parse(JSON.stringify(await ask(model)));
+  const results = first.calls.map(({ id }) => ({ role: 'tool', callId: id, text: 'A', images }));
+  const second = await ask(model, {
+    ...HI,
+    messages: [...HI.messages, { role: 'assistant', ...first }, ...results],
+  });
+  return { first, second };
+}
+
+for (const id of ['auto', 'a-router-by-another-name']) {
+  test(`${id}, which routes by the last message’s words, gets some after a result`, async () => {
+    const router = async (_model, messages, _options, progress) => {
+      const words = messages.at(-1).content.find((part) => part instanceof vscode.LanguageModelTextPart);
+      if (!words) throw new Error('Auto mode needs a prompt or a command to route a request.');
+      const call = new vscode.LanguageModelToolCallPart('one', 'read_file', {});
+      progress.report(messages.length === 1 ? call : words);
+    };
+    const { second } = await twoSteps(await useModels().forChat(await useOtherVendor(router, { id })));
+    assert.equal(second.text, 'Go on with my request: Hi');
+  });
+}
+
+test('another vendor’s model gets its signed thinking back before its call, and a result’s image; its usage is read', async () => {
+  const { LanguageModelThinkingPart: Thinking, LanguageModelDataPart: Data } = vscode;
+  const usage = { prompt_tokens: 90, completion_tokens: 9, prompt_tokens_details: { cached_tokens: 64 } };
+  let seen;
+  const gemini = async (_model, messages, _options, progress) => {
+    seen = messages;
+    progress.report(new Thinking('Let me '));
+    progress.report(new Thinking('look.'));
+    progress.report(new Thinking('', undefined, { signature: 'signed' }));
+    progress.report(new vscode.LanguageModelToolCallPart('one', 'read_file', {}));
+    progress.report(new Data(Buffer.from(JSON.stringify(usage)), 'usage'));
+  };
+  const other = await useOtherVendor(gemini, {
+    id: 'gemini',
+    capabilities: { toolCalling: true, imageInput: true },
+  });
+  const { first } = await twoSteps(await useModels().forChat(other), ['data:image/png;base64,AAAA']);
+
+  assert.deepEqual(
+    [first.reasoning, first.usage],
+    ['Let me look.', { input: 90, cachedInput: 64, output: 9 }],
+  );
+  const [thought, call] = seen[1].content;
+  assert.deepEqual(
+    [thought.value, thought.metadata, call.callId],
+    ['Let me look.', { signature: 'signed' }, 'one'],
+  );
+  assert.equal(seen[2].content[0].content[1].mimeType, 'image/png');
+});
+
+test('a refused effort is no longer shown, and no longer sent after a change of settings', async () => {
+  const server = await useModel();
+  await useSetting('bread.thinking', 'max');
+  server.respond(({ reasoning_effort: effort }) =>
+    effort ? { status: 400, error: 'Unknown: reasoning_effort' } : 'Hi',
+  );
+  const models = useModels();
+  assert.equal((await models.status()).thinking, 'Max');
+  await ask(await models.current());
+  assert.equal((await models.status()).thinking, 'Default');
+
+  await useSetting('bread.contextWindow', 50_000);
+  await ask(await models.current());
+  assert.equal(server.requests.length, 3);
+});
+
+test('the setting chooses the wire', async () => {
+  const server = await useModel();
+  server.respond(() => 'Hi');
+  for (const api of ['responses', 'messages']) {
+    await useSetting('bread.api', api);
+    await ask(await useModels().current());
+    assert.equal(server.received.findLast(({ method }) => method === 'POST').url, `/v1/${api}`);
+  }
 });
 
 test('the panel uses a chosen VS Code model until the endpoint’s settings change', async () => {

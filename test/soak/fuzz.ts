@@ -10,10 +10,11 @@ import { findMatches } from '../../src/core/files/match';
 import { applyReplacements } from '../../src/core/files/replacement';
 import { Workspace } from '../../src/core/files/workspace';
 import { parseAddress } from '../../src/core/model/address';
-import { Assembly } from '../../src/core/model/assembly';
-import { readReply } from '../../src/core/model/read-reply';
-import { toWire } from '../../src/core/model/wire';
+import { streamReply } from '../../src/core/model/stream';
+import { fit } from '../../src/core/model/wire';
+import { chat } from '../../src/core/model/wires/chat';
 import { Judge } from '../../src/core/shell/judge/judge';
+import { parseLooseJson } from '../../src/core/text/json';
 import { findFault } from '../support/model-rules';
 import { temporaryFolder } from '../support/temporary';
 
@@ -62,30 +63,24 @@ function chunkAssembly() {
   const stream = [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`).join('');
 
   return fc.asyncProperty(mutated(stream), async (body) => {
-    const transport = { address, chatAttempt: { url: address.url }, chat: async () => new Response(body) };
+    const post = { attempt: { url: address.url }, send: async () => new Response(body) };
     const shown = { text: '', reasoning: '' };
-    const assembly = new Assembly(({ type, text }) => (shown[type] += text));
-    const calls = await readReply(transport, {}, assembly, new AbortController().signal).catch((error) => {
+    const draft = chat.draft(({ type, text }) => (shown[type] += text));
+    await streamReply(post, draft, () => {}, new AbortController().signal).catch((error) => {
       if (!(error instanceof ModelError)) throw error;
-      return [];
     });
 
-    assert.deepEqual(shown, { text: assembly.text, reasoning: assembly.reasoning });
-    if (assembly.finishReason === 'length')
-      for (const call of calls) if (!call.cut) JSON.parse(call.arguments);
+    const calls = draft.end();
+    assert.deepEqual(shown, { text: draft.text, reasoning: draft.reasoning });
+    if (draft.cutByLength) for (const call of calls) assert.ok(call.cut || parseLooseJson(call.arguments));
   });
 }
 
 function logReader() {
   const sample = fs.readFileSync('test/unit/conversation/fixtures/version-1.jsonl', 'utf8');
   const [header, ...lines] = sample.trim().split('\n');
-  const recipient = {
-    origin: { endpoint: address.url, model: 'any' },
-    provider: address.provider,
-    echo: 'always',
-    fields: {},
-    images: true,
-  };
+  const reader = { origin: { endpoint: address.url, model: 'any' }, images: true };
+  const recipient = { provider: address.provider, echo: 'always', fields: { model: 'any' } };
 
   return fc.property(mutated(lines.join('\n')), (body) => {
     const { entries } = parseLog(Buffer.from(`${header}\n${body}`));
@@ -96,7 +91,7 @@ function logReader() {
       assert.ok(parent === null || ids.slice(0, index).includes(parent));
 
     const next = { id: 'next', parent: null, time: 0, type: 'user', text: 'Go on.' };
-    const request = toWire(buildRequest(contextOf([...entries, next])), recipient);
+    const request = chat.write(fit(buildRequest(contextOf([...entries, next])), reader), recipient);
     assert.equal(findFault(request, true), undefined);
   });
 }

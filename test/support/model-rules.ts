@@ -52,7 +52,8 @@ export function findFault(request: WireRequest, takesImages: boolean): string | 
   if (new Set(names).size < names.length) return 'Tool names must be unique.';
   if (!names.every((name) => /^[\w-]{1,128}$/.test(name))) return "Invalid 'tools[].function.name'.";
 
-  const thinking = request.thinking?.type !== 'disabled' && request.reasoning_effort !== 'none';
+  const effort = request.reasoning_effort ?? request.reasoning?.effort;
+  const thinking = request.thinking?.type !== 'disabled' && effort !== 'none';
   if (thinking && choice !== undefined && choice !== 'auto' && choice !== 'none') {
     return 'Thinking mode does not support this tool_choice';
   }

@@ -1,11 +1,16 @@
-// A scripted OpenAI-compatible server on loopback, as strict as DeepSeek. Every tier of tests uses it, also
-// inside the extension host, so it imports no test framework.
+// A scripted server on loopback that speaks all three wires, as strictly as DeepSeek, OpenAI and Anthropic.
+// Every tier of tests uses it, also inside the extension host, so it imports no test framework.
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { findFault, parseRequest, textOf, type WireRequest } from './model-rules';
+import { parseRequest, type WireRequest } from './model-rules';
+import { chat } from './wires/chat';
+import { messages } from './wires/messages';
+import { responses } from './wires/responses';
+
+const WIRES = { '/chat/completions': chat, '/responses': responses, '/messages': messages };
 
 export interface ReplyStep {
   /** A list is sent one item a chunk. */
@@ -13,10 +18,10 @@ export interface ReplyStep {
   reasoning?: string | string[];
   /** `args` is sent as it is when it is a string, and as JSON otherwise. */
   calls?: { name: string; args?: unknown; id?: string }[];
-  /** The finish reason; `stop` or `tool_calls` unless given. */
+  /** The finish reason, as on Chat Completions; `stop` or `tool_calls` unless given. */
   finish?: string;
   /** Replaces the server's own counts; `false` sends none. */
-  usage?: { input: number; output: number; cachedInput?: number } | false;
+  usage?: { input: number; output: number; cachedInput?: number; cacheWrite?: number } | false;
   /** Characters a chunk, and the pause after each. */
   chunkSize?: number;
   paceMs?: number;
@@ -99,15 +104,15 @@ export async function startModelServer(options: ModelServerOptions = {}) {
   }
 
   /** The input's size, and how much of it repeats the start of the previous request. */
-  function countInput({ tools, messages }: WireRequest) {
-    const parts = [tools ?? [], ...messages].map((part) => JSON.stringify(part, withoutImages));
+  function countInput(given: unknown[]) {
+    const parts = given.map((part) => JSON.stringify(part, countedOnly));
     const firstNew = parts.findIndex((part, index) => part !== previous[index]);
     previous = parts;
     const count = (some: string[]) => some.reduce((sum, part) => sum + countTokens(part), 0);
     return { input: count(parts), cachedInput: count(firstNew < 0 ? parts : parts.slice(0, firstNew)) };
   }
 
-  async function complete(body: string, response: http.ServerResponse) {
+  async function complete(wire, body: string, headers: object, response: http.ServerResponse) {
     let request: WireRequest;
     try {
       request = parseRequest(body);
@@ -116,13 +121,13 @@ export async function startModelServer(options: ModelServerOptions = {}) {
     }
     if (record) requests.push(request);
 
-    const fault = findFault(request, images ?? true);
+    const fault = wire.findFault(request, images ?? true, headers);
     if (fault) return reject(response, 400, fault);
     if (models && !models.includes(request.model)) {
       const message = `The supported API model names are ${models.join(', ')}, but you passed ${request.model}.`;
       return reject(response, 400, message);
     }
-    const counts = countInput(request);
+    const counts = countInput(wire.partsOf(request));
     if (contextWindow && counts.input > contextWindow) {
       const message = `This model's maximum context length is ${contextWindow} tokens. However, you requested ${counts.input} tokens (${counts.input} in the messages, 0 in the completion). Please reduce the length of the messages or completion.`;
       return reject(response, 400, message);
@@ -133,7 +138,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       return reject(
         response,
         400,
-        `No step is scripted for: ${textOf(request.messages.at(-1)!).slice(0, 80)}`,
+        `No step is scripted for: ${JSON.stringify(wire.partsOf(request).at(-1)).slice(0, 120)}`,
       );
     }
     const step = typeof next === 'function' ? await next(request) : next;
@@ -147,7 +152,7 @@ export async function startModelServer(options: ModelServerOptions = {}) {
     }
     const reply = typeof step === 'string' ? { text: step } : step;
     const calls = reply.calls?.map((call) => ({ id: `call_${++callCount}`, ...call }));
-    return sendReply(response, request.model, { ...reply, calls }, counts);
+    return sendReply(response, wire, request, { ...reply, calls }, counts);
   }
 
   const server = http.createServer(
@@ -158,14 +163,16 @@ export async function startModelServer(options: ModelServerOptions = {}) {
       if (record) received.push({ method, url, headers });
       try {
         const body = await readText(request);
-        if (key !== undefined && headers.authorization !== `Bearer ${key}`) {
+        const wire = WIRES[path];
+        const given = wire ? wire.keyIn(headers) : (chat.keyIn(headers) ?? messages.keyIn(headers));
+        if (key !== undefined && given !== key) {
           return reject(response, 401, 'Authentication Fails, Your api key: **** is invalid');
         }
         if (method === 'GET' || path in pages) return sendPage(path, response);
-        if (path !== '/chat/completions') return reject(response, 404, `No such path: ${url}`);
+        if (!wire) return reject(response, 404, `No such path: ${url}`);
         active++;
         response.once('close', () => active--);
-        await complete(body, response);
+        await complete(wire, body, headers, response);
       } catch (error) {
         if (response.headersSent || response.destroyed) response.destroy();
         else reject(response, 400, `The script failed: ${String(error)}`);
@@ -206,55 +213,41 @@ export async function startModelServer(options: ModelServerOptions = {}) {
 
 async function sendReply(
   response: http.ServerResponse,
-  model: string,
+  wire,
+  request: WireRequest,
   step: ReplyStep,
   counts: { input: number; cachedInput: number },
 ) {
   const { text = '', reasoning = '', rest = '', calls = [], chunkSize = 16, paceMs } = step;
   const split = (whole: string | string[]) =>
     Array.isArray(whole) ? whole : (whole.match(new RegExp(`.{1,${chunkSize}}`, 'gsu')) ?? []);
-  const send = async (delta: object, finish_reason: string | null = null, usage?: object) => {
-    const chunk = {
-      object: 'chat.completion.chunk',
-      model,
-      choices: [{ index: 0, delta, finish_reason }],
-      usage,
-    };
-    await write(response, `data: ${JSON.stringify(chunk)}\n\n`);
+  const stream = wire.stream(request, async (event) => {
+    await write(response, `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
     if (paceMs) await sleep(paceMs);
-  };
+  });
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
-  await send({ role: 'assistant', content: null, reasoning_content: '' });
-  for (const piece of split(reasoning)) await send({ content: null, reasoning_content: piece });
+  await stream.start();
+  for (const piece of split(reasoning)) await stream.reasoning(piece);
   do {
-    for (const piece of split(text)) await send({ content: piece });
+    for (const piece of split(text)) await stream.text(piece);
   } while (step.endless && (await nextTurn(true)));
   if (step.hold === true) return;
   await step.hold;
-  for (const piece of split(rest)) await send({ content: piece });
+  for (const piece of split(rest)) await stream.text(piece);
 
   let written = [reasoning, text, rest].flat().join('');
-  for (const [index, { id, name, args = {} }] of calls.entries()) {
+  for (const { id, name, args = {} } of calls) {
     const json = typeof args === 'string' ? args : JSON.stringify(args);
     written += name + json;
-    await send({ tool_calls: [{ index, id, type: 'function', function: { name, arguments: '' } }] });
-    for (const piece of split(json)) await send({ tool_calls: [{ index, function: { arguments: piece } }] });
+    await stream.call({ id, name }, split(json));
   }
 
   if (step.cut === 'reset') return void response.write('\n', () => response.destroy());
   if (step.cut === 'close') return void response.end();
-  const used = step.usage ?? { ...counts, output: countTokens(written) };
-  const usage = used && {
-    prompt_tokens: used.input,
-    completion_tokens: used.output,
-    total_tokens: used.input + used.output,
-    prompt_tokens_details: { cached_tokens: used.cachedInput ?? 0 },
-    prompt_cache_hit_tokens: used.cachedInput ?? 0,
-    prompt_cache_miss_tokens: used.input - (used.cachedInput ?? 0),
-  };
-  await send({ content: '' }, step.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop'), usage || undefined);
-  response.end('data: [DONE]\n\n');
+  const finish = step.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop');
+  await stream.finish(finish, step.usage ?? { ...counts, output: countTokens(written) });
+  response.end(wire.last);
 }
 
 /** Waits while the client is behind, and throws once it has hung up. */
@@ -281,7 +274,7 @@ function countTokens(text: string) {
   return Math.ceil(Buffer.byteLength(text) / 4);
 }
 
-/** An image costs far fewer tokens than its encoding has bytes. */
-function withoutImages(key: string, value: unknown) {
-  return key === 'image_url' ? undefined : value;
+/** An image costs far fewer tokens than its encoding has bytes, and a cache mark costs none. */
+function countedOnly(key: string, value: unknown) {
+  return ['image_url', 'source', 'cache_control'].includes(key) ? undefined : value;
 }

@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import { ModelError } from '../agent/model';
-import { findProvider, type Provider } from './providers';
+import { findProvider, type Api, type Provider } from './providers';
 
 export interface Address {
   /** The base URL, with no final slash and no query. It is safe to show and to store. */
@@ -11,8 +11,10 @@ export interface Address {
   query: string;
   /** On this machine or a private network, where servers commonly need no key. */
   local: boolean;
-  /** The user gave a bare host, and `/v1` is only the usual path. */
-  guessed: boolean;
+  /** What is tried if nothing is at `url`: the root of a bare host, or `/v1` below a path with no version. */
+  otherUrl: string | undefined;
+  /** The wire that the address itself calls for. */
+  api: Api;
   provider: Provider;
 }
 
@@ -28,15 +30,30 @@ export function parseAddress(input: string): Address {
   const { provider, path: usualPath } = findProvider(url, local);
 
   const given = url.pathname.replace(/\/+$/, '');
-  const path = given ? given.replace(/\/(chat\/completions|models)$/, '') : (usualPath ?? '/v1');
+  const [, stem = '', end] = /^(.*?)(?:\/(chat\/completions|responses|messages|models))?$/s.exec(given) ?? [];
+  const hosted = !local && usualPath !== undefined;
+  const api = apiAt(stem, end, hosted) ?? provider.api ?? 'chat';
+  const versioned = /\/v\d/.test(stem);
+
+  // Providers give the address of their Messages API as Anthropic's SDK takes it, without its `/v1`.
+  const version = hosted && api === 'messages' && !versioned ? '/v1' : '';
+  const base = url.origin + (given ? stem + version : (usualPath ?? '/v1')).replace(/\/$/, '');
+  const otherUrl = given ? `${base}/v1` : url.origin;
   return {
-    url: url.origin + path.replace(/\/$/, ''),
+    url: base,
     origin: url.origin,
     query: url.search,
     local,
-    guessed: !given && (local || usualPath === undefined),
+    otherUrl: hosted || versioned ? undefined : otherUrl,
+    api,
     provider,
   };
+}
+
+/** A gateway's `/anthropic` may serve Chat Completions, so that path tells the wire only at a known provider. */
+function apiAt(stem: string, end: string | undefined, hosted: boolean): Api | undefined {
+  if (end === 'responses' || end === 'messages') return end;
+  return hosted && /\/anthropic(\/v1)?$/.test(stem) ? 'messages' : undefined;
 }
 
 function parseUrl(text: string): URL {

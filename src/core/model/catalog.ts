@@ -2,17 +2,20 @@
 import { t } from '@vscode/l10n';
 import type { ModelTraits } from '../agent/model';
 import { asCount, asFields, asList, asText, type Fields } from '../text/json';
+import { Dialect } from './dialect';
 import { Failure } from './failure';
 import type { Provider } from './providers';
 import type { Transport } from './transport';
 
 export interface ListedModel extends ModelTraits {
   id: string;
+  outputLimit: number | undefined;
   /** Set when the entry shows which server wrote it, whatever the port. */
   nativeApi: Provider['nativeApi'];
 }
 
 export interface Findings extends Partial<ModelTraits> {
+  outputLimit?: number;
   /** The server drops the oldest messages without a word. Its window is known only while the model is loaded. */
   truncates?: boolean;
 }
@@ -24,14 +27,21 @@ const OWNERS: Partial<Record<string, Provider['nativeApi']>> = {
   organization_owner: 'lm-studio',
 };
 
-export async function listModels(transport: Transport, signal: AbortSignal): Promise<ListedModel[]> {
-  const answer = await transport.json('models', signal);
+export async function listModels(
+  transport: Transport,
+  dialect: Dialect,
+  signal: AbortSignal,
+): Promise<ListedModel[]> {
+  // Anthropic's list wants the headers of its own wire, whichever wire the replies come on.
+  const { address } = transport;
+  const lister = address.provider.api === 'messages' ? new Dialect(address, { model: '' }) : dialect;
+  const answer = await transport.json(lister.wire.listPath, lister, signal);
   const entries = Array.isArray(answer) ? answer : asFields(answer).data;
   // Ollama's list is null until a model is installed.
   if (entries !== null && !Array.isArray(entries)) {
     throw new Failure(
       'endpoint',
-      t('{0} did not answer with a list of models. Check the base URL.', `${transport.address.url}/models`),
+      t('{0} did not answer with a list of models. Check the base URL.', `${address.url}/models`),
     );
   }
   return asList(entries)
@@ -42,14 +52,21 @@ export async function listModels(transport: Transport, signal: AbortSignal): Pro
 
 function readEntry(entry: Fields): ListedModel {
   const inputs = entry.input_modalities ?? asFields(entry.architecture).input_modalities;
-  const { context_window, context_length, max_model_len, max_context_length, meta } = entry;
+  const { context_window, context_length, max_model_len, max_context_length, max_input_tokens } = entry;
+  const { supported: sees } = asFields(asFields(entry.capabilities).image_input);
   return {
     // Gemini lists "models/gemini-3-pro", and takes the name without the folder.
     id: asText(entry.id).replace(/^models\/(?=gem)/, ''),
     contextWindow: asWindow(
-      context_window ?? context_length ?? max_model_len ?? max_context_length ?? asFields(meta).n_ctx,
+      context_window ??
+        context_length ??
+        max_model_len ??
+        max_context_length ??
+        max_input_tokens ??
+        asFields(entry.meta).n_ctx,
     ),
-    images: Array.isArray(inputs) ? inputs.includes('image') : undefined,
+    outputLimit: asWindow(entry.max_output_tokens ?? entry.max_tokens),
+    images: Array.isArray(inputs) ? inputs.includes('image') : asFlag(sees),
     nativeApi: OWNERS[asText(entry.owned_by)],
   };
 }
@@ -57,18 +74,19 @@ function readEntry(entry: Fields): ListedModel {
 /** Never rejects: a model works without any of this. */
 export async function findTraits(
   transport: Transport,
+  dialect: Dialect,
   model: string,
   signal: AbortSignal,
 ): Promise<Findings> {
   const { provider, local } = transport.address;
-  const models = await listModels(transport, signal).catch(() => []);
-  const names = [model, provider.aliases?.[model], `${model}:latest`];
+  const models = await listModels(transport, dialect, signal).catch(() => []);
+  const names = [model, provider.aliases?.get(model), `${model}:latest`];
   // A local server with one model answers to any name.
   const listed =
     models.find(({ id }) => names.includes(id)) ?? (local && models.length === 1 ? models[0] : undefined);
 
   const ask = (path: string, body?: object) =>
-    transport.json(path, signal, body).then(asFields, (): Fields => ({}));
+    transport.json(path, dialect, signal, body).then(asFields, (): Fields => ({}));
   const find = async (path: string, field: string) =>
     asList((await ask(path)).models)
       .map(asFields)
@@ -89,13 +107,19 @@ export async function findTraits(
       const { vision } = asFields(capabilities);
       return {
         contextWindow: asWindow(window) ?? listed?.contextWindow,
-        images: typeof vision === 'boolean' ? vision : undefined,
+        images: asFlag(vision),
       };
     }
     case undefined:
-      return { contextWindow: listed?.contextWindow, images: listed?.images };
+      return {
+        contextWindow: listed?.contextWindow,
+        images: listed?.images,
+        outputLimit: listed?.outputLimit,
+      };
   }
 }
+
+const asFlag = (value: unknown) => (typeof value === 'boolean' ? value : undefined);
 
 function asWindow(value: unknown): number | undefined {
   const tokens = asCount(value) ?? 0;

@@ -1,4 +1,4 @@
-import type { Model, ModelEvent } from '../agent/model';
+import { ModelError, type Model, type ModelEvent } from '../agent/model';
 
 const PROBE = {
   messages: [{ role: 'user' as const, text: 'Say OK.', images: [] }],
@@ -11,10 +11,10 @@ const PROBE = {
  */
 export async function checkConnection(model: Model, signal: AbortSignal): Promise<void> {
   const settled = new AbortController();
-  let fault: string | undefined;
+  let fault: ModelError | undefined;
   const onEvent = (event: ModelEvent) => {
-    if (event.type === 'retry') fault = event.reason;
-    settled.abort();
+    if (event.type === 'retry') fault = new ModelError(event.kind, event.reason);
+    if (event.type !== 'silence') settled.abort();
   };
 
   try {
@@ -22,5 +22,5 @@ export async function checkConnection(model: Model, signal: AbortSignal): Promis
   } catch (error) {
     if (!settled.signal.aborted) throw error;
   }
-  if (fault !== undefined) throw new Error(fault);
+  if (fault) throw fault;
 }

@@ -34,23 +34,43 @@ const MAX_QUOTED_CHARACTERS = 400;
 /** Anything shorter is a stand-in for a server that needs no key, and would match ordinary words. */
 const MIN_SECRET_LENGTH = 4;
 
+const UNIT_MS: Partial<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
 const NO_CREDIT =
   /insufficient[_ ](user_)?(quota|balance|credit)|exceeded_current_quota|arrearage|credit balance|余额不足|额度不足|欠费/i;
+/** DashScope words its limit on tokens a minute as OpenAI words an empty account. */
+const THROTTLED = /#token-limit|Throttling/;
+const NO_ACCESS =
+  /(not allowed|no (access|permission)|not have (access|permission)|not authori[sz]ed)( to)?( access| use)?( the| this)? model|model.{0,80}(not allowed|access.?denied|not (enabled|permitted))|无权(访问|使用).{0,4}模型/i;
 const NO_TOOLS =
   /not support (tools|tool (use|call)|function call)|support tool use|requires --jinja|enable-auto-tool-choice|(tools?|tool use|(tool|function) calling) (is|are) not supported/i;
 const OVERFLOW =
   /context[_ ](length|size|window)|(prompt|messages|input) (is )?too long|input length|token limit:|exceeds token limit|exceeds max length|超长|max_seq_len|input token count|maximum prompt length|reduce the length|n_ctx/i;
 const BAD_KEY = /(invalid|incorrect|valid) api[_ ]key|api[_ ]key (is )?(not valid|invalid|expired)/i;
 const NO_MODEL =
-  /model_not_found|supported API model names|(invalid|valid|unknown|no such) model|\bmodels?\b.{0,120}(not found|not exist)|no models? loaded|模型不存在/i;
+  /model_not_found|supported API model names|(invalid|valid|unknown|no such) model|\bmodels?\b.{0,120}(not found|not exist)|no models? loaded|模型不存在|^model: /i;
+const NEEDS_RESPONSES = /(only supported in|use) \/?v1\/responses/;
+
+/** Inside a stream there is no status, and an error's type or code stands for one. */
+const STATUS_OF_TYPE: [RegExp, number][] = [
+  [/rate_?limit/i, 429],
+  [/authentication_error/, 401],
+  [/permission_error/, 403],
+  [/billing_error/, 402],
+  [/request_too_large/, 413],
+  [/invalid_(request|prompt|image|encrypted)/, 400],
+];
 
 /** Status alone misleads: no credit is 402, 429 or 400, and no tool support is 400, 404 or 500. */
 export function classify(status: number, body: string): ModelErrorKind {
   if (status === 407) return 'proxy';
+  if (THROTTLED.test(body)) return 'rate-limit';
   if (status === 402 || NO_CREDIT.test(body)) return 'balance';
   // Rate limits speak of tokens and limits too, so they come before overflow.
   if (status === 429) return 'rate-limit';
+  if (NO_ACCESS.test(body)) return 'model';
   if (status === 401 || BAD_KEY.test(body)) return 'key';
+  if (NEEDS_RESPONSES.test(body)) return 'request';
   if (NO_TOOLS.test(body)) return 'no-tools';
   if (status === 413 || OVERFLOW.test(body)) return 'context';
   if (NO_MODEL.test(body)) return 'model';
@@ -75,7 +95,7 @@ function advise(kind: ModelErrorKind, { url, key }: Attempt): string {
     case 'context':
       return t('The conversation is too long for the model at {0}. Compact it, or start a new one.', url);
     case 'model':
-      return t('{0} does not offer this model. Choose another from its list.', url);
+      return t('{0} does not offer this model, or not with this key. Choose another from its list.', url);
     case 'no-tools':
       return t(
         'The model at {0} cannot call tools. Choose one that can, or turn tool calling on in the server.',
@@ -99,6 +119,7 @@ function advise(kind: ModelErrorKind, { url, key }: Attempt): string {
         url,
       );
     case 'silence':
+      return t('{0} did not answer in time. Check the address, and whether its model is still loading.', url);
     case 'stream':
       return t('The reply from {0} broke off before its end. Retry.', url);
     case 'request':
@@ -113,22 +134,31 @@ export function refusal(attempt: Attempt, status: number, rawBody: string, heade
   const outer = asFields(asList(json)[0] ?? json);
   const error = asFields(outer.error ?? outer);
   const words =
-    [asFields(error.metadata).raw, error.message, outer.error, outer.detail].map(asText).find(Boolean) ??
-    (isPage(body) ? (/<title>([^<]*)/i.exec(body)?.[1] ?? '') : body);
+    [asFields(error.metadata).raw, error.message, outer.error, outer.detail, outer.msg]
+      .map(asText)
+      .find(Boolean) ?? (isPage(body) ? (/<title>([^<]*)/i.exec(body)?.[1] ?? '') : body);
 
   // Inside a stream, the real status is in the error if anywhere. With none, a server's fault is likeliest.
   const inner = [error.status_code, error.code]
     .map(asCount)
     .find((code) => code && code >= 400 && code < 600);
-  const guess = /invalid_request/.test(body) ? 400 : 500;
+  const guess = STATUS_OF_TYPE.find(([type]) => type.test(body))?.[1] ?? 500;
   const real = status === 200 ? (inner ?? guess) : status;
   // A page may mention anything, and one that forbids is a firewall's, not a verdict on the key.
   const kind = isPage(body) ? classify(real === 403 ? 404 : real, '') : classify(real, `${words}\n${body}`);
 
   const quoted = status === 200 ? words : `HTTP ${status}${words.trim() && `: ${words}`}`;
-  return new Failure(kind, withDetail(advise(kind, attempt), quoted, attempt), {
-    passing: kind === 'rate-limit' || kind === 'overload',
-    retryAfterMs: headers && readRetryAfter(headers),
+  const advice =
+    kind === 'balance' && /\b1113\b/.test(body)
+      ? t(
+          'The account at {0} has no credit left. If the key is a Coding Plan’s, choose the provider GLM Coding Plan.',
+          attempt.url,
+        )
+      : advise(kind, attempt);
+  const shouldRetry = headers?.get('x-should-retry');
+  return new Failure(kind, withDetail(advice, quoted, attempt), {
+    passing: shouldRetry ? shouldRetry === 'true' : kind === 'rate-limit' || kind === 'overload',
+    retryAfterMs: (headers && waitInHeaders(headers)) ?? waitInWords(body),
     body,
   });
 }
@@ -145,6 +175,16 @@ export function unreachable(attempt: Attempt, error: unknown): Failure {
     new Failure(kind, withDetail(message, reason, attempt), { passing });
 
   const all = causes.join('\n');
+  if (all.includes('Invalid URL protocol')) {
+    return fail(
+      'proxy',
+      t(
+        'The editor cannot reach {0} through this kind of proxy, such as SOCKS. Set http.proxy to the proxy’s HTTP port.',
+        attempt.url,
+      ),
+    );
+  }
+
   const { hostname, protocol, port } = new URL(attempt.url);
   // A name that was looked up or a port that was dialled, and is not the endpoint's, is the proxy's.
   const named = /(?:ENOTFOUND|EAI_AGAIN) (\S+)/.exec(all)?.[1] ?? hostname;
@@ -196,8 +236,20 @@ function isPage(body: string): boolean {
   return body.trimStart().startsWith('<');
 }
 
-function readRetryAfter(headers: Headers): number | undefined {
+function waitInHeaders(headers: Headers): number | undefined {
+  const exact = headers.get('retry-after-ms') ?? '';
+  if (/^\d+(\.\d+)?$/.test(exact)) return Number(exact);
+
   const value = headers.get('retry-after') ?? '';
   const waitMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return Number.isNaN(waitMs) ? undefined : Math.max(0, waitMs);
+}
+
+/** Such as "Please retry in 30.6s", "try again in 1m30s" or "retry after 20 seconds". */
+function waitInWords(body: string): number | undefined {
+  const [, wait] =
+    /(?:(?:retry|try again) (?:in|after) |retryDelay": ?")((?:[\d.]+ ?(?:ms|[hms]))+)/i.exec(body) ?? [];
+  const parts = [...(wait ?? '').toLowerCase().matchAll(/([\d.]+) ?(ms|[hms])/g)];
+  const waitMs = parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+  return waitMs || undefined;
 }

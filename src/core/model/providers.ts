@@ -1,12 +1,33 @@
 // Everything that differs between providers. docs/providers.md describes the table.
+import type { Usage } from '../conversation/entries';
 import type { Fields } from '../text/json';
-import { deepSeekPrice, type Price } from './prices';
+
+export const APIS = ['chat', 'responses', 'messages'] as const;
+export type Api = (typeof APIS)[number];
 
 export const THINKING_LEVELS = ['default', 'off', 'low', 'high', 'max'] as const;
 export type Thinking = (typeof THINKING_LEVELS)[number];
 
-/** The request fields for each level that a provider has. */
-type ThinkingControl = Partial<Record<Thinking, Fields>>;
+/** For each level, the request fields that ask for it. When one form is refused, the next is tried. */
+export type ThinkingControl = Partial<Record<Thinking, Fields[]>>;
+
+/**
+ * How reasoning goes back. `always`: every assistant message has some, whoever wrote it. `own`: only to the
+ * model that wrote it. `tags`: the same, inside the text. `never`: the field is refused.
+ */
+export type Echo = 'always' | 'own' | 'tags' | 'never';
+
+/** For a million tokens. */
+export interface Price {
+  input: number;
+  /** `input` unless given. */
+  cachedInput?: number;
+  /** A quarter more than `input` unless given, as at Anthropic. */
+  cacheWrite?: number;
+  output: number;
+  /** USD unless given. */
+  currency?: string;
+}
 
 export interface Provider {
   id: string;
@@ -16,11 +37,12 @@ export interface Provider {
   keyVariables?: string[];
   /** Where a user makes a key. */
   keyPage?: string;
-  /**
-   * How reasoning goes back. `always`: every assistant message has the field, whoever wrote it. `own`: only
-   * to the model that wrote it. `tags`: the same, inside the text. `never`: the field is refused.
-   */
-  echo: 'always' | 'own' | 'tags' | 'never';
+  /** Its wire; Chat Completions unless given. */
+  api?: Api;
+  /** These three are for Chat Completions, where providers differ. */
+  echo: Echo;
+  thinking: (model: string) => ThinkingControl;
+  fields?: (model: string) => Fields;
   /** What `always` sends when there is no reasoning; empty unless given. */
   noReasoning?: string;
   /** What stands in for the signature of a call that another model made. */
@@ -29,28 +51,44 @@ export interface Provider {
   callId?: RegExp;
   /** It refuses a user message directly after a tool result. */
   alternates?: true;
-  thinking?: ThinkingControl;
-  /** The models that `thinking` applies to; all unless given. */
-  thinkingModels?: RegExp;
   /** Older names of models, which the model list leaves out. */
-  aliases?: Partial<Record<string, string>>;
-  price?: (model: string, time: number) => Price | undefined;
+  aliases?: Map<string, string>;
+  prices?: Map<string, Price>;
   /** It tells each reply's cost, in this currency. */
   billsIn?: string;
   /** The API beside /v1 that tells the context window in use. */
   nativeApi?: 'ollama' | 'lm-studio';
-  /** Silence for this long is a stall. Without it there is no limit, as a user's own server may be slow. */
-  stallMs?: number;
 }
 
-/** Twice the silence that DeepSeek's own client allows: some models send nothing while they think. */
-const HOSTED_STALL_MS = 600_000;
-
-const effort = (level: string) => ({ reasoning_effort: level });
+const effort = (level: string) => [{ reasoning_effort: level }];
 const EFFORT = { off: effort('none'), low: effort('low'), high: effort('high') };
-const SWITCH = { off: { thinking: { type: 'disabled' } }, high: { thinking: { type: 'enabled' } } };
-const FLAG = { off: { enable_thinking: false }, high: { enable_thinking: true } };
-const DEEPSEEK_THINKING = { ...EFFORT, off: SWITCH.off, max: effort('max') };
+const FLAG = { off: [{ enable_thinking: false }], high: [{ enable_thinking: true }] };
+/** Newer models of Kimi and GLM have efforts, and older ones only a switch. */
+const SWITCH = {
+  off: [{ thinking: { type: 'disabled' } }],
+  low: effort('low'),
+  high: [...effort('high'), { thinking: { type: 'enabled' } }],
+  max: effort('max'),
+};
+/** With thinking off, DeepSeek stops at 8K tokens unless it is given the limit that it has with thinking on. */
+const DEEPSEEK = { ...EFFORT, off: [{ ...SWITCH.off[0], max_tokens: 65_536 }], max: effort('max') };
+
+/** For a server of anyone's models. Those that cannot think refuse the field or ignore it. */
+function anyThinking(model: string): ThinkingControl {
+  if (/deepseek/i.test(model)) return DEEPSEEK;
+  return /kimi|glm/i.test(model) ? SWITCH : { ...EFFORT, max: effort('max') };
+}
+
+const QWEN = { echo: 'own', thinking: () => FLAG } as const;
+const KIMI = { echo: 'always', noReasoning: '(none)', thinking: () => SWITCH } as const;
+const MINIMAX = { keyVariables: ['MINIMAX_API_KEY'], echo: 'tags' as const, thinking: () => ({}) };
+const GLM = {
+  keyVariables: ['ZHIPU_API_KEY', 'ZAI_API_KEY'],
+  echo: 'own' as const,
+  thinking: () => SWITCH,
+  // Otherwise it holds a call back until it is whole, and a long file looks like a stall.
+  fields: () => ({ tool_stream: true }),
+};
 
 const HOSTED: Provider[] = [
   {
@@ -60,9 +98,13 @@ const HOSTED: Provider[] = [
     keyVariables: ['DEEPSEEK_API_KEY'],
     keyPage: 'https://platform.deepseek.com/api_keys',
     echo: 'always',
-    thinking: DEEPSEEK_THINKING,
-    aliases: { 'deepseek-v4-flash': 'deepseek-flash' },
-    price: deepSeekPrice,
+    thinking: () => DEEPSEEK,
+    aliases: new Map([['deepseek-v4-flash', 'deepseek-flash']]),
+    // The list prices of December 2026, at peak hours.
+    prices: new Map([
+      ['deepseek-flash', { cachedInput: 0.04, input: 2, output: 8, currency: 'CNY' }],
+      ['deepseek-v4-pro', { cachedInput: 0.3, input: 9, output: 27, currency: 'CNY' }],
+    ]),
   },
   {
     id: 'openai',
@@ -70,34 +112,73 @@ const HOSTED: Provider[] = [
     urls: ['https://api.openai.com/v1'],
     keyVariables: ['OPENAI_API_KEY'],
     keyPage: 'https://platform.openai.com/api-keys',
+    api: 'responses',
     echo: 'never',
-    thinking: EFFORT,
-    thinkingModels: /^(o\d|gpt-[5-9])/,
+    thinking: () => EFFORT,
+  },
+  {
+    id: 'anthropic',
+    name: 'Anthropic',
+    urls: ['https://api.anthropic.com/v1'],
+    keyVariables: ['ANTHROPIC_API_KEY'],
+    keyPage: 'https://platform.claude.com/settings/keys',
+    api: 'messages',
+    echo: 'never',
+    thinking: () => ({}),
   },
   {
     id: 'qwen',
     name: 'Qwen',
     urls: ['dashscope', 'dashscope-intl'].map((host) => `https://${host}.aliyuncs.com/compatible-mode/v1`),
     keyVariables: ['DASHSCOPE_API_KEY'],
-    echo: 'own',
-    thinking: FLAG,
+    ...QWEN,
+  },
+  {
+    id: 'qwen-coding',
+    name: 'Alibaba Coding Plan',
+    urls: ['coding', 'coding-intl'].map((host) => `https://${host}.dashscope.aliyuncs.com/v1`),
+    keyVariables: ['ALIBABA_CODING_PLAN_API_KEY'],
+    ...QWEN,
   },
   {
     id: 'kimi',
     name: 'Kimi',
     urls: ['https://api.moonshot.cn/v1', 'https://api.moonshot.ai/v1'],
     keyVariables: ['MOONSHOT_API_KEY'],
-    echo: 'always',
-    noReasoning: '(none)',
-    thinking: SWITCH,
+    ...KIMI,
+  },
+  {
+    id: 'kimi-coding',
+    name: 'Kimi Code',
+    urls: ['https://api.kimi.com/coding/v1'],
+    keyVariables: ['KIMI_API_KEY'],
+    api: 'messages',
+    ...KIMI,
   },
   {
     id: 'glm',
     name: 'GLM',
     urls: ['https://open.bigmodel.cn/api/paas/v4', 'https://api.z.ai/api/paas/v4'],
-    keyVariables: ['ZHIPU_API_KEY', 'ZAI_API_KEY'],
-    echo: 'own',
-    thinking: SWITCH,
+    ...GLM,
+  },
+  {
+    id: 'glm-coding',
+    name: 'GLM Coding Plan',
+    urls: ['https://open.bigmodel.cn/api/coding/paas/v4', 'https://api.z.ai/api/coding/paas/v4'],
+    ...GLM,
+  },
+  {
+    id: 'minimax',
+    name: 'MiniMax',
+    urls: ['https://api.minimaxi.com/v1', 'https://api.minimax.io/v1'],
+    ...MINIMAX,
+  },
+  {
+    id: 'minimax-coding',
+    name: 'MiniMax Coding Plan',
+    urls: ['https://api.minimaxi.com/anthropic/v1', 'https://api.minimax.io/anthropic/v1'],
+    api: 'messages',
+    ...MINIMAX,
   },
   {
     id: 'siliconflow',
@@ -105,7 +186,7 @@ const HOSTED: Provider[] = [
     urls: ['https://api.siliconflow.cn/v1', 'https://api.siliconflow.com/v1'],
     keyVariables: ['SILICONFLOW_API_KEY'],
     echo: 'own',
-    thinking: FLAG,
+    thinking: () => FLAG,
   },
   {
     id: 'openrouter',
@@ -114,11 +195,13 @@ const HOSTED: Provider[] = [
     keyVariables: ['OPENROUTER_API_KEY'],
     keyPage: 'https://openrouter.ai/keys',
     echo: 'own',
-    thinking: {
-      off: { reasoning: { effort: 'none' } },
-      low: { reasoning: { effort: 'low' } },
-      high: { reasoning: { effort: 'high' } },
-    },
+    thinking: () => ({
+      off: [{ reasoning: { effort: 'none' } }],
+      low: [{ reasoning: { effort: 'low' } }],
+      high: [{ reasoning: { effort: 'high' } }],
+    }),
+    // Claude caches only what it is asked to.
+    fields: (model) => (/claude|anthropic/.test(model) ? { cache_control: { type: 'ephemeral' } } : {}),
     billsIn: 'USD',
   },
   {
@@ -128,8 +211,8 @@ const HOSTED: Provider[] = [
     keyVariables: ['GEMINI_API_KEY'],
     keyPage: 'https://aistudio.google.com/apikey',
     echo: 'never',
+    thinking: () => ({ low: EFFORT.low, high: EFFORT.high }),
     noSignature: { google: { thought_signature: 'skip_thought_signature_validator' } },
-    thinking: { low: EFFORT.low, high: EFFORT.high },
   },
 ];
 
@@ -139,18 +222,25 @@ const LOCAL: Provider[] = [
     name: 'Ollama',
     urls: ['http://localhost:11434/v1'],
     echo: 'own',
-    thinking: EFFORT,
+    thinking: () => EFFORT,
     nativeApi: 'ollama',
   },
-  // Gateways use these two ports as well, so they get the echo that suits any endpoint.
+  // Gateways use these two ports as well, so they get what suits any endpoint.
   {
     id: 'lm-studio',
     name: 'LM Studio',
     urls: ['http://localhost:1234/v1'],
     echo: 'always',
+    thinking: anyThinking,
     nativeApi: 'lm-studio',
   },
-  { id: 'llama-cpp', name: 'llama.cpp', urls: ['http://localhost:8080/v1'], echo: 'always' },
+  {
+    id: 'llama-cpp',
+    name: 'llama.cpp',
+    urls: ['http://localhost:8080/v1'],
+    echo: 'always',
+    thinking: anyThinking,
+  },
 ];
 
 /** Known by their address when it is entered as a custom URL. A `*` stands for the user's own name. */
@@ -161,13 +251,7 @@ const UNLISTED: Provider[] = [
     urls: ['https://*.openai.azure.com/openai/v1'],
     keyVariables: ['AZURE_OPENAI_API_KEY', 'AZURE_API_KEY'],
     echo: 'never',
-  },
-  {
-    id: 'anthropic',
-    name: 'Anthropic',
-    urls: ['https://api.anthropic.com/v1'],
-    keyVariables: ['ANTHROPIC_API_KEY'],
-    echo: 'never',
+    thinking: () => EFFORT,
   },
   {
     id: 'groq',
@@ -175,13 +259,7 @@ const UNLISTED: Provider[] = [
     urls: ['https://api.groq.com/openai/v1'],
     keyVariables: ['GROQ_API_KEY'],
     echo: 'never',
-  },
-  {
-    id: 'minimax',
-    name: 'MiniMax',
-    urls: ['https://api.minimaxi.com/v1', 'https://api.minimax.io/v1'],
-    keyVariables: ['MINIMAX_API_KEY'],
-    echo: 'tags',
+    thinking: () => EFFORT,
   },
   {
     id: 'mistral',
@@ -189,6 +267,7 @@ const UNLISTED: Provider[] = [
     urls: ['https://api.mistral.ai/v1'],
     keyVariables: ['MISTRAL_API_KEY'],
     echo: 'never',
+    thinking: () => EFFORT,
     callId: /^[a-z\d]{9}$/i,
     alternates: true,
   },
@@ -198,8 +277,16 @@ const UNLISTED: Provider[] = [
     urls: ['https://ollama.com/v1'],
     keyVariables: ['OLLAMA_API_KEY'],
     echo: 'own',
+    thinking: () => EFFORT,
   },
-  { id: 'xai', name: 'xAI', urls: ['https://api.x.ai/v1'], keyVariables: ['XAI_API_KEY'], echo: 'own' },
+  {
+    id: 'xai',
+    name: 'xAI',
+    urls: ['https://api.x.ai/v1'],
+    keyVariables: ['XAI_API_KEY'],
+    echo: 'own',
+    thinking: () => EFFORT,
+  },
 ];
 
 /** Any other endpoint. It is often a gateway to DeepSeek, and most others ignore the echo. */
@@ -208,8 +295,7 @@ const CUSTOM: Provider = {
   name: 'OpenAI-compatible',
   urls: [],
   echo: 'always',
-  thinking: DEEPSEEK_THINKING,
-  thinkingModels: /^deepseek-/,
+  thinking: anyThinking,
 };
 
 /** What set-up offers, in this order. */
@@ -217,7 +303,7 @@ export const LISTED_PROVIDERS: readonly Provider[] = [...HOSTED, ...LOCAL];
 
 /** Every variable that may hold a provider's key. No child process inherits them. */
 export const KEY_VARIABLES: readonly string[] = [
-  ...[...HOSTED, ...UNLISTED].flatMap((provider) => provider.keyVariables ?? []),
+  ...new Set([...HOSTED, ...UNLISTED].flatMap((provider) => provider.keyVariables ?? [])),
   'OPENAI_ADMIN_KEY',
 ];
 
@@ -229,15 +315,22 @@ export function findProvider(url: URL, local: boolean): { provider: Provider; pa
     return known.protocol === url.protocol && url.host.endsWith(known.host.slice(1));
   };
 
-  for (const provider of local ? LOCAL : [...HOSTED, ...UNLISTED]) {
-    const known = provider.urls.map((each) => new URL(each)).find(matches);
-    if (!known) continue;
-    return { provider: local ? provider : { ...provider, stallMs: HOSTED_STALL_MS }, path: known.pathname };
-  }
-  return { provider: CUSTOM };
+  const rows = (local ? LOCAL : [...HOSTED, ...UNLISTED])
+    .flatMap((provider) => provider.urls.map((known) => ({ provider, known: new URL(known) })))
+    .filter(({ known }) => matches(known));
+  // A coding plan may share its host with the provider's ordinary API.
+  const row = rows.find(({ known }) => url.pathname.startsWith(known.pathname)) ?? rows[0];
+  return { provider: row?.provider ?? CUSTOM, path: row?.known.pathname };
 }
 
-/** Undefined where the provider has no control over this model's thinking. */
-export function thinkingControl(provider: Provider, model: string): ThinkingControl | undefined {
-  return provider.thinkingModels?.test(model) === false ? undefined : provider.thinking;
+export function costOf(
+  { input, cachedInput = 0, cacheWrite = 0, output }: Usage,
+  price: Price,
+): Usage['cost'] {
+  const millionths =
+    Math.max(0, input - cachedInput - cacheWrite) * price.input +
+    cachedInput * (price.cachedInput ?? price.input) +
+    cacheWrite * (price.cacheWrite ?? price.input * 1.25) +
+    output * price.output;
+  return { amount: millionths / 1_000_000, currency: price.currency ?? 'USD' };
 }

@@ -1,12 +1,18 @@
 // The only code that touches the network, and so the only code that sends the key.
 import { subscribe } from 'node:diagnostics_channel';
 import { t } from '@vscode/l10n';
-import type { ChatCompletionCreateParamsStreaming } from 'openai/resources/chat/completions';
-import { parseJson } from '../text/json';
+import { parseJson, type Fields } from '../text/json';
 import type { Address } from './address';
+import type { Dialect } from './dialect';
 import { Failure, failure, refusal, unreachable, withDetail, type Attempt } from './failure';
 
-export type ChatRequest = ChatCompletionCreateParamsStreaming;
+/** A request that is ready to go. */
+export interface Post {
+  /** Where it goes, or went last. */
+  attempt: Attempt;
+  /** Resolves when the headers of a successful answer have come. */
+  send(signal: AbortSignal): Promise<Response>;
+}
 
 const USER_AGENT = 'bread-agent';
 /** The SDK insists on a timeout. This is the longest that a timer can be. */
@@ -24,59 +30,60 @@ subscribe('undici:request:create', (message) => {
 });
 
 export class Transport {
-  private base: string;
+  /** The base URLs that may be meant. Once one has answered, it is the only one. */
+  private bases: string[];
 
   constructor(
     readonly address: Address,
     private readonly key: string | undefined,
   ) {
-    this.base = address.url;
+    this.bases = address.otherUrl ? [address.url, address.otherUrl] : [address.url];
   }
 
-  get chatAttempt(): Attempt {
-    return this.attempt(`${this.base}/chat/completions`);
+  post(dialect: Dialect, body: Fields): Post {
+    const post: Post = {
+      attempt: this.attempt(this.address.url),
+      send: (signal) =>
+        firstThatExists(this.bases, async (base) => {
+          post.attempt = this.attempt(`${base}/${dialect.wire.path}`);
+          const response = await this.postTo(base, dialect, body, signal);
+          this.bases = [base];
+          return response;
+        }),
+    };
+    return post;
   }
 
-  /** Resolves when the headers of a successful answer have come. */
-  async chat(request: ChatRequest, signal: AbortSignal): Promise<Response> {
-    try {
-      return await this.chatAt(this.base, request, signal);
-    } catch (error) {
-      const { guessed, origin } = this.address;
-      if (!guessed || this.base === origin || !isWrongPath(error)) throw error;
-
-      const response = await this.chatAt(origin, request, signal).catch((second: unknown) => {
-        throw isWrongPath(second) ? error : second;
-      });
-      this.base = origin;
-      return response;
-    }
+  /** A path that starts with a slash is taken from the origin. Any other is sought at the base URL first. */
+  json(path: string, dialect: Dialect, signal: AbortSignal, body?: object): Promise<unknown> {
+    const { origin } = this.address;
+    const bases = path.startsWith('/') ? [origin] : [...new Set([...this.bases, origin])];
+    return firstThatExists(bases, async (base) => {
+      const url = `${base}/${path.replace(/^\//, '')}`;
+      const response = await this.send(url, dialect, body && JSON.stringify(body), signal);
+      const json = parseJson(await readUpTo(response, MAX_JSON_BYTES));
+      if (json !== undefined) return json;
+      throw new Failure('endpoint', failure('endpoint', this.attempt(url)).message, { body: '' });
+    });
   }
 
-  /** A path that starts with a slash is taken from the origin, and any other from the base URL. */
-  async json(path: string, signal: AbortSignal, body?: object): Promise<unknown> {
-    const url = path.startsWith('/') ? this.address.origin + path : `${this.base}/${path}`;
-    const response = await this.send(url, body && JSON.stringify(body), signal);
-    const json = parseJson(await readUpTo(response, MAX_JSON_BYTES));
-    if (json === undefined) throw failure('endpoint', this.attempt(url));
-    return json;
-  }
-
-  private async chatAt(baseURL: string, request: ChatRequest, signal: AbortSignal): Promise<Response> {
+  private async postTo(base: string, dialect: Dialect, body: Fields, signal: AbortSignal): Promise<Response> {
     const { OpenAI } = await import('openai');
+    const path = `/${dialect.wire.path}`;
     let sent: Promise<Response> | undefined;
     const client = new OpenAI({
-      baseURL,
+      baseURL: base,
       // The SDK's headers are dropped: it fills them from the environment, whatever the host.
       apiKey: 'unused',
-      fetch: (_url, init) => (sent = this.send(`${baseURL}/chat/completions`, init?.body, signal)),
+      fetch: (_url, init) => (sent = this.send(base + path, dialect, init?.body, signal)),
       maxRetries: 0,
       timeout: NO_TIMEOUT_MS,
       logLevel: 'off',
     });
 
     try {
-      return await client.chat.completions.create(request).asResponse();
+      // The SDK's own reader of streams hides `[DONE]`, and drops a last event that lacks its blank line.
+      return await client.post(path, { body, stream: true }).asResponse();
     } catch (error) {
       // The SDK rewraps what `fetch` throws, and sometimes loses it.
       await sent;
@@ -84,14 +91,20 @@ export class Transport {
     }
   }
 
-  private async send(url: string, body: RequestInit['body'], signal: AbortSignal): Promise<Response> {
+  private async send(
+    url: string,
+    dialect: Dialect,
+    body: RequestInit['body'],
+    signal: AbortSignal,
+  ): Promise<Response> {
     const attempt = this.attempt(url);
-    const response = await fetch(url + this.address.query, {
+    const query = url.includes('?') ? this.address.query.replace('?', '&') : this.address.query;
+    const response = await fetch(url + query, {
       method: body ? 'POST' : 'GET',
       headers: {
         'user-agent': USER_AGENT,
         ...(body ? { 'content-type': 'application/json' } : {}),
-        ...(this.key ? { authorization: `Bearer ${this.key}` } : {}),
+        ...dialect.headers(this.key),
       },
       body,
       signal,
@@ -114,6 +127,21 @@ export class Transport {
 
   private attempt(url: string): Attempt {
     return { url, local: this.address.local, key: this.key, query: this.address.query };
+  }
+}
+
+/** If none exists, the fault is that of the first, which is the address that the user knows. */
+async function firstThatExists<T>(
+  [base = '', ...others]: string[],
+  ask: (base: string) => Promise<T>,
+): Promise<T> {
+  try {
+    return await ask(base);
+  } catch (error) {
+    if (others.length === 0 || !isWrongPath(error)) throw error;
+    return firstThatExists(others, ask).catch((later: unknown) => {
+      throw isWrongPath(later) ? error : later;
+    });
   }
 }
 

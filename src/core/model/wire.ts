@@ -1,107 +1,186 @@
-// Messages as an endpoint wants them. A message's form never depends on what follows it, so each request
-// extends the last byte for byte, and the provider's cache holds.
+// What the wires have in common. Each request extends the last byte for byte, so that the provider's cache
+// holds: a message's form never depends on what follows it.
 import { createHash } from 'node:crypto';
-import type { ChatCompletionMessageParam as WireMessage } from 'openai/resources/chat/completions';
+import * as v from 'valibot';
 import type { ModelRequest } from '../agent/model';
-import type { Reply } from '../conversation/entries';
+import type { Reply, ToolCall } from '../conversation/entries';
 import { validToolName, type AssistantMessage, type Message } from '../conversation/message';
-import { asFields, type Fields } from '../text/json';
-import type { Dialect } from './dialect';
-import type { Provider } from './providers';
-import type { ChatRequest } from './transport';
+import { readAs, type Fields } from '../text/json';
+import type { Draft, Piece } from './draft';
+import type { Echo, Provider, ThinkingControl } from './providers';
 
-export interface Recipient extends Dialect {
-  origin: Reply['origin'];
-  provider: Provider;
-  images: boolean;
+/** One way to talk to an endpoint. */
+export interface Wire {
+  /** Below the base URL. */
+  path: string;
+  listPath: string;
+  headers(key: string | undefined): Record<string, string>;
+  thinking(provider: Provider, model: string): ThinkingControl;
+  /** What a request has beside the conversation and the thinking level, unless the endpoint refuses it. */
+  fields(provider: Provider, model: string, conversation: string | undefined): Fields;
+  write(request: FittedRequest, to: Recipient): Fields;
+  draft(onPiece: (piece: Piece) => void): Draft;
 }
 
-export const IMAGE_PLACEHOLDER = '[An image was attached here, but this model cannot see images.]';
+export interface Recipient {
+  provider: Provider;
+  echo: Echo;
+  fields: Fields;
+}
+
+const fields = v.record(v.string(), v.unknown());
+
+/** Where each part of a reply stood. Reasoning is kept whole; the text and the calls are in the reply itself. */
+const partSchema = v.object({
+  kind: v.picklist(['reasoning', 'text', 'call']),
+  length: v.optional(v.number()),
+  fields: v.optional(fields, {}),
+});
+
+/** A reply's `opaque`. It is stored in the history. */
+const opaqueSchema = v.object({
+  /** The wire that it came on; absent for Chat Completions. */
+  api: v.optional(v.string()),
+  parts: v.optional(v.array(partSchema)),
+  /** Chat Completions: how the reasoning came, when not in `reasoning_content`. */
+  field: v.optional(v.picklist(['reasoning', 'tags'])),
+  /** OpenRouter's `reasoning_details`. */
+  details: v.optional(v.array(fields)),
+  /** With signed reasoning: a digest of the request that it answered, which the signature may cover. */
+  prefix: v.optional(v.string()),
+});
+
+export type Part = v.InferOutput<typeof partSchema>;
+export type Opaque = v.InferOutput<typeof opaqueSchema>;
+export type FittedReply = AssistantMessage & { opaque: Opaque };
+export type FittedMessage = Exclude<Message, AssistantMessage> | FittedReply;
+
+export interface FittedRequest extends Pick<ModelRequest, 'tools'> {
+  messages: FittedMessage[];
+  /** For the `opaque` of its reply. */
+  prefix: string;
+}
+
+export interface Reader {
+  origin: Reply['origin'];
+  api: Opaque['api'];
+  images: boolean;
+  /** The ids that it takes for calls that another model made. */
+  callId?: RegExp;
+  /** True for a reply whose reasoning the endpoint has refused. */
+  refuses?: (reply: AssistantMessage) => boolean;
+}
+
+const IMAGE_PLACEHOLDER = '[An image was attached here, but this model cannot see images.]';
 /** Some providers refuse an assistant message with nothing in it. */
 export const NO_REPLY = '(no reply)';
+/** For an endpoint that wants reasoning on every reply, and takes no empty one. */
+export const NO_REASONING = '(none)';
 /** What every provider but Mistral takes. */
 const USUAL_CALL_ID = /^[\w-]{1,40}$/;
 
-export function toWire({ messages, tools }: ModelRequest, to: Recipient): ChatRequest {
-  const callIds = new Map<string, string>();
-  const wire: WireMessage[] = [];
-  for (const message of messages) {
-    const needsTurn = to.provider.alternates && message.role === 'user' && wire.at(-1)?.role === 'tool';
-    if (needsTurn) wire.push({ role: 'assistant', content: NO_REPLY });
-    wire.push(wireMessage(message, to, callIds));
-  }
+export const bearer = (key: string | undefined): Record<string, string> =>
+  key ? { authorization: `Bearer ${key}` } : {};
 
-  return {
-    model: to.origin.model,
-    stream: true,
-    ...to.fields,
-    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
-    messages: wire,
-  };
+/**
+ * Leaves in a request what this model can read, whichever models wrote it. Signed reasoning stays only while
+ * all that stands before it is as it was then, which a summary, a rewind or new instructions may change.
+ */
+export function fit({ messages, tools }: ModelRequest, reader: Reader): FittedRequest {
+  const hash = createHash('sha256').update(JSON.stringify(tools));
+  const prefix = () => hash.copy().digest('base64url').slice(0, 22);
+  const callIds = new Map<string, string>();
+
+  const fitted = messages.map((message) => {
+    const next =
+      message.role === 'assistant'
+        ? fitReply(message, reader, prefix(), callIds)
+        : fitInput(message, reader, callIds);
+    hash.update(JSON.stringify(next));
+    return next;
+  });
+  return { messages: fitted, tools, prefix: prefix() };
 }
 
 /** `callIds` holds the ids that had to be changed. */
-function wireMessage(message: Message, to: Recipient, callIds: Map<string, string>): WireMessage {
-  switch (message.role) {
-    case 'system':
-      return { role: 'system', content: message.text };
-    case 'user':
-      return userMessage(message, to);
-    case 'assistant':
-      return assistantMessage(message, to, callIds);
-    case 'tool':
-      return {
-        role: 'tool',
-        tool_call_id: callIds.get(message.callId) ?? message.callId,
-        content: message.text,
-      };
-  }
-}
-
-function userMessage({ text, images }: Extract<Message, { role: 'user' }>, to: Recipient): WireMessage {
-  if (images.length === 0 || !to.images) {
-    return { role: 'user', content: [text, ...images.map(() => IMAGE_PLACEHOLDER)].join('\n\n') };
-  }
-  const parts = images.map((url) => ({ type: 'image_url' as const, image_url: { url } }));
-  return { role: 'user', content: text ? [{ type: 'text', text }, ...parts] : parts };
-}
-
-function assistantMessage(
-  message: AssistantMessage,
-  to: Recipient,
+function fitInput(
+  message: Exclude<Message, AssistantMessage>,
+  reader: Reader,
   callIds: Map<string, string>,
-): WireMessage {
-  const own = message.origin?.endpoint === to.origin.endpoint && message.origin.model === to.origin.model;
-  const calls = message.calls.map((call, index) => {
-    const fits = own || (to.provider.callId ?? USUAL_CALL_ID).test(call.id);
-    const id = fits ? call.id : createHash('sha256').update(call.id).digest('hex').slice(0, 9);
-    if (!fits) callIds.set(call.id, id);
+): FittedMessage {
+  if (message.role === 'system') return message;
 
-    const signature = (own ? call.opaque : undefined) ?? (index === 0 ? to.provider.noSignature : undefined);
-    return {
-      id,
-      type: 'function' as const,
-      function: { name: validToolName(call.name), arguments: call.arguments },
-      extra_content: signature,
-    };
+  const given = message.images ?? [];
+  const images = reader.images ? given : [];
+  const text = [message.text, ...given.slice(images.length).map(() => IMAGE_PLACEHOLDER)].join('\n\n');
+  if (message.role === 'user') return { role: 'user', text, images };
+  return { role: 'tool', callId: callIds.get(message.callId) ?? message.callId, text, images };
+}
+
+function fitReply(
+  message: AssistantMessage,
+  reader: Reader,
+  prefix: string,
+  callIds: Map<string, string>,
+): FittedReply {
+  const { text, origin } = message;
+  const opaque = readAs(opaqueSchema, message.opaque) ?? {};
+  const own =
+    origin?.endpoint === reader.origin.endpoint &&
+    origin.model === reader.origin.model &&
+    opaque.api === reader.api;
+
+  const calls = message.calls.map((call): ToolCall => {
+    const fits = own || (reader.callId ?? USUAL_CALL_ID).test(call.id);
+    const id = fits ? call.id : createHash('sha256').update(call.id).digest('hex').slice(0, 9);
+    callIds.set(call.id, id);
+    const name = validToolName(call.name);
+    return { id, name, arguments: call.arguments, opaque: own ? call.opaque : undefined };
   });
 
-  const text = message.text || (calls.length > 0 ? '' : NO_REPLY);
-  const inTags = own && to.echo === 'tags' && message.reasoning;
-  return {
-    role: 'assistant',
-    content: inTags ? `<think>${message.reasoning}</think>\n\n${text}` : text,
-    ...reasoningFields(own ? message : { reasoning: '' }, to),
-    ...(calls.length > 0 && { tool_calls: calls }),
-  };
+  if (!own) return { role: 'assistant', text, reasoning: '', calls, opaque: {} };
+  if ((opaque.prefix ?? prefix) === prefix && !reader.refuses?.(message)) {
+    return { role: 'assistant', text, reasoning: message.reasoning, calls, opaque };
+  }
+  const parts = opaque.parts?.filter(({ kind }) => kind !== 'reasoning');
+  return { role: 'assistant', text, reasoning: '', calls, opaque: { parts } };
 }
 
-/** Reasoning goes back in the field that it came in. */
-function reasoningFields({ reasoning, opaque }: Pick<Reply, 'reasoning' | 'opaque'>, to: Recipient): Fields {
-  if (to.echo === 'never' || to.echo === 'tags') return {};
-  const { field, details } = asFields(opaque);
-  if (details) return { reasoning_details: details };
-  if (field === 'reasoning') return { reasoning };
-  if (reasoning && field !== 'tags') return { reasoning_content: reasoning };
-  return to.echo === 'always' ? { reasoning_content: to.provider.noReasoning ?? '' } : {};
+/** The `opaque` of a reply that came in parts. Reasoning that nothing followed was cut, and would be refused. */
+export function keepParts(api: string, parts: Part[]): Opaque {
+  return { api, parts: parts.slice(0, parts.findLastIndex(({ kind }) => kind !== 'reasoning') + 1) };
+}
+
+type Replayed = { fields: Fields } & (
+  { kind: 'reasoning' } | { kind: 'text'; text: string } | { kind: 'call'; call: ToolCall }
+);
+
+/** A reply's parts in the order in which they came, with no blank text. Without a record, text and then calls. */
+export function replay({ text, calls, opaque: { parts = [] } }: FittedReply): Replayed[] {
+  const lastText = parts.findLast(({ kind }) => kind === 'text');
+  const waiting = [...calls];
+  const replayed: Replayed[] = [];
+  let start = 0;
+
+  for (const part of parts) {
+    const { kind, fields, length = 0 } = part;
+    const call = kind === 'call' && waiting.shift();
+    if (call) replayed.push({ kind: 'call', call, fields });
+    if (kind === 'reasoning') replayed.push({ kind, fields });
+    if (kind === 'text') {
+      const end = part === lastText ? text.length : start + length;
+      replayed.push({ kind, text: text.slice(start, end).toWellFormed(), fields });
+      start = end;
+    }
+  }
+
+  if (!lastText) replayed.push({ kind: 'text', text, fields: {} });
+  replayed.push(...waiting.map((call) => ({ kind: 'call' as const, call, fields: {} })));
+  const said = replayed.filter((part) => part.kind !== 'text' || part.text.trim());
+  const answers = said.some(({ kind }) => kind !== 'reasoning');
+  return answers ? said : [{ kind: 'text', text: NO_REPLY, fields: {} }];
+}
+
+export function parseDataUrl(url: string): { mimeType: string; base64: string } {
+  return { mimeType: /^data:([^;,]*)/.exec(url)?.[1] ?? '', base64: url.slice(url.indexOf(',') + 1) };
 }

@@ -4,9 +4,12 @@ import {
   Disposable,
   EventEmitter,
   l10n,
+  LanguageModelChatMessageRole,
   LanguageModelChatToolMode,
   LanguageModelTextPart,
   LanguageModelToolCallPart,
+  LanguageModelToolResultPart,
+  lm,
   type CancellationToken,
   type LanguageModelChatInformation,
   type LanguageModelChatProvider,
@@ -17,12 +20,11 @@ import {
 } from 'vscode';
 import type { ModelEvent, ModelRequest } from '../../core/agent/model';
 import type { Reply } from '../../core/conversation/entries';
+import type { AssistantMessage, Message } from '../../core/conversation/message';
 import { estimateTokens } from '../../core/conversation/tokens';
 import { asFields, asList, isFields, parseJson } from '../../core/text/json';
-import { fromChatMessages } from './chat-messages';
-import { VENDOR } from './editor-model';
+import { optionalApi, VENDOR } from './editor-model';
 import type { Models } from './models';
-import { optionalApi } from './optional-api';
 
 /** For `modelSelector`. The id stays the same when the model changes, so Chat keeps it selected. */
 export const BREAD_MODEL = { vendor: VENDOR, id: 'endpoint' };
@@ -35,15 +37,15 @@ const REMEMBERED_CALLS = 500;
 
 export function registerChatProvider(models: Models): Disposable {
   const changed = new EventEmitter<void>();
-  const provider = new ChatProvider(models, changed.event);
-  const registration = optionalApi.lm?.registerLanguageModelChatProvider?.(VENDOR, provider);
+  const subscriptions = [changed, models.onDidChange(() => changed.fire())];
+  try {
+    subscriptions.push(lm.registerLanguageModelChatProvider(VENDOR, new ChatProvider(models, changed.event)));
+  } catch {
+    // In a fork of VS Code the function may be missing or may throw. The panel works without it.
+  }
   // VS Code lists a provider's models only once it has been told of a change.
   changed.fire();
-  return Disposable.from(
-    changed,
-    models.onDidChange(() => changed.fire()),
-    ...(registration ? [registration] : []),
-  );
+  return Disposable.from(...subscriptions);
 }
 
 export class ChatProvider implements LanguageModelChatProvider {
@@ -153,4 +155,68 @@ function countParts(parts: readonly unknown[]): number {
     return estimateTokens(typeof value === 'string' ? value : JSON.stringify(input ?? value ?? ''));
   });
   return counts.reduce((sum, count) => sum + count, 0);
+}
+
+/** Finds the reply that made a call, for the reasoning and signatures that the API does not carry. */
+type Recall = (callId: string) => Reply | undefined;
+
+/** Makes other extensions' messages into a request that a strict endpoint takes. */
+function fromChatMessages(given: readonly LanguageModelChatRequestMessage[], recall: Recall): Message[] {
+  const results = given.flatMap(({ content }) =>
+    content.filter((part) => part instanceof LanguageModelToolResultPart),
+  );
+  const usedIds = new Set<string>();
+  const system: string[] = [];
+  const messages: Message[] = [];
+
+  for (const { role, content } of given) {
+    const text = textOf(content);
+    if (role === LanguageModelChatMessageRole.User) {
+      const images = content.flatMap(imageOf);
+      if (text || images.length > 0) messages.push({ role: 'user', text, images });
+    } else if (LanguageModelChatMessageRole[role] === 'Assistant') {
+      const assistant = toAssistant(content, recall);
+      messages.push(assistant);
+      for (const call of assistant.calls) {
+        const position = results.findIndex(({ callId }) => callId === call.id);
+        const [result] = position < 0 ? [] : results.splice(position, 1);
+        while (usedIds.has(call.id)) call.id += '_';
+        usedIds.add(call.id);
+        messages.push({
+          role: 'tool',
+          callId: call.id,
+          text: result ? textOf(result.content) : 'No result.',
+          images: result?.content.flatMap(imageOf),
+        });
+      }
+    } else {
+      // The system role is a proposed API, which Copilot's own agent uses.
+      system.push(text);
+    }
+  }
+  return system.length > 0 ? [{ role: 'system', text: system.join('\n\n') }, ...messages] : messages;
+}
+
+function toAssistant(content: readonly unknown[], recall: Recall): AssistantMessage {
+  const parts = content.filter((part) => part instanceof LanguageModelToolCallPart);
+  const reply = parts[0] && recall(parts[0].callId);
+  const calls = parts.map(({ callId, name, input }) => ({
+    id: callId,
+    name,
+    arguments: JSON.stringify(asFields(input)),
+    opaque: reply?.calls.find(({ id }) => id === callId)?.opaque,
+  }));
+  const { reasoning = '', origin, opaque } = reply ?? {};
+  return { role: 'assistant', text: textOf(content), calls, reasoning, origin, opaque };
+}
+
+function textOf(content: readonly unknown[]): string {
+  const texts = content.map((part) => (part instanceof LanguageModelTextPart ? part.value : ''));
+  return texts.join('').toWellFormed();
+}
+
+function imageOf(part: unknown): string[] {
+  const { LanguageModelDataPart: DataPart } = optionalApi;
+  if (!DataPart || !(part instanceof DataPart) || !part.mimeType.startsWith('image/')) return [];
+  return [`data:${part.mimeType};base64,${Buffer.from(part.data).toString('base64')}`];
 }

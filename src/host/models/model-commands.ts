@@ -2,20 +2,19 @@ import { commands, Disposable, l10n, window } from 'vscode';
 import { ModelError } from '../../core/agent/model';
 import { parseAddress } from '../../core/model/address';
 import { checkConnection } from '../../core/model/check-connection';
-import { THINKING_LEVELS, thinkingControl } from '../../core/model/providers';
 import { remediesFor } from '../../core/transcript/notices';
 import { BUTTON_COMMANDS } from '../button-commands';
-import { thinkingLabel } from './choices';
 import { listEditorModels } from './editor-model';
 import { readModelSettings, writeModelSettings } from './model-settings';
-import type { Models } from './models';
-import { askKey, askModel, fetchModels, withCancel, withoutLinks } from './prompts';
+import { thinkingLabel, type Models } from './models';
+import { askKey, askModel, askUrl, connecting, withoutLinks } from './prompts';
 import { setUp } from './set-up';
 
 export function registerModelCommands(models: Models): Disposable {
-  const register = (name: string, run: (models: Models, argument: unknown) => Promise<void>) =>
+  const report = (error: unknown) => void showFault(error as Error);
+  const register = (name: string, run: (models: Models, argument: unknown) => Promise<unknown>) =>
     commands.registerCommand(name, (argument: unknown) =>
-      run(models, argument).catch((error: unknown) => void showFault(error as Error)),
+      run(models, argument).then(() => undefined, report),
     );
 
   return Disposable.from(
@@ -24,6 +23,35 @@ export function registerModelCommands(models: Models): Disposable {
     register('bread.checkConnection', check),
     register('bread.pickModel', pickModel),
     register('bread.pickThinking', pickThinking),
+    commands.registerCommand('bread.mend', (what: unknown, provider: unknown) =>
+      mend(models, what, provider).catch(report),
+    ),
+  );
+}
+
+/** Behind an error's button. It resolves with true when the message is worth sending again. */
+function mend(models: Models, what: unknown, provider: unknown): Promise<boolean> {
+  if (what === 'key') return mendKey(models);
+  if (what === 'address') return mendAddress(models);
+  return what === 'model' ? pickModel(models) : setUp(models, provider);
+}
+
+async function mendKey({ keys }: Models): Promise<boolean> {
+  const address = parseAddress(readModelSettings().baseUrl);
+  const value = await keys.find(address).catch(() => undefined);
+  const key = await askKey(address, { value });
+  if (key && key !== value) await keys.store(address, key);
+  return key !== undefined;
+}
+
+async function mendAddress(models: Models): Promise<boolean> {
+  const baseUrl = await askUrl(readModelSettings().baseUrl);
+  if (!baseUrl) return false;
+  await writeModelSettings({ baseUrl });
+  // A key stays with its origin, so another host needs its own.
+  return models.keys.require(parseAddress(baseUrl)).then(
+    () => true,
+    () => mendKey(models),
   );
 }
 
@@ -38,43 +66,40 @@ async function setApiKey(models: Models): Promise<void> {
 async function check(models: Models): Promise<void> {
   const model = await models.current();
   const { endpoint, model: name } = model.origin;
-  const answered = await withCancel(l10n.t('Connecting to {0}…', endpoint), (signal) =>
-    checkConnection(model, signal).then(() => true),
-  );
-  if (!answered) return;
+  const outcome = await connecting(endpoint, (signal) => checkConnection(model, signal).then(() => true));
+  if (outcome instanceof ModelError) throw outcome;
+  if (!outcome) return;
   void window.showInformationMessage(
     withoutLinks(l10n.t('{0} answers at {1}, and accepts tools.', name, endpoint)),
   );
 }
 
-async function pickModel(models: Models): Promise<void> {
-  const { baseUrl, model: current } = readModelSettings();
-  const address = parseAddress(baseUrl);
-  const [listed, editorModels] = await Promise.all([
-    models.keys.require(address).then(
-      (key) => fetchModels(address, key),
-      (error: unknown) => error as Error,
-    ),
-    listEditorModels(),
-  ]);
+async function pickModel(models: Models): Promise<boolean> {
+  const settings = readModelSettings();
+  const address = parseAddress(settings.baseUrl);
+  const list = async (signal: AbortSignal) =>
+    models.connect(settings, await models.keys.require(address)).list(signal);
+  const [listed, editorModels] = await Promise.all([connecting(address.url, list), listEditorModels()]);
 
-  const model = listed && (await askModel({ listed, editorModels, current }));
+  // Whatever became of the list, a name can be typed.
+  const model = await askModel({ listed: listed ?? [], editorModels, current: settings.model });
+  if (!model) return false;
   if (typeof model === 'string') await writeModelSettings({ model });
-  if (model) await models.choose(typeof model === 'string' ? undefined : model);
+  await models.choose(typeof model === 'string' ? undefined : model);
+  return true;
 }
 
 async function pickThinking(models: Models): Promise<void> {
-  const { baseUrl, model, thinking } = readModelSettings();
-  const control = !models.editorChoice() && thinkingControl(parseAddress(baseUrl).provider, model);
-  if (!control) {
+  const { levels, level: inUse } = models.connect(readModelSettings(), undefined).dialect;
+  if (models.editorChoice() || levels.length < 2) {
     void window.showInformationMessage(l10n.t('This model has no thinking control.'));
     return;
   }
 
-  const items = THINKING_LEVELS.filter((level) => level === 'default' || control[level]).map((level) => ({
+  const items = levels.map((level) => ({
     level,
     label: thinkingLabel(level),
-    description: level === thinking ? l10n.t('In use') : undefined,
+    description: level === inUse ? l10n.t('In use') : undefined,
   }));
   const picked = await window.showQuickPick(items, { title: l10n.t('How much should the model think?') });
   if (picked) await writeModelSettings({ thinking: picked.level });

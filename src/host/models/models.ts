@@ -8,16 +8,15 @@ import {
 } from 'vscode';
 import { ModelError, type Model, type ModelTraits } from '../../core/agent/model';
 import { parseAddress } from '../../core/model/address';
+import type { Lessons } from '../../core/model/dialect';
 import { EndpointModel } from '../../core/model/endpoint-model';
-import { thinkingControl } from '../../core/model/providers';
-import { providerChoices, thinkingLabel } from './choices';
-import { EditorModel, listEditorModels, VENDOR } from './editor-model';
-import { Keys } from './keys';
-import { affectsModel, readModelSettings } from './model-settings';
+import { LISTED_PROVIDERS, type Thinking } from '../../core/model/providers';
+import { EditorModel, listEditorModels, optionalApi, VENDOR } from './editor-model';
+import { affectsModel, Keys, readModelSettings, type ModelSettings } from './model-settings';
 
 export interface ModelStatus {
   label: string;
-  /** Present only where the provider has a control. */
+  /** The level that is sent. Present only where there is a choice, or was one until the endpoint refused it. */
   thinking?: string;
   /** Present only while set-up is needed. */
   providers?: { id: string; name: string }[];
@@ -31,7 +30,13 @@ interface EditorChoice extends Pick<LanguageModelChat, 'vendor' | 'id' | 'name' 
   over: string;
 }
 
+/** By endpoint, wire and model. */
+type StoredLessons = Partial<Record<string, { time: number; lessons: Lessons }>>;
+
 const EDITOR_CHOICE = 'editorModel';
+const LESSONS = 'lessons';
+/** Endpoints gain features, and learning a refusal again costs one request. */
+const LESSON_LIFETIME_MS = 7 * 24 * 3_600_000;
 
 /** Which model answers, by the settings, the keys and the user's choice. */
 export class Models implements Disposable {
@@ -86,11 +91,31 @@ export class Models implements Disposable {
 
     const signature = JSON.stringify([settings, apiKey]);
     if (this.cached?.signature !== signature) {
-      const model = new EndpointModel({ ...settings, apiKey, onLearn: () => this.changed.fire() });
+      const model = this.connect(settings, apiKey);
       this.cached = { signature, model };
       void model.learn();
     }
     return this.cached.model;
+  }
+
+  /** A model with these settings, which knows and adds to what its endpoint has refused before. */
+  connect(settings: ModelSettings, apiKey: string | undefined): EndpointModel {
+    const address = parseAddress(settings.baseUrl);
+    const name = `${address.url} ${settings.api} ${settings.model}`;
+    const onLearn = () => {
+      if (model.dialect.lessons !== lessons) {
+        ({ lessons } = model.dialect);
+        void this.context.globalState.update(LESSONS, {
+          ...this.lessons(),
+          [name]: { time: Date.now(), lessons },
+        });
+      }
+      this.changed.fire();
+    };
+
+    let lessons = this.lessons()[name]?.lessons ?? {};
+    const model = new EndpointModel({ ...settings, apiKey, lessons, onLearn }, address);
+    return model;
   }
 
   /** It never rejects, and never waits for the network. */
@@ -104,13 +129,13 @@ export class Models implements Disposable {
   }
 
   async endpointStatus(): Promise<ModelStatus> {
-    const { baseUrl, model: label, thinking, contextWindow } = readModelSettings();
+    const { model: label, thinking, contextWindow } = readModelSettings();
     try {
       const model = await this.endpoint();
-      const control = thinkingControl(parseAddress(baseUrl).provider, label);
+      const { level, levels } = model.dialect;
       return {
         label,
-        thinking: control && thinkingLabel(control[thinking] ? thinking : 'default'),
+        thinking: levels.length > 1 || level !== thinking ? thinkingLabel(level) : undefined,
         traits: model.traits(),
         warning: model.warning(),
       };
@@ -147,9 +172,42 @@ export class Models implements Disposable {
   dispose(): void {
     this.subscriptions.dispose();
   }
+
+  private lessons(): StoredLessons {
+    const stored = Object.entries(this.context.globalState.get<StoredLessons>(LESSONS) ?? {});
+    return Object.fromEntries(
+      stored.filter(([, each]) => each && Date.now() - each.time < LESSON_LIFETIME_MS),
+    );
+  }
 }
 
 function endpointSettings(): string {
   const { baseUrl, model } = readModelSettings();
   return `${baseUrl} ${model}`;
+}
+
+export const EDITOR_MODELS = 'vscode';
+
+export function providerChoices(): { id: string; name: string }[] {
+  const editor = { id: EDITOR_MODELS, name: l10n.t('VS Code’s models') };
+  return [
+    ...LISTED_PROVIDERS.map(({ id, name }) => ({ id, name })),
+    ...(optionalApi.lm?.selectChatModels ? [editor] : []),
+    { id: 'custom', name: l10n.t('Custom URL') },
+  ];
+}
+
+export function thinkingLabel(level: Thinking): string {
+  switch (level) {
+    case 'default':
+      return l10n.t('Default');
+    case 'off':
+      return l10n.t('Off');
+    case 'low':
+      return l10n.t('Low');
+    case 'high':
+      return l10n.t('High');
+    case 'max':
+      return l10n.t('Max');
+  }
 }

@@ -1,88 +1,112 @@
 // The single questions that the model commands are made of. Each gives undefined when the user backs out.
 import {
   env,
+  InputBoxValidationSeverity,
   l10n,
   ProgressLocation,
   QuickPickItemKind,
   ThemeIcon,
   Uri,
   window,
+  type InputBox,
   type LanguageModelChat,
   type QuickPickItem,
 } from 'vscode';
 import { unlessAborted } from '../../core/agent/abort';
+import { ModelError } from '../../core/agent/model';
 import { parseAddress, parseKey, type Address } from '../../core/model/address';
-import { listModels, type ListedModel } from '../../core/model/catalog';
+import type { ListedModel } from '../../core/model/catalog';
+import { failure } from '../../core/model/failure';
 
-import { Transport } from '../../core/model/transport';
+/** A list or a first token takes seconds, unless a local server is still loading its model. */
+const CONNECT_SECONDS = 60;
 
 /** Notifications and input boxes turn `[text](command:…)` into a link, and an endpoint's words are not ours. */
 export const withoutLinks = (text: string) => text.replaceAll('](', '] (');
 
-export async function askUrl(value: string): Promise<string | undefined> {
-  const url = await window.showInputBox({
-    title: l10n.t('Base URL'),
-    prompt: l10n.t('The address of an OpenAI-compatible endpoint.'),
-    placeHolder: 'https://example.com/v1',
-    value,
-    ignoreFocusOut: true,
-    validateInput: (text) => faultOf(() => parseAddress(text)),
-  });
-  return url?.trim();
+/** `fault` says what was wrong with `value`. */
+export async function askUrl(value: string, fault?: string): Promise<string | undefined> {
+  const box = window.createInputBox();
+  box.title = l10n.t('Base URL');
+  box.prompt = l10n.t('The address of an endpoint that is compatible with OpenAI or Anthropic.');
+  box.placeholder = 'https://example.com/v1';
+  return (await askText(box, value, fault, (text) => Boolean(parseAddress(text))))?.trim();
 }
 
 /** Gives an empty key only when there is an `ifEmpty` to say what that means. */
-export function askKey(
+export async function askKey(
   address: Address,
-  texts: { ifEmpty?: string; fault?: string },
+  { value = '', ifEmpty, fault }: { value?: string; ifEmpty?: string; fault?: string },
 ): Promise<string | undefined> {
   const { keyPage } = address.provider;
   const box = window.createInputBox();
   box.title = l10n.t('API key for {0}', address.origin);
   box.prompt = l10n.t('It is kept in the editor’s secret storage, and sent only to this address.');
-  box.placeholder = texts.ifEmpty ?? l10n.t('Paste the key');
-  box.validationMessage = texts.fault && withoutLinks(texts.fault);
-  box.password = box.ignoreFocusOut = true;
+  box.placeholder = ifEmpty ?? l10n.t('Paste the key');
+  box.password = true;
   if (keyPage) {
     box.buttons = [{ iconPath: new ThemeIcon('link-external'), tooltip: l10n.t('Get a key') }];
     box.onDidTriggerButton(() => env.openExternal(Uri.parse(keyPage)));
   }
 
-  const validate = () => (box.validationMessage = faultOf(() => parseKey(box.value)));
+  const key = await askText(box, value, fault, (text) => Boolean(parseKey(text) || ifEmpty));
+  return key && parseKey(key);
+}
+
+/** `accepts` throws what is wrong with a text. `showInputBox` could not open with a fault showing. */
+function askText(
+  box: InputBox,
+  value: string,
+  fault: string | undefined,
+  accepts: (text: string) => boolean,
+): Promise<string | undefined> {
+  const warning = fault && { message: withoutLinks(fault), severity: InputBoxValidationSeverity.Warning };
+  box.value = value;
+  box.validationMessage = warning;
+  box.ignoreFocusOut = true;
+
+  function validate(): boolean {
+    try {
+      box.validationMessage = box.value === value ? warning : undefined;
+      return accepts(box.value);
+    } catch (error) {
+      box.validationMessage = (error as Error).message;
+      return false;
+    }
+  }
+
   return new Promise<string | undefined>((resolve) => {
     box.onDidChangeValue(validate);
     box.onDidHide(() => resolve(undefined));
-    box.onDidAccept(() => {
-      if (!validate() && (parseKey(box.value) || texts.ifEmpty)) resolve(parseKey(box.value));
-    });
+    box.onDidAccept(() => validate() && resolve(box.value));
     box.show();
   }).finally(() => box.dispose());
 }
 
-/** Runs `work` under a notification with Cancel. */
-export async function withCancel<T>(
-  title: string,
+/** Runs `work` under a notification with Cancel, and gives its result or its fault. */
+export async function connecting<T>(
+  url: string,
   work: (signal: AbortSignal) => Promise<T>,
-): Promise<T | undefined> {
-  const options = { location: ProgressLocation.Notification, title: withoutLinks(title), cancellable: true };
+): Promise<T | ModelError | undefined> {
+  const title = withoutLinks(l10n.t('Connecting to {0}, for up to {1} s…', url, CONNECT_SECONDS));
+  const options = { location: ProgressLocation.Notification, title, cancellable: true };
   return window.withProgress(options, async (_progress, token) => {
     const stop = new AbortController();
     token.onCancellationRequested(() => stop.abort());
-    return unlessAborted(work(stop.signal), stop.signal).catch((error: unknown) => {
-      if (!stop.signal.aborted) throw error;
-      return undefined;
-    });
+    const timer = setTimeout(
+      () => stop.abort(failure('silence', { url, local: false, key: undefined })),
+      CONNECT_SECONDS * 1000,
+    );
+    try {
+      return await unlessAborted(work(stop.signal), stop.signal);
+    } catch (error) {
+      if (token.isCancellationRequested) return undefined;
+      if (error instanceof ModelError) return error;
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
   });
-}
-
-/** The endpoint's models, or why it did not list them. */
-export function fetchModels(
-  address: Address,
-  key: string | undefined,
-): Promise<ListedModel[] | Error | undefined> {
-  return withCancel(l10n.t('Connecting to {0}…', address.url), (signal) =>
-    listModels(new Transport(address, key), signal).catch((error: unknown) => error as Error),
-  );
 }
 
 interface ModelItem extends QuickPickItem {
@@ -121,13 +145,4 @@ export async function askModel(offer: {
     ignoreFocusOut: true,
   });
   return name?.trim() || undefined;
-}
-
-function faultOf(parse: () => unknown): string | undefined {
-  try {
-    parse();
-    return undefined;
-  } catch (error) {
-    return (error as Error).message;
-  }
 }

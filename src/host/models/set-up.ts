@@ -1,81 +1,48 @@
-// Provider, address, key, model. Settings change only at the end, so backing out leaves them as they were.
+// Provider, address, key, model, and a request that works. Each fault leads back to the question that mends it.
+// Settings and the key change only at the end, so backing out leaves them as they were.
 import { l10n, window } from 'vscode';
 import { ModelError } from '../../core/agent/model';
 import { parseAddress, type Address } from '../../core/model/address';
-import type { ListedModel } from '../../core/model/catalog';
+import { checkConnection } from '../../core/model/check-connection';
+import type { EndpointModel } from '../../core/model/endpoint-model';
 import { LISTED_PROVIDERS } from '../../core/model/providers';
-import { EDITOR_MODELS, providerChoices } from './choices';
 import { listEditorModels } from './editor-model';
-import type { Keys } from './keys';
-import { readModelSettings, writeModelSettings } from './model-settings';
-import type { Models } from './models';
-import { askKey, askModel, askUrl, fetchModels, withoutLinks } from './prompts';
+import { readModelSettings, writeModelSettings, type ModelSettings } from './model-settings';
+import { EDITOR_MODELS, providerChoices, type Models } from './models';
+import { askKey, askModel, askUrl, connecting, withoutLinks } from './prompts';
 
-export async function setUp(models: Models, providerId?: unknown): Promise<void> {
+/** The faults that would stop any model at an address. */
+const BEFORE_ANY_MODEL = ['key', 'endpoint', 'network', 'proxy', 'certificate'];
+
+/** The custom address of a set-up that was left unfinished, for the next one. */
+let unfinishedUrl: string | undefined;
+
+/** Resolves with whether it came to its end. */
+export async function setUp(models: Models, providerId?: unknown): Promise<boolean> {
   const choices = providerChoices().map(({ id, name }) => ({ id, label: name }));
   const choice =
     choices.find(({ id }) => id === providerId) ??
     (await window.showQuickPick(choices, { title: l10n.t('Choose a provider'), ignoreFocusOut: true }));
-  if (!choice) return;
+  if (!choice) return false;
   if (choice.id === EDITOR_MODELS) return setUpEditorModel(models);
 
-  const urls = LISTED_PROVIDERS.find(({ id }) => id === choice.id)?.urls ?? [];
-  const baseUrl = await chooseUrl(urls);
-  if (baseUrl) await setUpEndpoint(models, baseUrl);
-}
-
-async function chooseUrl(urls: string[]): Promise<string | undefined> {
-  if (urls.length === 0) return askUrl('');
-  if (urls.length === 1) return urls[0];
-  return window.showQuickPick(urls, {
-    title: l10n.t('Choose the site where you made your key'),
-    ignoreFocusOut: true,
-  });
-}
-
-async function setUpEndpoint(models: Models, baseUrl: string): Promise<void> {
-  const address = parseAddress(baseUrl);
-  const listed = await connect(address, models.keys);
-  if (!listed) return;
-
-  // A wrong path looks like an endpoint that has no model list, so there the user may still name a model.
-  if (listed instanceof ModelError && ['network', 'proxy', 'certificate'].includes(listed.kind)) {
-    const [retry, change] = [l10n.t('Retry'), l10n.t('Change URL')];
-    const answer = await window.showErrorMessage(withoutLinks(listed.message), retry, change);
-    const next = answer === change ? await askUrl(baseUrl) : answer && baseUrl;
-    if (next) await setUpEndpoint(models, next);
-    return;
-  }
-
   const settings = readModelSettings();
-  const model = await askModel({
-    listed,
-    current: settings.baseUrl === baseUrl ? settings.model : undefined,
-  });
-  if (typeof model !== 'string') return;
-  await writeModelSettings({ baseUrl, model });
-  await models.choose(undefined);
-}
-
-/** Asks for a key until the endpoint takes it. A local server is first tried without one. */
-async function connect(address: Address, keys: Keys): Promise<ListedModel[] | Error | undefined> {
-  const known = await keys.find(address).catch(() => undefined);
-  const ifEmpty = known && l10n.t('Leave empty to keep the present key');
-  let typed = address.local ? '' : await askKey(address, { ifEmpty });
-
-  while (typed !== undefined) {
-    const listed = await fetchModels(address, typed || known);
-    if (listed instanceof ModelError && listed.kind === 'key') {
-      typed = await askKey(address, { fault: listed.message });
-      continue;
-    }
-    if (listed && typed) await keys.store(address, typed);
-    return listed;
+  const urls = LISTED_PROVIDERS.find(({ id }) => id === choice.id)?.urls;
+  if (!urls) {
+    const listed = LISTED_PROVIDERS.some((provider) => provider.urls.includes(settings.baseUrl));
+    return new SetUp(models, settings).askAddress(unfinishedUrl ?? (listed ? '' : settings.baseUrl));
   }
-  return undefined;
+
+  const title = l10n.t('Choose the site where you made your key');
+  const baseUrl =
+    urls.length > 1 ? await window.showQuickPick(urls, { title, ignoreFocusOut: true }) : urls[0];
+  if (!baseUrl) return false;
+  // A wire that was forced for another endpoint may not exist at this one.
+  const api = baseUrl === settings.baseUrl ? settings.api : 'auto';
+  return new SetUp(models, { ...settings, api }).useAddress(baseUrl);
 }
 
-async function setUpEditorModel(models: Models): Promise<void> {
+async function setUpEditorModel(models: Models): Promise<boolean> {
   const editorModels = await listEditorModels();
   if (editorModels.length === 0) {
     throw new Error(
@@ -85,5 +52,125 @@ async function setUpEditorModel(models: Models): Promise<void> {
     );
   }
   const model = await askModel({ editorModels });
-  if (typeof model === 'object') await models.choose(model);
+  if (typeof model !== 'object') return false;
+  await models.choose(model);
+  return true;
+}
+
+/** Each step goes on to the next, and resolves with whether set-up came to its end. */
+class SetUp {
+  /** Whose `key` it is. */
+  private origin: string | undefined;
+  private key: string | undefined;
+  private keyIsNew = false;
+  private modelIsChosen = false;
+  /** The user gave an answer again in spite of its fault, so only a request with their model can overrule it. */
+  private insisted = false;
+
+  constructor(
+    private readonly models: Models,
+    private readonly settings: ModelSettings,
+  ) {}
+
+  private get address(): Address {
+    return parseAddress(this.settings.baseUrl);
+  }
+
+  async askAddress(value: string, fault?: string): Promise<boolean> {
+    const baseUrl = await askUrl(value, fault);
+    if (!baseUrl) return false;
+    unfinishedUrl = baseUrl;
+    this.insisted = fault !== undefined && baseUrl === value;
+    return this.useAddress(baseUrl);
+  }
+
+  async useAddress(baseUrl: string): Promise<boolean> {
+    const address = parseAddress(baseUrl);
+    const moved = address.origin !== this.origin;
+    this.settings.baseUrl = baseUrl;
+    if (!moved) return this.goOn();
+
+    this.origin = address.origin;
+    this.key = await this.models.keys.find(address).catch(() => undefined);
+    this.keyIsNew = this.modelIsChosen = false;
+    // A local server is first tried without a key.
+    return address.local ? this.goOn() : this.askKey();
+  }
+
+  private async askKey(fault?: string): Promise<boolean> {
+    const ifEmpty = this.key && !fault ? l10n.t('Leave empty to keep the present key') : undefined;
+    const typed = await askKey(this.address, { value: fault && this.key, ifEmpty, fault });
+    if (typed === undefined) return false;
+
+    this.insisted = fault !== undefined && typed === this.key;
+    if (typed && typed !== this.key) [this.key, this.keyIsNew] = [typed, true];
+    return this.goOn();
+  }
+
+  private goOn(): Promise<boolean> {
+    return this.modelIsChosen ? this.check() : this.chooseModel();
+  }
+
+  private async chooseModel(): Promise<boolean> {
+    const listed = await this.ask(async (model, signal) => {
+      try {
+        return await model.list(signal);
+      } catch {
+        // Many endpoints have no list, or guard it. Whether the address or the key is wrong, only a request shows.
+        await checkConnection(model, signal).catch((error: unknown) => {
+          if (error instanceof ModelError && BEFORE_ANY_MODEL.includes(error.kind) && !this.insisted)
+            throw error;
+        });
+        return [];
+      }
+    });
+    if (!Array.isArray(listed)) return this.recover(listed);
+
+    const current = this.modelIsChosen || readModelSettings().baseUrl === this.settings.baseUrl;
+    const model = await askModel({ listed, current: current ? this.settings.model : undefined });
+    if (typeof model !== 'string') return false;
+    this.settings.model = model;
+    this.modelIsChosen = true;
+    return this.check();
+  }
+
+  private async check(): Promise<boolean> {
+    const outcome = await this.ask((model, signal) =>
+      checkConnection(model, signal).then(() => true as const),
+    );
+    return outcome === true ? this.save() : this.recover(outcome);
+  }
+
+  /** With no fault, the user has cancelled the wait. */
+  private async recover(fault: ModelError | undefined): Promise<boolean> {
+    if (fault?.kind === 'key') return this.askKey(fault.message);
+    if (!fault || ['endpoint', 'network', 'silence'].includes(fault.kind)) {
+      return this.askAddress(this.settings.baseUrl, fault?.message);
+    }
+
+    const chooseModel = { title: l10n.t('Choose Model'), act: () => this.chooseModel() };
+    const retry = { title: l10n.t('Retry'), act: () => this.goOn() };
+    const save = { title: l10n.t('Save Anyway'), act: () => this.save() };
+    const changeAddress = {
+      title: l10n.t('Change Address'),
+      act: () => this.askAddress(this.settings.baseUrl),
+    };
+    const buttons = this.modelIsChosen ? [chooseModel, retry, save] : [retry, changeAddress];
+    const picked = await window.showErrorMessage(withoutLinks(fault.message), ...buttons);
+    return picked?.act() ?? false;
+  }
+
+  private async save(): Promise<true> {
+    const { baseUrl, model, api } = this.settings;
+    if (this.keyIsNew) await this.models.keys.store(this.address, this.key ?? '');
+    await writeModelSettings({ baseUrl, model, api });
+    await this.models.choose(undefined);
+    unfinishedUrl = undefined;
+    return true;
+  }
+
+  private ask<T>(work: (model: EndpointModel, signal: AbortSignal) => Promise<T>) {
+    const model = this.models.connect({ ...this.settings }, this.key);
+    return connecting(this.address.url, (signal) => work(model, signal));
+  }
 }

@@ -24,6 +24,24 @@ test.each([
 });
 
 test.each([
+  ['api.openai.com', 'https://api.openai.com/v1', 'responses'],
+  ['https://api.anthropic.com/v1/chat/completions', 'https://api.anthropic.com/v1', 'messages'],
+  ['https://api.kimi.com/coding/', 'https://api.kimi.com/coding/v1', 'messages'],
+  ['https://open.bigmodel.cn/api/anthropic', 'https://open.bigmodel.cn/api/anthropic/v1', 'messages'],
+  ['https://api.deepseek.com/anthropic/v1', 'https://api.deepseek.com/anthropic/v1', 'messages'],
+  ['https://example.com/v1/messages', 'https://example.com/v1', 'messages'],
+  ['https://example.com/v1/responses', 'https://example.com/v1', 'responses'],
+  // These worked on Chat Completions before there was another wire, and may have no other.
+  ['https://example.com/anthropic/v1', 'https://example.com/anthropic/v1', 'chat'],
+  ['https://mine.openai.azure.com', 'https://mine.openai.azure.com/openai/v1', 'chat'],
+  ['https://api.minimax.io', 'https://api.minimax.io/v1', 'chat'],
+  ['https://api.z.ai/api/coding/paas/v4', 'https://api.z.ai/api/coding/paas/v4', 'chat'],
+  ['localhost:11434', 'http://localhost:11434/v1', 'chat'],
+])('%s is asked at %s, on %s', (input, url, api) => {
+  expect(parseAddress(input)).toMatchObject({ url, api });
+});
+
+test.each([
   '',
   'not a url',
   'ftp://example.com',
@@ -76,7 +94,7 @@ test.each([
   expect(parseAddress(host).local).toBe(local);
 });
 
-test('a bare host works with or without /v1, a given path is left alone, and a query is sent unseen', async () => {
+test('a bare host works with or without /v1, a path with a version is left alone, and a query is sent unseen', async () => {
   const urls = [];
   const host = await listen(
     http.createServer(({ method, url }, response) => {
@@ -99,6 +117,30 @@ test('a bare host works with or without /v1, a given path is left alone, and a q
     '/api/v4/chat/completions?token=secret',
   ]);
   expect(message).toContain(`http://${host}/api/v4/chat/completions is not`);
+});
+
+test('a gateway’s /anthropic is asked on Messages once it has shown that it lacks Chat Completions', async () => {
+  const host = await listen(
+    http.createServer(({ url }, response) => {
+      const block = { type: 'content_block_start', index: 0, content_block: { type: 'text', text: 'Hi' } };
+      if (url === '/anthropic/v1/messages') response.end(sse(block, { type: 'message_stop' }));
+      else response.writeHead(404).end();
+    }),
+  );
+  expect((await ask(new EndpointModel({ baseUrl: `${host}/anthropic`, model: 'm' }))).text).toBe('Hi');
+});
+
+test.each(['', '/v1'])('a list at the root is found from %j, and the replies stay at /v1', async (path) => {
+  const host = await listen(
+    http.createServer(({ url }, response) => {
+      if (url === '/models') response.end('{"data":[{"id":"m"}]}');
+      else if (url === '/v1/chat/completions') response.end(sse(chunk({ content: 'Hi' }, 'stop')));
+      else response.writeHead(404).end();
+    }),
+  );
+  const model = new EndpointModel({ baseUrl: host + path, model: 'm' });
+  expect(await model.list(new AbortController().signal)).toMatchObject([{ id: 'm' }]);
+  expect((await ask(model)).text).toBe('Hi');
 });
 
 test.each([' sk-abc\r\n', '"sk-abc"', 'Bearer sk-abc', 'export DEEPSEEK_API_KEY="sk-abc"', '\u3000sk-abc'])(

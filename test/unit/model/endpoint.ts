@@ -6,9 +6,12 @@ import type { Model, ModelError, ModelEvent } from '../../../src/core/agent/mode
 import type { Reply } from '../../../src/core/conversation/entries';
 import type { Message } from '../../../src/core/conversation/message';
 import { parseAddress } from '../../../src/core/model/address';
+import { Dialect } from '../../../src/core/model/dialect';
+import { streamReply } from '../../../src/core/model/stream';
 import { EndpointModel, type EndpointOptions } from '../../../src/core/model/endpoint-model';
 import { startModelServer, type ModelServerOptions } from '../../support/model-server';
 
+export const IMAGE = 'data:image/png;base64,AAAA';
 const TOOLS = [{ name: 'read_file', description: 'Reads a file.', parameters: { type: 'object' } }];
 
 export const user = (text: string, images: string[] = []): Message => ({ role: 'user', text, images });
@@ -21,10 +24,19 @@ export const answered = (reply: Reply): Message[] => [
 
 export const providerAt = (url: string) => parseAddress(url).provider;
 
-export async function connect(options: Partial<EndpointOptions> = {}, serverOptions?: ModelServerOptions) {
+export const APIS = ['chat', 'responses', 'messages'] as const;
+
+/** With `as`, the server is taken for the provider at that host. */
+export async function connect(
+  { as, ...options }: Partial<EndpointOptions> & { as?: string } = {},
+  serverOptions?: ModelServerOptions,
+) {
   const server = await startModelServer(serverOptions);
   onTestFinished(server.close);
-  return { server, model: new EndpointModel({ baseUrl: server.url, model: 'deepseek-flash', ...options }) };
+  const { url, origin } = parseAddress(server.url);
+  const address = as ? { ...parseAddress(as), url, origin, otherUrl: undefined } : undefined;
+  const model = new EndpointModel({ baseUrl: server.url, model: 'deepseek-flash', ...options }, address);
+  return { server, model };
 }
 
 export async function ask(model: Model, messages = [user('Hi')], events: ModelEvent[] = []) {
@@ -61,6 +73,18 @@ export function packets(bytes: Uint8Array, sizes: number[]) {
   for (let at = 0; at < bytes.length;)
     parts.push(bytes.subarray(at, (at += sizes[parts.length % sizes.length])));
   return parts;
+}
+
+/** What the wire makes of exactly these packets, which a socket would be free to join. */
+export async function readPackets(api, parts: Uint8Array[]) {
+  const draft = new Dialect(parseAddress('localhost'), { model: 'm', api }).wire.draft(() => {});
+  const post = { attempt: { url: 'url' }, send: async () => new Response(ReadableStream.from(parts)) };
+  const error = await streamReply(post, draft, () => {}, new AbortController().signal).catch(
+    (fault) => fault.message,
+  );
+  const calls = draft.end();
+  const { text, reasoning, usage, finishReason, opaque } = draft;
+  return { text, reasoning, calls, usage, finishReason, opaque, error };
 }
 
 export async function listen(server: Server) {

@@ -6,7 +6,7 @@ import { checkConnection } from '../../../src/core/model/check-connection';
 import { EndpointModel } from '../../../src/core/model/endpoint-model';
 import { refusal, unreachable } from '../../../src/core/model/failure';
 import { startModelServer } from '../../support/model-server';
-import { ask, chunk, connect, errorOf, firstRetry, listen, sse } from './endpoint';
+import { APIS, ask, chunk, connect, errorOf, firstRetry, listen, sse, user } from './endpoint';
 
 const attempt = { url: 'https://example.com/v1/chat/completions', local: false, key: 'sk-secret' };
 const busy = (retryAfter: string) => ({
@@ -30,6 +30,22 @@ test.each([
   [403, '<html><title>Blocked</title></html>', 'endpoint'],
   [403, '{"code":"insufficient_user_quota","message":"用户额度不足"}', 'balance'],
   [403, '{"error":{"code":"unsupported_country_region_territory"}}', 'network'],
+  [413, '{"type":"error","error":{"type":"request_too_large","message":"Too many bytes"}}', 'context'],
+  [500, '{"error":{"message":"the request exceeds the available context size"}}', 'context'],
+  [403, '{"error":{"message":"This key is not allowed to access model X"}}', 'model'],
+  [401, '{"error":{"message":"key not allowed to access model. This key can only access [a]"}}', 'model'],
+  [403, '{"error":{"message":"Project `p` does not have access to model `x`"}}', 'model'],
+  [403, '{"error":{"message":"该令牌无权访问模型 x"}}', 'model'],
+  [403, '{"error":{"message":"Forbidden"}}', 'key'],
+  [429, '{"error":{"code":"insufficient_quota","message":"See error-code#token-limit"}}', 'rate-limit'],
+  [429, '{"code":"Throttling.AllocationQuota","type":"insufficient_quota"}', 'rate-limit'],
+  [
+    200,
+    '{"type":"error","error":{"type":"rate_limit_error","message":"Too many input tokens"}}',
+    'rate-limit',
+  ],
+  [200, '{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}', 'overload'],
+  [200, '{"type":"error","code":"context_length_exceeded","message":"No"}', 'context'],
   [407, '', 'proxy'],
   [400, 'Something else', 'request'],
 ])('HTTP %i with %s is of the kind %s, and names the URL', (status, body, kind) => {
@@ -45,6 +61,7 @@ test.each([
   ['ECONNREFUSED', 'connect ECONNREFUSED 127.0.0.1:7890', 'proxy'],
   ['ENOTFOUND', 'getaddrinfo ENOTFOUND proxy.example.com', 'proxy'],
   ['UND_ERR_ABORTED', 'Proxy response (403) !== 200 when HTTP Tunneling', 'proxy'],
+  ['UND_ERR_INVALID_ARG', 'Invalid URL protocol: the URL must start with `http:` or `https:`.', 'proxy'],
   ['DEPTH_ZERO_SELF_SIGNED_CERT', 'self-signed certificate', 'certificate'],
   ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', 'unable to verify the first certificate', 'certificate'],
 ])('%s (%s) is of the kind %s', (code, message, kind) => {
@@ -52,6 +69,14 @@ test.each([
     cause: new AggregateError([Object.assign(new Error(message), { code })]),
   });
   expect(unreachable(attempt, error)).toMatchObject({ kind, message: expect.stringContaining(message) });
+});
+
+test('GLM’s “no balance” tells of the Coding Plan’s address', () => {
+  const body = '{"error":{"code":"1113","message":"余额不足或无可用资源包,请充值。"}}';
+  expect(refusal(attempt, 429, body)).toMatchObject({
+    kind: 'balance',
+    message: expect.stringContaining('Coding Plan'),
+  });
 });
 
 test('a local server that is not running is reported at once', async () => {
@@ -101,6 +126,36 @@ describe('retries', () => {
     expect((await firstRetry(model)).waitMs).toBeGreaterThan(60_000);
   });
 
+  test.each([
+    ['Quota exceeded. Please retry in 30.6s.', {}, 30_600],
+    ['Please try again in 1m30s.', {}, 90_000],
+    ['Please try again in 20ms.', {}, 20],
+    ['Please retry after 7 seconds.', {}, 7000],
+    ['Please retry in 30s.', { 'retry-after-ms': '1500', 'retry-after': '2' }, 1500],
+  ])('the wait is read from “%s” with %j', async (error, headers, waitMs) => {
+    const { server, model } = await connect();
+    server.script({ status: 429, error, headers });
+    expect((await firstRetry(model)).waitMs).toBe(waitMs);
+  });
+
+  test('a rate limit that names no wait gets a last wait that takes it past its minute', async () => {
+    const { server, model } = await connect();
+    server.script(busy('0'), busy('0'), busy('0'), { status: 429, error: 'Slow down' });
+    const stop = new AbortController();
+    const onEvent = (event) => event.attempt === 4 && stop.abort(event.waitMs);
+    const lastWait = await model
+      .reply({ messages: [user('Hi')], tools: [] }, onEvent, stop.signal)
+      .catch(Number);
+    expect(lastWait).toBeGreaterThanOrEqual(45_000);
+  });
+
+  test('an endpoint that says not to retry is obeyed', async () => {
+    const { server, model } = await connect();
+    server.script({ status: 500, error: 'Broken', headers: { 'x-should-retry': 'false' } });
+    expect((await errorOf(model)).kind).toBe('overload');
+    expect(server.requests).toHaveLength(1);
+  });
+
   test('a wait of an hour is reported, not sat out', async () => {
     const { server, model } = await connect();
     server.script(busy('3600'));
@@ -136,8 +191,8 @@ test('Node’s limits on silence end other requests, but not a slow model’s', 
 });
 
 describe('the key', () => {
-  test('is sent to its endpoint, and is not in the reply', async () => {
-    const { server, model } = await connect({ apiKey: ' sk-secret\n' }, { key: 'sk-secret' });
+  test.each(APIS)('is sent to its endpoint, and is not in the reply, on %s', async (api) => {
+    const { server, model } = await connect({ api, apiKey: ' sk-secret\n' }, { key: 'sk-secret' });
     server.script('Hi');
     expect(JSON.stringify(await ask(model))).not.toContain('sk-secret');
   });
@@ -180,8 +235,8 @@ describe('the key', () => {
 describe('the connection check', () => {
   const check = (model: EndpointModel) => checkConnection(model, new AbortController().signal);
 
-  test('passes at the first token', async () => {
-    const { server, model } = await connect();
+  test.each(APIS)('passes at the first token, on %s', async (api) => {
+    const { server, model } = await connect({ api });
     server.script({ text: 'OK', hold: true });
     await check(model);
     expect(server.requests[0].tools).toHaveLength(1);

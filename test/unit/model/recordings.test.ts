@@ -1,57 +1,92 @@
 import fs from 'node:fs';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Assembly } from '../../../src/core/model/assembly';
-import { EventStream } from '../../../src/core/model/event-stream';
-import { refusal } from '../../../src/core/model/failure';
-import { parseJson } from '../../../src/core/text/json';
 import { lacksShared, sharedPath } from '../../support/shared';
-import { ask, connect, errorOf, packets } from './endpoint';
+import { answered, ask, connect, errorOf, firstRetry, packets, readPackets, user } from './endpoint';
 
 const absent = lacksShared('streams');
-const read = (name: string) => fs.readFileSync(sharedPath('streams', name));
-const names = absent ? [] : fs.readdirSync(sharedPath('streams')).filter((name) => name.endsWith('.sse'));
 
-function eventsOf(parts: Uint8Array[]) {
-  const stream = new EventStream();
-  return [...parts.flatMap((part) => stream.push(part)), ...stream.end()];
-}
+/** What any accepted form of the follow-up request must have of the reply, and of its results. */
+const ESSENCE = {
+  messages: ({ messages }) =>
+    messages
+      .slice(1)
+      .flatMap(({ content }) => content)
+      .filter(({ type }) => !/server_tool|tool_search/.test(type))
+      .map(({ type, id, name, input, text, thinking, signature, tool_use_id }) => [
+        { type, id, name, input, text, thinking, signature, tool_use_id },
+      ]),
+  responses: ({ input }) =>
+    input
+      .filter(({ role }) => role !== 'user' && role !== 'system')
+      .map(({ type, call_id, name, arguments: written, encrypted_content, phase }) => [
+        { type, call_id, name, written, phase, encrypted: encrypted_content ?? undefined },
+      ]),
+};
 
-describe.skipIf(absent)('recordings of real providers', () => {
-  test.each(names)('%s reads as expected, however it is split', async (name) => {
-    const bytes = read(name);
-    const expected = JSON.parse(read(name.replace('.sse', '.expected.json')).toString());
-    const whole = eventsOf([bytes]);
-    const sizes = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
-    fc.assert(
-      fc.property(sizes, (some) => void expect(eventsOf(packets(bytes, some))).toEqual(whole)),
-      { seed: 1, numRuns: 3, examples: bytes.length < 10_000 ? [[[1]]] : [] },
-    );
+const SENT_BACK = {
+  messages: ({ messages }) => messages[1].content.filter(({ type }) => type.endsWith('thinking')),
+  responses: ({ input }) =>
+    input.flatMap((item) =>
+      item.type === 'reasoning' ? [item] : item.phase ? [{ type: item.type, phase: item.phase }] : [],
+    ),
+};
 
-    const assembly = new Assembly(() => {});
-    for (const { data } of whole) assembly.add(Object(parseJson(data)));
-    expect(assembly.finishReason || null).toBe(expected.finishReason);
+describe.skipIf(absent).each([
+  ['chat', '.'],
+  ['responses', 'responses'],
+  ['messages', 'messages'],
+])('recordings of real providers on %s', (api, folder) => {
+  const at = (name: string) => sharedPath('streams', folder, name);
+  const readJson = (name: string) => JSON.parse(fs.readFileSync(at(name), 'utf8'));
+  const files = absent ? [] : fs.readdirSync(at('.'));
+  const names = files.filter((name) => name.endsWith('.sse')).map((name) => name.replace('.sse', ''));
 
-    const { server, model } = await connect();
-    server.script({ raw: packets(bytes, [7, 1999, 3001]) });
-    if (expected.error) return expect((await errorOf(model)).message).toContain(expected.error);
+  test.each(names)('%s gives its expected values, however it is split', async (name) => {
+    const bytes = fs.readFileSync(at(`${name}.sse`));
+    const expected = readJson(`${name}.expected.json`);
+    const read = await readPackets(api, [bytes]);
+    // Packets of one byte put a split at every place at once.
+    for (const sizes of [bytes.length < 30_000 ? [1] : [13], [7, 1999, 301]]) {
+      expect(await readPackets(api, packets(bytes, sizes))).toEqual(read);
+    }
 
-    const reply = await ask(model);
     const [, thought = '', text] = /^(?:<think>(.*?)<\/think>\s*)?(.*)$/s.exec(expected.text)!;
-    expect(reply.text).toBe(text);
-    expect(reply.reasoning).toBe(expected.reasoning + thought);
-    expect(reply.usage ?? null).toEqual(expected.usage);
-    expect(reply.finish).toBe(expected.finishReason === 'length' ? 'length' : 'complete');
+    expect(read).toMatchObject({ text, reasoning: expected.reasoning + thought });
+    expect(read.error).toEqual(expected.error ? expect.stringContaining(expected.error) : undefined);
+    expect(read.finishReason || null).toBe(expected.finishReason);
+    if (expected.error) return;
+
+    const zeros = { cachedInput: 0, ...(api !== 'chat' && { cacheWrite: 0 }) };
+    expect(read.usage ? { ...zeros, ...read.usage } : null).toEqual(expected.usage);
     expect(
-      reply.calls.map((call) => ({
-        id: call.id,
-        name: call.name,
-        arguments: call.cut ? null : JSON.parse(call.arguments),
+      read.calls.map(({ id, name, arguments: written, cut }) => ({
+        id,
+        name,
+        arguments: cut ? null : JSON.parse(written),
       })),
     ).toEqual(expected.toolCalls);
   });
 
-  test('every error body is sorted into its kind', () => {
+  test.each(api === 'chat' ? [] : names)('%s goes back as its provider took it', async (name) => {
+    const expected = readJson(`${name}.expected.json`);
+    const { server, model } = await connect({ api });
+    server.script({ raw: fs.readFileSync(at(`${name}.sse`)) });
+    if (expected.error === 'Overloaded') return expect((await firstRetry(model)).kind).toBe('overload');
+    if (expected.error) return expect((await errorOf(model)).message).toContain(expected.error);
+
+    const reply = JSON.parse(JSON.stringify(await ask(model)));
+    expect(reply.finish).toBe(/^max_/.test(expected.finishReason) ? 'length' : 'complete');
+    // The scripted server refuses a real signature, so the follow-up may take two requests.
+    server.script('Done');
+    await ask(model, [user('Hi'), ...answered(reply), ...(reply.calls.length > 0 ? [] : [user('More')])]);
+    const next = server.requests[1];
+    expect(SENT_BACK[api](next)).toEqual(expected.sendBack);
+    if (files.includes(`${name}.next-request.json`)) {
+      expect(ESSENCE[api](next)).toEqual(ESSENCE[api](readJson(`${name}.next-request.json`)));
+    }
+  });
+
+  test('every error body is sorted into its kind', async () => {
     const kinds = {
       auth: 'key',
       balance: 'balance',
@@ -62,9 +97,12 @@ describe.skipIf(absent)('recordings of real providers', () => {
       no_tool_support: 'no-tools',
       bad_request: 'request',
     };
-    const attempt = { url: 'https://example.com/v1/chat/completions', key: 'sk-secret' };
-    for (const { status, body, kind } of JSON.parse(read('errors.json').toString())) {
-      expect.soft(refusal(attempt, status, body).kind, body).toBe(kinds[kind]);
+    const { server, model } = await connect({ api });
+    for (const { status, body, kind } of readJson('errors.json')) {
+      server.reset();
+      server.respond(() => ({ status, raw: body, headers: { 'x-should-retry': 'false' } }));
+      const error = status === 200 ? await firstRetry(model) : await errorOf(model);
+      expect.soft(error.kind, body).toBe(kinds[kind]);
     }
   });
 });

@@ -1,23 +1,24 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
-import { Assembly } from '../../../src/core/model/assembly';
-import { EventStream } from '../../../src/core/model/event-stream';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { chat } from '../../../src/core/model/wires/chat';
+import { messages } from '../../../src/core/model/wires/messages';
+import { responses } from '../../../src/core/model/wires/responses';
 import { gate } from '../../support/model-server';
 import { until } from '../../support/until';
-import { ask, chunk, connect, errorOf, firstRetry, packets, providerAt, sse, user } from './endpoint';
+import { APIS, ask, chunk, connect, errorOf, firstRetry, packets, readPackets, sse, user } from './endpoint';
 
 const fragment = (call: object, name?: string, args?: unknown) =>
   chunk({ tool_calls: [{ ...call, function: { name, arguments: args } }] });
 
-function assemble(chunks: object[]) {
-  const assembly = new Assembly(() => {});
-  for (const each of chunks) assembly.add({ ...each });
-  const calls = assembly.end();
-  return { ...assembly, calls };
+function assemble(events: object[], wire = chat) {
+  const draft = wire.draft(() => {});
+  for (const each of events) draft.add({ ...each });
+  const calls = draft.end();
+  return { ...draft, calls, opaque: draft.opaque };
 }
 
-test('text and reasoning are shown as they come, before the reply ends', async () => {
-  const { server, model } = await connect();
+test.each(APIS)('text and reasoning are shown as they come, before the reply ends, on %s', async (api) => {
+  const { server, model } = await connect({ api });
   const { opened, open } = gate();
   server.script({
     reasoning: 'Hm.',
@@ -43,19 +44,48 @@ test('text and reasoning are shown as they come, before the reply ends', async (
   });
 });
 
-test('events read the same with any line end and any split', () => {
+test('a stream reads the same with any line end and any split', async () => {
   const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 });
   const texts = fc.array(fc.string({ unit: 'binary' }));
-  fc.assert(
-    fc.property(texts, fc.constantFrom('\n', '\r\n', '\r'), sizes, (some, end, split) => {
-      const body = `\uFEFF${some.map((text) => `: ping\n\ndata:\n\nid: 1\ndata:[\ndata: ${JSON.stringify(text)}]`).join('\n\n')}`;
-      const stream = new EventStream();
-      const events = packets(Buffer.from(body.replaceAll('\n', end)), split).flatMap((part) =>
-        stream.push(part),
+  await fc.assert(
+    fc.asyncProperty(texts, fc.constantFrom('\n', '\r\n', '\r'), sizes, async (some, end, split) => {
+      const events = ['>', ...some].map(
+        (content) =>
+          `: ping\n\ndata:\n\nid: 1\ndata:{"choices":\ndata: ${JSON.stringify([{ delta: { content } }])}}`,
       );
-      expect([...events, ...stream.end()].map(({ data }) => JSON.parse(data)[0])).toEqual(some);
+      const body = `\uFEFF${[...events, 'data: [DONE]'].join('\n\n')}`.replaceAll('\n', end);
+      const { text, error } = await readPackets('chat', packets(Buffer.from(body), split));
+      expect([text, error]).toEqual([`>${some.join('')}`, undefined]);
     }),
     { seed: 2 },
+  );
+});
+
+test.each([
+  ['messages', messages, 'message_start content_block_start content_block_delta message_delta'],
+  ['responses', responses, 'response.output_item.done response.output_text.delta response.completed'],
+])('events of any shape give a well-typed reply on %s', (_api, wire, types) => {
+  const any = fc.jsonValue({ maxDepth: 1 });
+  const kinds = fc.constantFrom('text', 'thinking', 'tool_use', 'function_call', 'message', 'reasoning');
+  const names = 'id name text input content arguments call_id partial_json usage output'.split(' ');
+  const inner = fc.oneof(
+    any,
+    fc.tuple(kinds, fc.dictionary(fc.constantFrom(...names), any)).map(([type, rest]) => ({ type, ...rest })),
+  );
+  const places = fc.dictionary(
+    fc.constantFrom('message', 'content_block', 'delta', 'item', 'response'),
+    inner,
+  );
+  const event = fc
+    .tuple(fc.constantFrom(...types.split(' ')), places)
+    .map(([type, rest]) => ({ type, ...rest }));
+  fc.assert(
+    fc.property(fc.array(event), (some) => {
+      const { text, reasoning, calls } = assemble(some, wire);
+      const texts = [text, reasoning, ...calls.flatMap((call) => [call.id, call.name, call.arguments])];
+      expect(texts.every((each) => typeof each === 'string')).toBe(true);
+    }),
+    { seed: 3, numRuns: 60 },
   );
 });
 
@@ -156,14 +186,18 @@ test('sloppy arguments are kept as they were written, and none mean an empty obj
   ]);
 });
 
-test.each(['', '{"command": "echo'])(
-  'a call that the length limit cut at %j is marked, and the one before is not',
-  async (args) => {
-    const { server, model } = await connect();
-    server.script({ calls: [{ name: 'a' }, { name: 'b', args }], finish: 'length' });
+test.each(APIS.flatMap((api) => ['', '{"command": "echo'].map((args) => [args, api])))(
+  'a call that the length limit cut at %j is marked, and those before are not, on %s',
+  async (args, api) => {
+    const { server, model } = await connect({ api });
+    const whole = [
+      { name: 'a', args: '' },
+      { name: 'a', args: '{"text":"raw\ttab\nand line"}' },
+    ];
+    server.script({ calls: [...whole, { name: 'b', args }], finish: 'length' });
     const reply = await ask(model);
     expect(reply.finish).toBe('length');
-    expect(reply.calls.map(({ cut }) => cut)).toEqual([undefined, true]);
+    expect(reply.calls.map(({ cut }) => cut)).toEqual([undefined, undefined, true]);
   },
 );
 
@@ -237,33 +271,78 @@ describe('what is never taken for an answer', () => {
     expect(await errorOf(model)).toMatchObject({ kind, message: expect.stringContaining(words) });
   });
 
-  test.each([
-    ['before its headers', () => new Promise(() => {})],
-    ['in its text', { text: 'Hal', hold: true }],
-  ])('a hosted provider that stalls %s is retried', async (_where, step) => {
-    const { server, model } = await connect({ provider: { ...providerAt('api.deepseek.com'), stallMs: 50 } });
-    server.script(step);
-    expect((await firstRetry(model)).reason).toContain('stopped answering');
+  test.each(APIS)('a cut, a filtered and an empty reply are faults on %s', async (api) => {
+    const { server, model } = await connect({ api });
+    server.script(
+      { text: 'Hal', calls: [{ name: 'a' }], cut: 'close' },
+      { text: 'Hal', finish: 'content_filter' },
+      {},
+    );
+    expect((await firstRetry(model)).reason).toContain('broke off');
+    expect((await errorOf(model)).message).toContain('filter');
+    expect((await errorOf(model)).message).toContain('empty');
   });
 });
 
-test.each([
-  ['before the headers', () => new Promise(() => {})],
-  ['in a stall', { text: 'Hal', hold: true }],
-  ['in endless text', { text: 'again ', endless: true }],
-])('Stop %s rejects with its reason and hangs up', async (_when, step) => {
-  const { server, model } = await connect();
-  server.script(step);
-  const stop = new AbortController();
-  let late = 0;
-  const reply = model.reply(
-    { messages: [user('Hi')], tools: [] },
-    () => (late += Number(stop.signal.aborted)),
-    stop.signal,
-  );
-  await until('the request', () => server.active === 1);
-  stop.abort('stopped');
-  await expect(reply).rejects.toBe('stopped');
-  await until('the hang-up', () => server.active === 0);
-  expect(late).toBe(0);
+describe('silence', () => {
+  async function askSilently(as: string | undefined, step) {
+    const { server, model } = await connect({ as });
+    server.script('Hi', step);
+    await ask(model);
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const events = [];
+    const outcome = ask(model, undefined, events).catch((error) => error);
+    while (server.requests.length < 2 || (step.text && events.length === 0)) await new Promise(setImmediate);
+    return { server, events, outcome };
+  }
+
+  test.each([
+    ['example.com', 10],
+    [undefined, 30],
+  ])('at %s says what is awaited, and ends after the %i minutes that it states', async (as, minutes) => {
+    const { server, events, outcome } = await askSilently(as, () => new Promise(() => {}));
+    vi.advanceTimersByTime(15_000);
+    const message = `${server.url}/v1/chat/completions has not answered yet. Waiting for up to ${minutes} minutes…`;
+    expect(events).toEqual([{ type: 'silence', message }]);
+
+    vi.advanceTimersByTime(minutes * 60_000 - 15_000);
+    expect(await outcome).toMatchObject({
+      kind: 'silence',
+      message: expect.stringContaining(`${minutes} minutes`),
+    });
+  });
+
+  test('in the middle of a reply is retried', async () => {
+    const { server, events, outcome } = await askSilently(undefined, { text: 'Hal', hold: true });
+    server.script('Whole');
+    await new Promise(setImmediate);
+    vi.advanceTimersByTime(30 * 60_000);
+    vi.useRealTimers();
+    expect((await outcome).text).toBe('Whole');
+    expect(events[1].message).toContain('has taken the request');
+  });
+});
+
+describe.each(APIS)('Stop on %s', (api) => {
+  test.each([
+    ['before the headers', () => new Promise(() => {})],
+    ['in a stall', { text: 'Hal', hold: true }],
+    ['in endless text', { text: 'again ', endless: true }],
+  ])('%s rejects with its reason and hangs up', async (_when, step) => {
+    const { server, model } = await connect({ api });
+    server.script(step);
+    const stop = new AbortController();
+    let late = 0;
+    const reply = model.reply(
+      { messages: [user('Hi')], tools: [] },
+      () => (late += Number(stop.signal.aborted)),
+      stop.signal,
+    );
+    await until('the request', () => server.active === 1);
+    stop.abort('stopped');
+    await expect(reply).rejects.toBe('stopped');
+    await until('the hang-up', () => server.active === 0);
+    expect(late).toBe(0);
+  });
 });

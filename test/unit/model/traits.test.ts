@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { deepSeekPrice } from '../../../src/core/model/prices';
 import { until } from '../../support/until';
-import { ask, chunk, connect, errorOf, providerAt, sse, user } from './endpoint';
+import { APIS, ask, chunk, connect, errorOf, sse, user } from './endpoint';
 
 const listing = (entry: object) => ({
   '/models': { data: [{ id: 'other' }, { id: 'deepseek-flash', ...entry }] },
@@ -10,6 +9,7 @@ const listing = (entry: object) => ({
 test.each([
   [{ context_window: 9000, input_modalities: ['text', 'image'] }, true],
   [{ context_length: 9000, architecture: { input_modalities: ['text'] } }, false],
+  [{ max_input_tokens: 9000, capabilities: { image_input: { supported: true } } }, true],
   [{ max_model_len: 9000 }, undefined],
   [{ meta: { n_ctx: 9000 } }, undefined],
 ])('the window and image support are read from %j', async (entry, images) => {
@@ -22,7 +22,7 @@ test.each([
 });
 
 test('an older name of a model gets its traits', async () => {
-  const options = { provider: providerAt('api.deepseek.com'), model: 'deepseek-v4-flash' };
+  const options = { as: 'api.deepseek.com', model: 'deepseek-v4-flash' };
   const { model } = await connect(options, { contextWindow: 9000 });
   await model.learn();
   expect(model.traits().contextWindow).toBe(9000);
@@ -84,10 +84,7 @@ test('LM Studio’s window is that of the loaded model', async () => {
       capabilities: { vision: true },
     },
   ];
-  const { model } = await connect(
-    { provider: providerAt('localhost:1234') },
-    { pages: { '/api/v1/models': { models } } },
-  );
+  const { model } = await connect({ as: 'localhost:1234' }, { pages: { '/api/v1/models': { models } } });
   await model.learn();
   expect(model.traits()).toEqual({ contextWindow: 8192, images: true });
 });
@@ -106,8 +103,8 @@ describe('cost', () => {
   });
 
   test('follows the user’s price before the provider’s', async () => {
-    const provider = providerAt('api.deepseek.com');
-    expect(await costAt({ provider, price: { input: 2, cachedInput: 0.5, output: 8 } })).toEqual({
+    const as = 'api.deepseek.com';
+    expect(await costAt({ as, price: { input: 2, cachedInput: 0.5, output: 8 } })).toEqual({
       amount: 7,
       currency: 'USD',
     });
@@ -115,23 +112,44 @@ describe('cost', () => {
       amount: 10,
       currency: 'EUR',
     });
-    expect(await costAt({ provider })).toEqual({ amount: expect.toBeOneOf([6.08, 3.04]), currency: 'CNY' });
+    expect(await costAt({ as })).toEqual({ amount: 6.08, currency: 'CNY' });
   });
 
   test('is what OpenRouter says that it billed', async () => {
     const raw = sse({ ...chunk({ content: 'Hi' }, 'stop'), usage: { prompt_tokens: 5, cost: 0.25 } });
-    expect(await costAt({ provider: providerAt('openrouter.ai') }, { raw })).toEqual({
+    expect(await costAt({ as: 'openrouter.ai' }, { raw })).toEqual({
       amount: 0.25,
       currency: 'USD',
     });
   });
 
-  test.each([
-    ['2026-12-21T09:00+08:00', 8],
-    ['2026-12-21T12:00+08:00', 4],
-    ['2026-12-21T17:59+08:00', 8],
-    ['2026-12-20T10:00+08:00', 4],
-  ])('at DeepSeek on %s is ¥%i for a million tokens out', (time, output) => {
-    expect(deepSeekPrice('deepseek-flash', Date.parse(time))?.output).toBe(output);
+  test.each(APIS)('counts what was written to the cache, on %s', async (api) => {
+    const step = { text: 'Hi', usage: { input: 4e6, cachedInput: 1e6, cacheWrite: 2e6, output: 0 } };
+    const price = { input: 4, cachedInput: 1, output: 20 };
+    expect((await costAt({ api, price }, step)).amount).toBe(4 + 1 + 2 * 5);
+    expect((await costAt({ api, price: { ...price, cacheWrite: 8 } }, step)).amount).toBe(4 + 1 + 2 * 8);
   });
 });
+
+test('an endpoint that says nothing of its cache has no cache figure, which is not zero', async () => {
+  const { server, model } = await connect();
+  server.script({
+    raw: sse({ ...chunk({ content: 'Hi' }, 'stop'), usage: { prompt_tokens: 5, completion_tokens: 1 } }),
+  });
+  expect((await ask(model)).usage).toEqual({ input: 5, output: 1 });
+});
+
+test.each(['auto', 'chat'])(
+  'Anthropic’s list is asked for whole and with its own headers, on %s',
+  async (api) => {
+    const { server, model } = await connect(
+      { as: 'api.anthropic.com', api, apiKey: 'sk-ant' },
+      { models: ['claude'] },
+    );
+    expect(await model.list(new AbortController().signal)).toMatchObject([{ id: 'claude' }]);
+    expect(server.received).toMatchObject([
+      { url: '/v1/models?limit=1000', headers: { 'x-api-key': 'sk-ant', 'anthropic-version': '2023-06-01' } },
+    ]);
+    expect(server.received[0].headers.authorization).toBeUndefined();
+  },
+);

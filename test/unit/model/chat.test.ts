@@ -2,10 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EndpointModel } from '../../../src/core/model/endpoint-model';
 import { LISTED_PROVIDERS } from '../../../src/core/model/providers';
-import { toWire } from '../../../src/core/model/wire';
-import { answered, ask, chunk, connect, errorOf, providerAt, sse, user } from './endpoint';
+import { fit } from '../../../src/core/model/wire';
+import { chat } from '../../../src/core/model/wires/chat';
+import { answered, ask, chunk, connect, IMAGE, providerAt, sse, user } from './endpoint';
 
-const IMAGE = 'data:image/png;base64,AAAA';
 const HERE = { endpoint: 'https://here.example', model: 'm' };
 const ELSEWHERE = { endpoint: 'https://elsewhere.example', model: 'm' };
 const call = { id: 'functions.read_file:0', name: 'read_file', arguments: '{}', opaque: { signed: 1 } };
@@ -19,8 +19,9 @@ const reply = (origin, more = {}) => ({
 });
 
 function wireAt(provider, messages) {
-  const to = { provider, echo: provider.echo, fields: {}, origin: HERE, images: true };
-  return JSON.parse(JSON.stringify(toWire({ messages, tools: [] }, to))).messages;
+  const fitted = fit({ messages, tools: [] }, { origin: HERE, images: true, callId: provider.callId });
+  return JSON.parse(JSON.stringify(chat.write(fitted, { provider, echo: provider.echo, fields: {} })))
+    .messages;
 }
 
 test('a request has only the fields that every endpoint takes', async () => {
@@ -63,7 +64,7 @@ test.each([
 });
 
 test('reasoning goes back in the field that it came in, with its signatures whole', async () => {
-  const { server, model } = await connect({ provider: providerAt('openrouter.ai'), thinking: 'off' });
+  const { server, model } = await connect({ as: 'openrouter.ai', thinking: 'off' });
   const detail = (more) =>
     chunk({ reasoning: more.text, reasoning_details: [{ type: 'reasoning.text', index: 0, ...more }] });
   const end = chunk({ content: 'Hi' }, 'stop');
@@ -71,7 +72,11 @@ test('reasoning goes back in the field that it came in, with its signatures whol
     { raw: sse(detail({ text: 'a' }), detail({ text: 'b' }), detail({ signature: 's' }), end) },
     { raw: sse(chunk({ reasoning: 'c' }), end) },
   );
-  const replies = [await ask(model), await ask(model)].map((each) => ({ ...each, origin: HERE }));
+  const replies = [await ask(model), await ask(model)].map((each) => ({
+    ...each,
+    origin: HERE,
+    opaque: { ...each.opaque, prefix: undefined },
+  }));
 
   expect(wireAt(providerAt('openrouter.ai'), replies.flatMap(answered))).toEqual([
     {
@@ -128,43 +133,22 @@ test('at every provider, a longer conversation extends the shorter one', () => {
 });
 
 test.each([
-  ['api.deepseek.com', 'deepseek-flash', 'off', { thinking: { type: 'disabled' } }],
+  ['api.deepseek.com', 'deepseek-flash', 'off', { thinking: { type: 'disabled' }, max_tokens: 65_536 }],
   ['api.deepseek.com', 'deepseek-flash', 'max', { reasoning_effort: 'max' }],
   ['dashscope.aliyuncs.com', 'qwen-plus', 'off', { enable_thinking: false }],
   ['dashscope.aliyuncs.com', 'qwen-plus', 'max', {}],
-  ['api.openai.com', 'gpt-4.1', 'high', {}],
-  ['example.com', 'llama', 'high', {}],
+  ['api.moonshot.cn', 'kimi-k3', 'max', { reasoning_effort: 'max' }],
+  ['api.z.ai', 'glm-5.3', 'low', { reasoning_effort: 'low', tool_stream: true }],
+  ['openrouter.ai', 'anthropic/claude-sonnet-5', 'default', { cache_control: { type: 'ephemeral' } }],
+  ['openrouter.ai', 'qwen/qwen3', 'default', {}],
+  ['example.com', 'deepseek/deepseek-v4', 'max', { reasoning_effort: 'max' }],
+  ['example.com', 'llama', 'high', { reasoning_effort: 'high' }],
 ])('at %s, %s with thinking %s sends %j', async (host, name, thinking, fields) => {
-  const { server, model } = await connect({ provider: providerAt(host), model: name, thinking });
+  const { server, model } = await connect({ as: host, model: name, thinking });
   server.script('Hi');
   await ask(model);
   const { model: _, stream, stream_options, tools, messages } = server.requests[0];
   expect(server.requests[0]).toEqual({ model: _, stream, stream_options, tools, messages, ...fields });
-});
-
-test.each([
-  ["property 'reasoning_content' is unsupported", 'reasoning_content'],
-  ['Unknown name "stream_options": Cannot find field.', 'stream_options'],
-  ['"tiny" does not support thinking', 'reasoning_effort'],
-])('after “%s” the field is left out from then on', async (error, field) => {
-  const { server, model } = await connect({ thinking: 'low' });
-  server.respond((request) => (JSON.stringify(request).includes(field) ? { status: 400, error } : 'Hi'));
-  const request = {
-    messages: [user('Hi'), ...answered(reply(model.origin, { calls: [] })), user('More')],
-    tools: [],
-  };
-  for (let turn = 0; turn < 2; turn++) await model.reply(request, () => {}, new AbortController().signal);
-  expect(server.requests).toHaveLength(3);
-});
-
-test('a model that takes tools only without reasoning is asked that way', async () => {
-  const { server, model } = await connect();
-  server.script(
-    { status: 400, error: 'Function tools with reasoning_effort are not supported for it.' },
-    'Hi',
-  );
-  await ask(model);
-  expect(server.requests[1].reasoning_effort).toBe('none');
 });
 
 test('images are sent as parts, and as a placeholder to a model known not to take them', async () => {
@@ -183,12 +167,26 @@ test('images are sent as parts, and as a placeholder to a model known not to tak
   }
 });
 
-test('when an endpoint refuses images, an old one is left out but a new one is an error', async () => {
-  const { server, model } = await connect({}, { images: false, pages: { '/models': 404 } });
-  server.script('Hi');
-  expect((await ask(model, [user('Look', [IMAGE]), ...answered(reply(ELSEWHERE))])).text).toBe('Hi');
-  expect(model.traits().images).toBe(false);
+test('the images of results follow the last result of their reply', () => {
+  const result = (callId: string) => ({ role: 'tool', callId, text: 'A picture', images: [IMAGE] });
+  const calls = ['a', 'b'].map((id) => ({ ...call, id }));
+  const wire = wireAt(providerAt('example.com'), [
+    { role: 'assistant', ...reply(HERE, { calls }) },
+    result('a'),
+    result('b'),
+  ]);
+  expect(wire.map(({ role }) => role)).toEqual(['assistant', 'tool', 'tool', 'user']);
+  expect(wire[3].content.map(({ type }) => type)).toEqual(['text', 'image_url', 'image_url']);
+});
 
-  const fresh = new EndpointModel({ baseUrl: server.url, model: 'm' });
-  expect((await errorOf(fresh, [user('Look', [IMAGE])])).message).toContain('cannot see images');
+test('Claude’s signature through OpenRouter is left out once what it covers has changed', async () => {
+  const { server, model } = await connect({ as: 'openrouter.ai', thinking: 'off' });
+  const detail = { type: 'reasoning.text', format: 'anthropic-claude-v1', text: 'Hm.', signature: 's' };
+  server.script({ raw: sse(chunk({ content: 'Hi', reasoning_details: [detail] }, 'stop')) }, 'One', 'Two');
+  const rest = [...answered(await ask(model)), user('More')];
+  for (const start of ['Hi', 'A summary']) await ask(model, [user(start), ...rest]);
+  expect([1, 2].map((index) => server.requests[index].messages[1].reasoning_details)).toEqual([
+    [detail],
+    undefined,
+  ]);
 });

@@ -1,0 +1,160 @@
+// One request, from sending to a reply that is known to be whole.
+import { t } from '@vscode/l10n';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import type { ModelEvent } from '../agent/model';
+import { asFields, asList, isFields, parseJson, type Fields } from '../text/json';
+import type { Draft } from './draft';
+import { Failure, failure, refusal, type Attempt } from './failure';
+import type { Post } from './transport';
+
+/** Far more than the largest call that a model can write in one event. */
+const MAX_PENDING_CHARACTERS = 16_000_000;
+/** After this long with no event, the user is told what is awaited. */
+const NOTICE_MS = 15_000;
+/** Some hosted models send nothing while they think, and a user's own server may take long to read a prompt. */
+const SILENCE_MINUTES = { hosted: 10, local: 30 };
+/** Only the token counts follow a finish reason, and some servers then neither say `[DONE]` nor close. */
+const AFTER_FINISH_MS = 5000;
+/** The end of the response follows the last event. Hanging up before it would cost the next step a connection. */
+const AFTER_END_MS = 1000;
+
+/** Sends the request and feeds the answer to `draft`. Rejects unless it came to a proper end. */
+export async function streamReply(
+  post: Post,
+  draft: Draft,
+  onEvent: (event: ModelEvent) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const minutes = SILENCE_MINUTES[post.attempt.local ? 'local' : 'hosted'];
+  const connection = new AbortController();
+  const hangUp = () => connection.abort();
+  let stall = setTimeout(hangUp, minutes * 60_000);
+  const hangUpAfter = (silenceMs: number) => {
+    clearTimeout(stall);
+    stall = setTimeout(hangUp, silenceMs).unref();
+  };
+
+  let response: Response | undefined;
+  const notice = setTimeout(() => {
+    onEvent({ type: 'silence', message: describeWait(post.attempt.url, minutes, response) });
+  }, NOTICE_MS);
+
+  signal.addEventListener('abort', hangUp);
+  try {
+    response = await post.send(connection.signal);
+    for await (const events of readEvents(response, post.attempt)) {
+      for (const event of events) {
+        signal.throwIfAborted();
+        draft.ended ||= event.data === '[DONE]';
+        if (!draft.ended) draft.add(readEvent(event, post.attempt));
+        if (event.event !== 'ping') notice.refresh();
+      }
+      if (draft.ended) break;
+      hangUpAfter(draft.finishReason ? AFTER_FINISH_MS : minutes * 60_000);
+    }
+    if (!draft.ended && !draft.finishReason) throw failure('stream', post.attempt);
+    checkFinish(draft.finishReason, post.attempt);
+  } catch (error) {
+    if (!connection.signal.aborted || draft.finishReason) throw error;
+    const message = t(
+      '{0} was silent for {1} minutes. Check the connection, or retry.',
+      post.attempt.url,
+      minutes,
+    );
+    throw new Failure('silence', message, { passing: Boolean(draft.text || draft.reasoning) });
+  } finally {
+    signal.removeEventListener('abort', hangUp);
+    clearTimeout(notice);
+    hangUpAfter(draft.ended ? AFTER_END_MS : 0);
+  }
+}
+
+function describeWait(url: string, minutes: number, response: Response | undefined): string {
+  return response
+    ? t('{0} has taken the request. Waiting for its model, for up to {1} minutes…', url, minutes)
+    : t('{0} has not answered yet. Waiting for up to {1} minutes…', url, minutes);
+}
+
+/** The events of each packet. A connection that breaks just ends: what has come says whether that matters. */
+async function* readEvents(response: Response, attempt: Attempt): AsyncGenerator<EventSourceMessage[]> {
+  const events: EventSourceMessage[] = [];
+  let count = 0;
+  /** The lines that belong to no event: the whole body, when it is not a stream. */
+  let stray = '';
+
+  const parser = createParser({
+    maxBufferSize: MAX_PENDING_CHARACTERS,
+    onEvent({ event, data }) {
+      count++;
+      if (data.trim()) events.push({ event, data: data.trim() });
+    },
+    onError({ type, field, value = '', line = '' }) {
+      // Older llama.cpp gives an error a field of its own, and then says [DONE] as if all were well.
+      if (field === 'error') events.push({ event: 'error', data: value });
+      else stray += `${line}\n`;
+      if (type === 'max-buffer-size-exceeded' || stray.length > MAX_PENDING_CHARACTERS) {
+        throw failure('endpoint', attempt);
+      }
+    },
+  });
+
+  const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
+  const decoder = new TextDecoder();
+  for (;;) {
+    const packet = await reader?.read().catch(() => undefined);
+    // The last event may lack its blank line.
+    parser.feed(packet?.value ? decoder.decode(packet.value, { stream: true }) : '\n\n');
+    yield events.splice(0);
+    if (!packet?.value) break;
+  }
+  checkStray(stray, count > 0, attempt);
+}
+
+/** Content types are not to be trusted, so a body shows that it is no stream by what it holds. */
+function checkStray(stray: string, isStream: boolean, attempt: Attempt): void {
+  const json = parseJson(stray);
+  const { error, message, msg, base_resp: status } = asFields(asList(json)[0] ?? json);
+  if (error ?? message ?? msg ?? status) throw refusal(attempt, 200, stray);
+  if (isStream) return;
+
+  if (json !== undefined) throw failure('endpoint', attempt, t('It sent JSON, not a stream.'));
+  // A few stray letters are the start of a line that was cut.
+  if (stray.trim().length > 'event'.length) {
+    throw failure('endpoint', attempt, t('It sent a page, not a stream.'));
+  }
+  if (attempt.local) {
+    const guess = t('It sent nothing, as some servers do when their context is too small.');
+    throw failure('stream', attempt, guess);
+  }
+}
+
+function readEvent({ event: name, data }: EventSourceMessage, attempt: Attempt): Fields {
+  const json = parseJson(data);
+  const event = asFields(json);
+  if (name === 'error' || event.error || event.object === 'error' || event.type === 'error') {
+    throw refusal(attempt, 200, data);
+  }
+  // The rest of a failed response repeats the request, whose words are no clue.
+  if (event.type === 'response.failed') {
+    throw refusal(attempt, 200, JSON.stringify(asFields(event.response).error ?? event.type));
+  }
+  // Skipping an unreadable event would leave a hole in the text, or in a file that a call writes.
+  if (!isFields(json) && name !== 'ping') throw failure('stream', attempt);
+  return event;
+}
+
+function checkFinish(reason: string, attempt: Attempt): void {
+  if (/^(error|abort(ed)?|network_error|insufficient_system_resource)$/.test(reason)) {
+    throw failure('overload', attempt, reason);
+  }
+  if (reason === 'model_context_window_exceeded') throw failure('context', attempt, reason);
+  if (/^(content_filter|sensitive|refusal)/.test(reason)) {
+    throw new Failure(
+      'request',
+      t(
+        'The content filter at {0} stopped the reply. Reword the message, or choose another model.',
+        attempt.url,
+      ),
+    );
+  }
+}

@@ -1,0 +1,174 @@
+// OpenAI's Responses. Nothing is stored at the provider: each request holds the whole conversation.
+import type { ToolCall } from '../../conversation/entries';
+import { asCount, asFields, asList, asText, type Fields } from '../../text/json';
+import { Draft, readUsage } from '../draft';
+import {
+  bearer,
+  keepParts,
+  NO_REASONING,
+  replay,
+  type FittedMessage,
+  type FittedReply,
+  type FittedRequest,
+  type Opaque,
+  type Part,
+  type Recipient,
+  type Wire,
+} from '../wire';
+
+/** Without a summary, OpenAI's models show nothing while they think. */
+const effort = (level?: string) => ({ reasoning: { effort: level, summary: 'auto' } });
+
+export const responses: Wire = {
+  path: 'responses',
+  listPath: 'models',
+  headers: bearer,
+  thinking: () => ({
+    default: [effort()],
+    off: [{ reasoning: { effort: 'none' } }],
+    low: [effort('low')],
+    high: [effort('high')],
+    max: [effort('max'), effort('xhigh')],
+  }),
+  fields: (_provider, _model, conversation) => ({
+    include: ['reasoning.encrypted_content'],
+    prompt_cache_key: conversation,
+  }),
+  write,
+  draft: (onPiece) => new ResponsesDraft(onPiece),
+};
+
+function write({ messages, tools }: FittedRequest, to: Recipient): Fields {
+  // Unless told that a tool is not strict, OpenAI makes each of its parameters required.
+  const functions = tools.map((tool) => ({ type: 'function', ...tool, strict: false }));
+  return {
+    ...to.fields,
+    store: false,
+    ...(tools.length > 0 && { tools: functions }),
+    instructions: messages.find(({ role }) => role === 'system')?.text,
+    input: messages.flatMap((message) => writeItems(message, to)),
+  };
+}
+
+function writeItems(message: FittedMessage, to: Recipient): Fields[] {
+  switch (message.role) {
+    case 'system':
+      return [];
+    case 'user':
+      return [{ type: 'message', role: 'user', content: writeContent(message) }];
+    case 'assistant':
+      return writeReply(message, to);
+    case 'tool': {
+      const output = message.images?.length ? writeContent(message) : message.text;
+      return [{ type: 'function_call_output', call_id: message.callId, output }];
+    }
+  }
+}
+
+function writeContent({ text, images = [] }: { text: string; images?: string[] }): Fields[] {
+  const parts = images.map((url) => ({ type: 'input_image', image_url: url, detail: 'auto' }));
+  return text || parts.length === 0 ? [{ type: 'input_text', text }, ...parts] : parts;
+}
+
+function writeReply(reply: FittedReply, to: Recipient): Fields[] {
+  const parts = replay(reply);
+  const reasons = parts.some(({ kind }) => kind === 'reasoning');
+
+  const items = parts.map((part) => {
+    if (part.kind === 'reasoning') return part.fields;
+    // OpenAI pairs reasoning with the next item by their ids, and refuses either without the other.
+    const id = reasons ? part.fields.id : undefined;
+    if (part.kind === 'call') {
+      const { id: callId, name, arguments: written } = part.call;
+      return { type: 'function_call', id, call_id: callId, name, arguments: written };
+    }
+    const content = [{ type: 'output_text', text: part.text, annotations: [] }];
+    return { type: 'message', id, role: 'assistant', status: 'completed', phase: part.fields.phase, content };
+  });
+
+  if (reasons || to.echo !== 'always') return items;
+  return [
+    { type: 'reasoning', summary: [], content: [{ type: 'reasoning_text', text: NO_REASONING }] },
+    ...items,
+  ];
+}
+
+class ResponsesDraft extends Draft {
+  /** Items may finish out of order. Only this form of one is whole: its encrypted reasoning differs elsewhere. */
+  private done: { index: number; item: Fields }[] = [];
+
+  get opaque(): Opaque {
+    return keepParts('responses', this.items.flatMap(partOf));
+  }
+
+  get signed(): boolean {
+    return this.items.some((item) => item.encrypted_content);
+  }
+
+  protected get calls(): ToolCall[] {
+    return this.items
+      .filter(({ type }) => type === 'function_call')
+      .map((item) => ({
+        id: asText(item.call_id),
+        name: asText(item.name),
+        arguments: asText(item.arguments),
+      }));
+  }
+
+  private get items(): Fields[] {
+    return this.done.toSorted((a, b) => a.index - b.index).map(({ item }) => item);
+  }
+
+  add(event: Fields): void {
+    switch (event.type) {
+      case 'response.output_text.delta':
+      case 'response.refusal.delta':
+        return this.addText(asText(event.delta));
+      case 'response.reasoning_summary_text.delta':
+      case 'response.reasoning_text.delta':
+        return this.addReasoning(asText(event.delta));
+      case 'response.output_item.done':
+        this.done.push({ index: asCount(event.output_index) ?? 0, item: asFields(event.item) });
+        return;
+      case 'response.completed':
+      case 'response.incomplete':
+        return this.finish(asFields(event.response), event.type.slice('response.'.length));
+    }
+  }
+
+  private finish(response: Fields, status: string): void {
+    this.ended = true;
+    this.finishReason = asText(asFields(response.incomplete_details).reason) || status;
+
+    // A gateway may give an item, or its text, only at the end.
+    const output = asList(response.output).map((item, index) => ({ index, item: asFields(item) }));
+    if (this.done.length === 0) this.done = output;
+    if (!this.text && !this.reasoning) this.addText(this.items.map(textOf).join(''));
+
+    const usage = asFields(response.usage);
+    const details = asFields(usage.input_tokens_details);
+    this.billed = asCount(usage.cost);
+    this.usage = readUsage({
+      input: usage.input_tokens,
+      cachedInput: details.cached_tokens,
+      cacheWrite: details.cache_write_tokens,
+      output: usage.output_tokens,
+    });
+  }
+}
+
+function partOf(item: Fields): Part[] {
+  const { type, id, phase } = item;
+  if (type === 'function_call') return [{ kind: 'call', fields: { id } }];
+  if (type === 'message') {
+    return [{ kind: 'text', length: textOf(item).length, fields: { id, phase: phase ?? undefined } }];
+  }
+  // An item with no content of its own refers to a stored one, and none is stored.
+  const whole = type === 'reasoning' && (item.encrypted_content || asList(item.content).length > 0);
+  return whole ? [{ kind: 'reasoning', fields: item }] : [];
+}
+
+function textOf({ type, content }: Fields): string {
+  const parts = type === 'message' ? asList(content).map(asFields) : [];
+  return parts.map(({ text, refusal }) => asText(text ?? refusal)).join('');
+}
