@@ -1,7 +1,7 @@
 import os from 'node:os';
 import { config as configureStrings } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { createAgent, type BreadAgent } from './core/create-agent';
+import { createAgent, type BreadAgent, type Ports } from './core/create-agent';
 import { findRipgrep } from './core/files/ripgrep';
 import { ApprovalDialogs } from './host/approvals/approval-dialogs';
 import { Review } from './host/changes/review';
@@ -18,6 +18,7 @@ import { Models } from './host/models/models';
 import { registerPanel } from './host/panel/register';
 import { PanelView } from './host/panel/view';
 import { ReadOnlyDocuments } from './host/read-only-documents';
+import { registerSelfTest } from './host/self-test';
 import { ruleStorage, UserSettings } from './host/settings';
 import { AgentTerminals } from './host/terminal/agent-terminals';
 
@@ -32,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const settings = new UserSettings(context.workspaceState);
   const log = new Log(context.extension);
 
-  const agent = createAgent({
+  const ports: Ports = {
     editor,
     terminals,
     watchSaves,
@@ -47,7 +48,8 @@ export function activate(context: vscode.ExtensionContext): void {
     ripgrep: findRipgrep(vscode.env.appRoot),
     grammars: context.asAbsolutePath('dist/grammars'),
     onFault: (error) => log.fault(error),
-  });
+  };
+  const agent = createAgent(ports);
   active = agent;
 
   const { sessions, workspace, rules } = agent;
@@ -76,6 +78,7 @@ export function activate(context: vscode.ExtensionContext): void {
     registerChatCommands(parts),
     registerChatProvider(models),
     registerModelCommands(models),
+    registerSelfTest(context.extension, ports, documents),
     registerMcp({ ...parts, state: context.workspaceState }),
   );
 }

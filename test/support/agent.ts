@@ -49,7 +49,7 @@ export function startAgent({ roots, storage, ripgrep, ports, ...endpoint }: Agen
     faults: [] as unknown[],
   };
 
-  const agent = createAgent({
+  const allPorts: Ports = {
     editor,
     storage,
     ripgrep,
@@ -74,10 +74,11 @@ export function startAgent({ roots, storage, ripgrep, ports, ...endpoint }: Agen
     mcp,
     grammars: path.resolve('node_modules/@vscode/tree-sitter-wasm/wasm'),
     ...ports,
-  });
+  };
+  const agent = createAgent(allPorts);
   agent.sessions.subscribe((event) => {
     const answer = event.type === 'approval' && user.answer(event.approval);
     if (answer) event.approval.answer(answer);
   });
-  return { ...agent, editor, user, mcp };
+  return { ...agent, editor, user, mcp, ports: allPorts };
 }
