@@ -13,6 +13,7 @@ import {
   withoutEditorVariables,
   writeSettings,
 } from '../editor/profile.mjs';
+import { pathWithBubblewrap } from '../lib/bubblewrap.mjs';
 import { findOnPath, run } from '../lib/processes.mjs';
 import { codeServer } from '../lib/programs.mjs';
 import { cache } from '../lib/project.mjs';
@@ -28,6 +29,8 @@ const MAX_MACOS_PROFILE_BYTES = 80;
 const env = withoutEditorVariables(process.env);
 
 export async function findEditor() {
+  if (process.platform === 'linux') await addBubblewrap();
+
   const code = process.env.BREAD_CODE_SERVER ? undefined : findOnPath(['code']);
   if (code && !opensRemoteWindow(fs.realpathSync(code), process.env)) return desktopEditor(code, []);
 
@@ -37,6 +40,15 @@ export async function findEditor() {
 
   console.log(`Using code-server rather than desktop VS Code, because ${missing}.`);
   return browserEditor(await codeServer());
+}
+
+/** The editor is of use without the sandbox, and says so in Auto mode. */
+async function addBubblewrap() {
+  try {
+    env.PATH = await pathWithBubblewrap();
+  } catch (error) {
+    console.log(`Going on without a sandbox. ${error.message}`);
+  }
 }
 
 /** Over SSH, in a container or in WSL, `code` ignores a profile of ours and would install into the user's own. */
@@ -72,13 +84,23 @@ function desktopEditor(cli, ownFlags) {
   };
 }
 
+/** The second choice is fixed too, so that a key which is entered there is found there the next time. */
+export async function choosePort(preferred) {
+  if (await portOrAny(preferred)) return preferred;
+  console.log(
+    `Port ${preferred} is busy, perhaps with an earlier npm start, so the editor takes another. A browser keeps ` +
+      `saved API keys by port: to get yours back, free port ${preferred} and start again, or enter the key again.`,
+  );
+  return portOrAny(preferred + 1);
+}
+
 function browserEditor(launcher) {
   const profile = createProfile('code-server');
   return {
     settings: settingsFile(profile, 'Machine'),
     async open(packages, folder, flags) {
       const password = randomUUID();
-      const port = await portOrAny(PREFERRED_PORT);
+      const port = await choosePort(PREFERRED_PORT);
       const server = await startCodeServer({ launcher, profile, packages, env, password, port, args: flags });
       process.once('exit', server.stop);
       server.process.once('exit', (code) => process.exit(code ?? 1));

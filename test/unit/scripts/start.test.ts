@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { withoutEditorVariables } from '../../../scripts/editor/profile.mjs';
-import { opensRemoteWindow } from '../../../scripts/start/editors.mjs';
+import { choosePort, opensRemoteWindow } from '../../../scripts/start/editors.mjs';
 import { configureEndpoint } from '../../../scripts/start/endpoint.mjs';
 import { findKeyVariable } from '../../../scripts/start/keys.mjs';
 import { parseOptions } from '../../../scripts/start/options.mjs';
@@ -110,4 +112,17 @@ test('settings with comments are left as they are', async () => {
   fs.writeFileSync(file, '{ /* mine */ }');
   expect(await start(() => LOCAL)).toContain('not plain JSON');
   expect(fs.readFileSync(file, 'utf8')).toBe('{ /* mine */ }');
+});
+
+test('a busy port is named as the reason why saved keys are missing', async () => {
+  const busy = net.createServer().listen(0, '127.0.0.1');
+  await once(busy, 'listening');
+  const log = vi.spyOn(console, 'log').mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+  const { port } = busy.address();
+
+  expect(await choosePort(port)).not.toBe(port);
+  await once(busy.close(), 'close');
+  expect(await choosePort(port)).toBe(port);
+  expect(log.mock.calls).toEqual([[expect.stringMatching(`Port ${port} is busy.*API keys by port`)]]);
 });
