@@ -186,10 +186,14 @@ async function askInput(server: string, input: Input, signal: AbortSignal): Prom
   signal.addEventListener('abort', () => stop.cancel(), { once: true });
 
   if (!options) {
+    // What a repository proposes must be seen before it is accepted.
+    const value = password ? undefined : input.default;
     const prompt = unlinked(description);
-    return vscode.window.showInputBox({ ...box, prompt, password, value: input.default }, stop.token);
+    return vscode.window.showInputBox({ ...box, prompt, password, value }, stop.token);
   }
-  const items = options.map((each) => (typeof each === 'string' ? { label: each, value: each } : each));
+  const items = options.map((each) =>
+    typeof each === 'string' ? { label: each, value: each } : { ...each, description: each.value },
+  );
   return (await vscode.window.showQuickPick(items, { ...box, placeHolder: description }, stop.token))?.value;
 }
 

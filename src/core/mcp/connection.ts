@@ -2,20 +2,16 @@
 import type * as Sdk from '@modelcontextprotocol/client';
 import * as v from 'valibot';
 import { unlessAborted } from '../agent/abort';
-import type { ProcessTrees } from '../shell/process-trees';
 import { clip } from '../text/clip';
 import { asFields, asText, readAs, type Fields } from '../text/json';
 import type { RemoteEntry, ServerEntry } from './config';
-import { MAX_MESSAGE_MB, ServerProcess } from './server-process';
+import { MAX_MESSAGE_MB, ServerProcess, type ProcessHost } from './server-process';
 import { SignIn, SignInError, type Browse, type Secrets } from './sign-in';
 
-export interface Surroundings {
+interface Surroundings extends ProcessHost {
   version: string;
-  env: NodeJS.ProcessEnv;
-  trees: ProcessTrees;
   secrets: Secrets;
   browse: Browse;
-  log: (text: string) => void;
 }
 
 const toolSchema = v.object({

@@ -20,6 +20,14 @@ export const MAX_MESSAGE_MB = 16;
 
 const windows = process.platform === 'win32';
 
+export interface ProcessHost {
+  /** Where the entry's relative paths start. */
+  folder: string;
+  env: NodeJS.ProcessEnv;
+  trees: ProcessTrees;
+  log: (text: string) => void;
+}
+
 export class ServerProcess implements Transport {
   onmessage?: Transport['onmessage'];
   onclose?: () => void;
@@ -35,7 +43,7 @@ export class ServerProcess implements Transport {
 
   constructor(
     private readonly entry: LocalEntry,
-    private readonly host: { env: NodeJS.ProcessEnv; trees: ProcessTrees; log: (text: string) => void },
+    private readonly host: ProcessHost,
   ) {}
 
   // By these two the client knows a process from an address.
@@ -48,11 +56,12 @@ export class ServerProcess implements Transport {
   }
 
   async start(): Promise<void> {
-    const { command, args, cwd = '.' } = this.entry;
-    const { trees, log } = this.host;
+    const { command, args } = this.entry;
+    const { folder, trees, log } = this.host;
+    const cwd = path.resolve(folder, this.entry.cwd ?? '');
     if (!fs.existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
 
-    const env = await environmentOf(this.entry, this.host.env);
+    const env = await environmentOf(this.entry, this.host);
     const program = await locate(command, cwd, env);
     if (this.closed) throw new Error('it was stopped');
 
@@ -126,8 +135,8 @@ function read(stream: Readable, take: (text: string) => void): void {
   });
 }
 
-async function environmentOf({ env, envFile }: LocalEntry, inherited: NodeJS.ProcessEnv) {
-  const fromFile = envFile ? await readEnvFile(envFile) : {};
+async function environmentOf({ env, envFile }: LocalEntry, { env: inherited, folder }: ProcessHost) {
+  const fromFile = envFile ? await readEnvFile(path.resolve(folder, envFile)) : {};
   const own = Object.entries({ ...fromFile, ...env }).map(
     ([name, value]) => [spellingIn(inherited, name), value ?? undefined] as const,
   );

@@ -92,6 +92,8 @@ export class McpServer {
   private life = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
   private output = '';
+  /** How much of `output` came since the last start. */
+  private recent = 0;
   private conceal = (text: string) => text;
 
   constructor(
@@ -140,7 +142,8 @@ export class McpServer {
 
   /** For the model. `error` is a connection's. */
   failure(what: string, error: unknown): Error {
-    const lastWords = this.connection?.open ? '' : this.log.trim().slice(-LAST_WORDS).toWellFormed();
+    const printed = this.connection?.open || this.recent === 0 ? '' : this.output.slice(-this.recent);
+    const lastWords = this.conceal(printed).trim().slice(-LAST_WORDS).toWellFormed();
     const cause = clip(this.conceal((error as Error).message), LAST_WORDS).replace(/\.$/, '');
     const sentence = `The MCP server "${this.name}" ${what}: ${cause}.`;
     this.write(`${sentence}\n`);
@@ -169,22 +172,21 @@ export class McpServer {
     signal.throwIfAborted();
     this.conceal = conceal;
     this.phase = 'starting';
+    this.recent = 0;
     for (const name of unset) this.write(`The variable ${name} is not set, or is a model's key.\n`);
 
-    const { version, secrets, runner, browse } = this.parts;
+    const { version, secrets, runner, browse, home } = this.parts;
+    const surroundings = {
+      version,
+      secrets,
+      env,
+      folder: this.config.root?.path ?? home,
+      trees: runner.trees,
+      browse: browse.bind(undefined, this.name),
+      log: this.write.bind(this),
+    };
     try {
-      this.connection = await Connection.start(
-        entry,
-        {
-          version,
-          secrets,
-          env,
-          trees: runner.trees,
-          browse: (url, over) => browse(this.name, url, over),
-          log: (text) => this.write(text),
-        },
-        signal,
-      );
+      this.connection = await Connection.start(entry, surroundings, signal);
       this.tools = await this.connection.tools(signal);
       this.phase = 'running';
       return this.connection;
@@ -236,6 +238,7 @@ export class McpServer {
   }
 
   private write(text: string): void {
+    this.recent += text.length;
     this.output = (this.output + text).slice(-MAX_LOG_CHARACTERS);
   }
 }

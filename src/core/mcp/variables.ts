@@ -33,8 +33,8 @@ export function withFolders(
   return {
     ...filled,
     command: untilde(filled.command),
-    cwd: path.resolve(folder, untilde(filled.cwd ?? '')),
-    envFile: filled.envFile && path.resolve(folder, untilde(filled.envFile)),
+    cwd: untilde(filled.cwd ?? folder),
+    envFile: filled.envFile && untilde(filled.envFile),
   };
 }
 
@@ -79,7 +79,9 @@ export function withSecrets(entry: ServerEntry, answers: Map<string, string>, en
     if (value !== undefined || prefix) values.set(variable, value ?? '');
   }
 
-  const secrets = [...values].filter(([, value]) => value.length >= MIN_SECRET_LENGTH);
+  const secrets = [...values].filter(
+    ([name, value]) => value.length >= MIN_SECRET_LENGTH && !name.endsWith(value),
+  );
   const conceal = (text: string) =>
     secrets.reduce((rest, [name, value]) => rest.replaceAll(value, () => `\${${name}}`), text);
   return { entry: fill(entry, values), unset, conceal };

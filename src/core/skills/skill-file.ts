@@ -58,30 +58,33 @@ async function readField(front: string, name: string): Promise<string | undefine
   return value.replace(/\s+/g, ' ').trim() || undefined;
 }
 
+/** `$ARGUMENTS[0]`, `$ARGUMENTS`, `${input:name:hint}`, `${folder}`, and a `$1` that is no price. */
 const PLACEHOLDER =
-  /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$(\d)(?![\d,.]?\d)|\$\{input:([^:}]+)[^}]*\}|\$\{(\w+)\}/g;
+  /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$\{input:([\w-]+)(?::[^}\n]{0,200})?\}|\$\{(\w+)\}|\$(\d)(?![,.]?\d)/g;
 
-/** A placeholder with nothing to fill it stays, and the model makes of it what it can. */
+/** A placeholder with nothing to fill it stays: the model has the arguments in the message too. */
 export function fillIn(body: string, typed: string, folders: Map<string, string>): string {
   const words = (typed.match(/(?:"[^"]*"|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"/g, '$1'));
-  // Claude Code once counted from $1, and now counts from $0.
-  const first = /\$0(?![\d,.]?\d)/.test(body) ? 0 : 1;
-  const inputs = [...new Set(body.match(/(?<=\$\{input:)[^:}]+/g))];
+  const inputs = [...new Set(body.match(/(?<=\$\{input:)[\w-]+/g))];
 
   const inputNamed = (name: string) => {
-    const assigned = words.filter((word) => inputs.some((input) => word.startsWith(`${input}=`)));
-    if (assigned.length > 0)
-      return assigned.find((word) => word.startsWith(`${name}=`))?.slice(name.length + 1);
+    const assigned = (input: string) => words.find((word) => word.startsWith(`${input}=`));
+    if (inputs.some(assigned)) return assigned(name)?.slice(name.length + 1);
     return inputs.length === 1 ? typed || undefined : words[inputs.indexOf(name)];
   };
 
-  return body.replace(
-    PLACEHOLDER,
-    (whole, index?: string, digit?: string, input?: string, folder?: string) => {
+  // In a block of code, $1 is likelier the shell's or awk's.
+  const parts = body.split('```').map((text, index) => ({ text, isCode: index % 2 === 1 }));
+  // Claude Code once counted from $1, and now counts from $0.
+  const first = parts.some(({ text, isCode }) => !isCode && /\$0(?![,.]?\d)/.test(text)) ? 0 : 1;
+
+  const filled = parts.map(({ text, isCode }) =>
+    text.replace(PLACEHOLDER, (whole, index?: string, input?: string, folder?: string, digit?: string) => {
       if (index) return words[Number(index)] ?? whole;
-      if (digit) return words[Number(digit) - first] ?? whole;
+      if (digit) return isCode ? whole : (words[Number(digit) - first] ?? whole);
       if (input) return inputNamed(input) ?? whole;
       return folder ? (folders.get(folder) ?? whole) : typed;
-    },
+    }),
   );
+  return filled.join('```');
 }

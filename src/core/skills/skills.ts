@@ -4,7 +4,7 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Briefer } from '../agent/tool';
 import type { Editor } from '../files/editor';
-import { causeOf, isMissing, namesIn } from '../files/file-errors';
+import { causeOf, isMissing } from '../files/file-errors';
 import { within } from '../files/paths';
 import { readSmallText } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
@@ -49,7 +49,11 @@ export class Skills {
     const { skills } = await this.load();
     return skills
       .filter(({ forUser }) => forUser)
-      .map(({ name, description, hint }) => ({ name, description: clip(description, 300), hint }));
+      .map(({ name, description, hint }) => ({
+        name,
+        description: clip(description, 300),
+        hint: hint && clip(hint, 100),
+      }));
   }
 
   /** What "/name arguments" attaches to its message. Throws if the skill of that name could not load. */
@@ -171,31 +175,30 @@ function find(base: string, own: boolean): Found[] {
   return [...skills, ...prompts].map((each) => ({ ...each, name: each.name.replace(/\s+/g, '-'), own }));
 }
 
-function findSkills(folder: string, depth = 0): string[] {
-  const inside = childrenOf(folder);
-  const file = depth > 0 && inside.find((each) => sameName(path.basename(each), 'SKILL.md'));
-  if (file) return [file];
-  return isGroup(folder, depth) ? inside.flatMap((each) => findSkills(each, depth + 1)) : [];
-}
-
-function findPrompts(folder: string, ending: RegExp, depth = 1): string[] {
-  return childrenOf(folder).flatMap((each) => {
-    if (ending.test(each)) return each;
-    return isGroup(each, depth) ? findPrompts(each, ending, depth + 1) : [];
+/** A link may stand for one skill. As a group of them it could lead in a circle, or through the whole disk. */
+function findSkills(folder: string, depth = 1): string[] {
+  return childrenOf(folder).flatMap(({ file, isFolder }) => {
+    const skill = childrenOf(file).find((each) => sameName(path.basename(each.file), 'SKILL.md'));
+    return skill?.file ?? (isFolder && depth < MAX_DEPTH ? findSkills(file, depth + 1) : []);
   });
 }
 
-/** A link may stand for one skill. As a group it could lead in a circle, or through the whole disk. */
-function isGroup(folder: string, depth: number): boolean {
-  return (
-    depth === 0 ||
-    (depth < MAX_DEPTH && fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === true)
-  );
+function findPrompts(folder: string, ending: RegExp, depth = 1): string[] {
+  return childrenOf(folder).flatMap(({ file, isFolder }) => {
+    if (isFolder) return depth < MAX_DEPTH ? findPrompts(file, ending, depth + 1) : [];
+    return ending.test(file) ? file : [];
+  });
 }
 
-function childrenOf(folder: string): string[] {
-  const names = (namesIn(folder) ?? []).filter((name) => name !== '.git' && name !== 'node_modules');
-  return names.sort().map((name) => path.join(folder, name));
+function childrenOf(folder: string): { file: string; isFolder: boolean }[] {
+  try {
+    const entries = fs.readdirSync(folder, { withFileTypes: true });
+    return entries
+      .filter(({ name }) => name !== '.git' && name !== 'node_modules')
+      .map((entry) => ({ file: path.join(folder, entry.name), isFolder: entry.isDirectory() }));
+  } catch {
+    return [];
+  }
 }
 
 const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
