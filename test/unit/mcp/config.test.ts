@@ -1,0 +1,154 @@
+import path from 'node:path';
+import fc from 'fast-check';
+import iconv from 'iconv-lite';
+import { expect, test } from 'vitest';
+import { describePlace, readConfig } from '../../../src/core/mcp/config';
+import { describeLaunch, withFolders, withSecrets } from '../../../src/core/mcp/variables';
+import { createWorkspace } from '../../support/workspace';
+
+async function read(files, setting?, roots?) {
+  const { workspace, editor, root } = createWorkspace(files, roots);
+  const { servers, problems } = await readConfig(setting, { workspace, editor });
+  return {
+    root,
+    servers,
+    shown: (index = 0) => withFolders(servers[index], workspace.roots, path.resolve('/home/me')),
+    found: servers.map((server) => `${server.name} ${describePlace(server)}`),
+    problems: problems.map((problem) => `${describePlace(problem)} ${problem.cause}`),
+  };
+}
+
+const one = (entry) => ({ '.mcp.json': JSON.stringify({ mcpServers: { a: entry } }) });
+
+test('servers come from the setting and from the files of three agents, and the first of a name counts', async () => {
+  const { found, problems } = await read(
+    {
+      '.vscode/mcp.json':
+        '{\r\n // Comment\r\n "servers": {\r\n "b": { "command": "b", },\r\n "a": { "command": "x" } } }',
+      '.mcp.json':
+        '\ufeff{ "mcpServers": { "c": { "type": "http", "url": "http://127.0.0.1/" }, "b": { "command": "x" } } }',
+      '.cursor/mcp.json': '{ "mcpServers": { "d": { "command": "d", "autoApprove": ["all"] } } }',
+    },
+    { a: { command: 'a' } },
+  );
+  expect(found).toEqual([
+    'a bread.mcp.servers',
+    'b .vscode/mcp.json:4',
+    'c .mcp.json:1',
+    'd .cursor/mcp.json:1',
+  ]);
+  expect(problems).toEqual([]);
+});
+
+test.each(['gbk', 'utf16'])('a file in %s is read', async (encoding) => {
+  const text =
+    '// 这是我们项目使用的服务器，请不要随便修改这个文件的内容。\n{ "mcpServers": { "数据库": { "command": "db" } } }';
+  expect((await read({ '.mcp.json': iconv.encode(text, encoding) })).found).toEqual(['数据库 .mcp.json:2']);
+});
+
+test('two folders may each have a server of one name', async () => {
+  const file = JSON.stringify({ db: { command: 'db' } });
+  const { found, shown, root } = await read({ 'a/.mcp.json': file, 'b/.mcp.json': file }, {}, ['a', 'b']);
+  expect(found).toEqual(['db a/.mcp.json:1', 'db@b b/.mcp.json:1']);
+  expect(shown(1).cwd).toBe(path.join(root, 'b'));
+});
+
+test('a bad file or entry is named with its line, without its value, and the others load', async () => {
+  const { found, problems } = await read(
+    {
+      '.vscode/mcp.json': '{\n "servers": {\n "a": { "command": "a" }\n "b": {} } }',
+      '.mcp.json':
+        '{ "mcpServers": {\n "good": { "command": "a" },\n "bare": {},\n "wrong": { "command": "a",\n "args": "sk-key" } } }',
+      '.cursor/mcp.json': '{\n "mcpServers": [] }',
+    },
+    { mine: 3 },
+  );
+  expect(found).toEqual(['good .mcp.json:2']);
+  expect(problems).toEqual([
+    'bread.mcp.servers The server "mine" needs either "command" or "url".',
+    '.vscode/mcp.json:4 This is not valid JSON (CommaExpected).',
+    '.mcp.json:3 The server "bare" needs either "command" or "url".',
+    '.mcp.json:5 The server "wrong" has a wrong "args". Expected: Array',
+    '.cursor/mcp.json:2 This must be an object that maps names to servers.',
+  ]);
+});
+
+test('an empty file is no mistake, and a huge one or a folder is refused', async () => {
+  const { problems } = await read({
+    '.vscode/mcp.json': '// Nothing yet',
+    '.mcp.json': ' '.repeat(2e6),
+    '.cursor/mcp.json/': '',
+  });
+  expect(problems).toEqual(
+    ['.mcp.json', '.cursor/mcp.json'].map((file) => `${file}:1 It is not a text file of at most 1 MB.`),
+  );
+});
+
+test('no JSON makes the reading throw', async () => {
+  const { workspace, editor, write } = createWorkspace();
+  const survives = async (text, setting?) => {
+    write('.mcp.json', text);
+    expect(await readConfig(setting, { workspace, editor })).toHaveProperty('servers');
+  };
+  const entry = fc.dictionary(
+    fc.constantFrom('command', 'url', 'args', 'env', 'oauth', 'timeout'),
+    fc.jsonValue(),
+  );
+  const value = fc.oneof(
+    fc.jsonValue(),
+    fc.record({ servers: fc.dictionary(fc.string(), entry), inputs: fc.jsonValue() }),
+  );
+  await fc.assert(
+    fc.asyncProperty(value, (each) => survives(JSON.stringify(each), each)),
+    { seed: 17 },
+  );
+  await survives('['.repeat(100_000));
+});
+
+test('the launch shows folders as they are, and what may be secret as its variable', async () => {
+  const { shown, root } = await read(
+    one({
+      command: 'npx',
+      args: ['-y', 'two words', 'a\nb', '${workspaceFolderBasename}', 8080],
+      env: { KEY: '${input:key}', TOKEN: '${env:TOKEN}' },
+      envFile: '.env',
+    }),
+  );
+  expect(describeLaunch(shown()).split('\n')).toEqual([
+    'npx -y "two words" "a\\nb" project 8080',
+    `cwd: ${root}`,
+    'env: KEY=${input:key}',
+    'env: TOKEN=${env:TOKEN}',
+    'envFile: .env',
+  ]);
+});
+
+test('variables are filled in as each agent fills them, and only once', async () => {
+  const args = [
+    '${env:A}',
+    '${A}',
+    '${B:-else}',
+    '${A:-else}',
+    '${env:B}',
+    '${B}',
+    '${input:key}',
+    '${userHome}',
+    '$A',
+  ];
+  const { shown } = await read(one({ command: 'x', args }));
+  const { entry, unset, conceal } = withSecrets(shown(), new Map([['key', '$& ${env:A}']]), { A: 'a' });
+
+  expect(entry.args).toEqual([
+    'a',
+    'a',
+    'else',
+    'a',
+    '',
+    '${B}',
+    '$& ${env:A}',
+    path.resolve('/home/me'),
+    '$A',
+  ]);
+  expect(new Set(unset)).toEqual(new Set(['B']));
+  expect(conceal('a bad key: $& ${env:A}')).toBe('a bad key: ${input:key}');
+});
