@@ -3,6 +3,7 @@ import type { Editor, Problem } from '../../src/core/files/editor';
 /** An editor with nothing open, until a test fills in its fields. */
 export class MemoryEditor implements Editor {
   unsaved = new Map<string, string>();
+  notebooks: string[] = [];
   filesEncoding = 'utf8';
   candidates: string[] = [];
   language = 'en';
@@ -12,6 +13,7 @@ export class MemoryEditor implements Editor {
   service: (path: string) => Problem[] | undefined = () => undefined;
 
   unsavedPaths = () => [...this.unsaved.keys()];
+  unsavedNotebooks = () => this.notebooks;
   unsavedText = (file: string) => this.unsaved.get(file);
   editUnsaved = async (file: string, text: string) => void this.unsaved.set(file, text);
   encoding = () => this.filesEncoding;

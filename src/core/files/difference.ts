@@ -1,32 +1,101 @@
-import { diffChars, diffLines } from 'diff';
+// Where two texts differ. No input makes this slow: past a limit it settles for a coarser answer.
+import { diffArrays, diffChars } from 'diff';
 import { narrowest, type Replacement } from './replacement';
 
-/** Beyond this many changed lines, telling the unchanged ones from them would stall the editor. */
-export const MAX_CHANGED_LINES = 1000;
-const MAX_CHANGED_CHARACTERS = 500;
+/** Lines that give way to others. The places count from 0. */
+export interface Block {
+  oldStart: number;
+  newStart: number;
+  removed: string[];
+  added: string[];
+}
+
+/** The search for the smallest difference takes time with the square of its size. */
+const MAX_EDITS = 300;
+/** It is sought among this many lines or characters at most. */
+const MAX_LENGTH = 20_000;
 
 /** Fewer characters are the same by chance, as a comma is in any two lines of code. */
 const MIN_COMMON_STRETCH = 4;
 
-/** Small replacements, in order, that turn one text into another. Both have LF line ends. */
-export function difference(before: string, after: string): Replacement[] {
-  const parts = diffLines(before, after, { maxEditLength: MAX_CHANGED_LINES });
-  if (!parts) return lineByLine(0, before, after);
+export function changedBlocks(before: string[], after: string[]): Block[] {
+  const small = before.length <= MAX_LENGTH && after.length <= MAX_LENGTH;
+  const parts = small ? diffArrays(before, after, { maxEditLength: MAX_EDITS }) : undefined;
+  if (!parts) return roughBlocks(before, after);
 
-  const replacements: Replacement[][] = [];
-  let start = 0;
-  let removed = '';
-  let added = '';
-  for (const part of [...parts, { value: '', added: false, removed: false }]) {
-    if (part.removed) removed += part.value;
-    else if (part.added) added += part.value;
+  let open: Block = { oldStart: 0, newStart: 0, removed: [], added: [] };
+  const blocks = [open];
+  for (const { value, added, removed } of parts) {
+    if (added) open.added.push(...value);
+    else if (removed) open.removed.push(...value);
     else {
-      replacements.push(lineByLine(start, removed, added));
-      start += removed.length + part.value.length;
-      removed = added = '';
+      const oldStart = open.oldStart + open.removed.length + value.length;
+      const newStart = open.newStart + open.added.length + value.length;
+      blocks.push((open = { oldStart, newStart, removed: [], added: [] }));
     }
   }
-  return replacements.flat();
+  return blocks.filter(({ removed, added }) => removed.length + added.length > 0);
+}
+
+/** In one pass: each block ends at the nearest line that the two sides share again. */
+function roughBlocks(before: string[], after: string[]): Block[] {
+  const blocks: Block[] = [];
+  for (let [oldStart, newStart] = [0, 0]; oldStart < before.length || newStart < after.length;) {
+    if (before[oldStart] === after[newStart]) {
+      oldStart++;
+      newStart++;
+      continue;
+    }
+
+    let [oldEnd, newEnd] = nextCommonLine(before, oldStart, after, newStart);
+    while (oldEnd > oldStart && newEnd > newStart && before[oldEnd - 1] === after[newEnd - 1]) {
+      oldEnd--;
+      newEnd--;
+    }
+    blocks.push({
+      oldStart,
+      newStart,
+      removed: before.slice(oldStart, oldEnd),
+      added: after.slice(newStart, newEnd),
+    });
+    [oldStart, newStart] = [oldEnd, newEnd];
+  }
+  return blocks;
+}
+
+function nextCommonLine(
+  before: string[],
+  oldStart: number,
+  after: string[],
+  newStart: number,
+): [number, number] {
+  const [oldPlaces, newPlaces] = [new Map<string, number>(), new Map<string, number>()];
+  const reach = Math.min(MAX_LENGTH, Math.max(before.length - oldStart, after.length - newStart));
+
+  for (let step = 0; step < reach; step++) {
+    const [oldLine = '', newLine = ''] = [before[oldStart + step], after[newStart + step]];
+    if (isTelling(oldLine) && !oldPlaces.has(oldLine)) oldPlaces.set(oldLine, oldStart + step);
+    if (isTelling(newLine) && !newPlaces.has(newLine)) newPlaces.set(newLine, newStart + step);
+
+    const [inOld, inNew] = [oldPlaces.get(newLine), newPlaces.get(oldLine)];
+    if (inOld !== undefined) return [inOld, newStart + step];
+    if (inNew !== undefined) return [oldStart + step, inNew];
+  }
+  return [before.length, after.length];
+}
+
+const isTelling = (line: string) => line.trim().length >= MIN_COMMON_STRETCH;
+
+/** Small replacements, in order, that turn one text into another. Both have LF line ends. */
+export function difference(before: string, after: string): Replacement[] {
+  const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+  const lines = linesOf(before);
+  let [line, start] = [0, 0];
+
+  return changedBlocks(lines, linesOf(after)).flatMap(({ oldStart, removed, added }) => {
+    for (; line < oldStart; line++) start += lines[line]?.length ?? 0;
+    return lineByLine(start, removed.join(''), added.join(''));
+  });
 }
 
 /** Lines that changed one for one are compared in pairs, so that each keeps its own ending. */
@@ -43,9 +112,9 @@ function lineByLine(start: number, before: string, after: string): Replacement[]
 
 /** Splits a replacement around each stretch that it would only write again. */
 export function refine(before: string, whole: Replacement): Replacement[] {
-  const parts = diffChars(before.slice(whole.start, whole.end), whole.text, {
-    maxEditLength: MAX_CHANGED_CHARACTERS,
-  });
+  const small = whole.end - whole.start <= MAX_LENGTH && whole.text.length <= MAX_LENGTH;
+  const parts =
+    small && diffChars(before.slice(whole.start, whole.end), whole.text, { maxEditLength: MAX_EDITS });
   if (!parts) return [whole];
 
   let open = { start: whole.start, end: whole.start, text: '' };

@@ -6,6 +6,8 @@ export interface Editor {
   unsavedPaths(): string[];
   /** A file's text in the editor, if it has unsaved changes. */
   unsavedText(path: string): string | undefined;
+  /** The notebooks that have unsaved changes. These have no text in the editor. */
+  unsavedNotebooks(): string[];
   /** Gives a file with unsaved changes this text, and leaves it unsaved. */
   editUnsaved(path: string, text: string): Promise<void>;
 

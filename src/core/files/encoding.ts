@@ -69,8 +69,7 @@ const SIGNS: Partial<Record<string, RegExp>> = {
 const SNIFF_BYTES = 8000;
 
 /** A whole file's text without its BOM, or undefined for a binary. */
-export async function decodeText(bytes: Buffer, given: EncodingSettings | string = DEFAULTS) {
-  const settings = typeof given === 'string' ? { ...DEFAULTS, preferred: given } : given;
+export async function decodeText(bytes: Buffer, settings = DEFAULTS) {
   const encoding = await detectEncoding(bytes, settings);
   return encoding && { encoding, text: encoding.decode(bytes.subarray(encoding.bom.length)) };
 }
@@ -131,8 +130,7 @@ export function legacyEncodings({ preferred, candidates }: EncodingSettings): Pr
 }
 
 /** The encoding that the editor would give a new file, or save an unsaved one in. */
-export function newFileEncoding(given: EncodingSettings | string): Promise<Encoding> {
-  const preferred = typeof given === 'string' ? given : given.preferred;
+export function newFileEncoding({ preferred }: EncodingSettings): Promise<Encoding> {
   if (preferred === 'utf8bom') return loadEncoding('utf8', BOMS.get('utf8'));
   return loadEncoding(preferred, preferred === 'utf8' ? NO_BOM : BOMS.get(preferred));
 }
@@ -164,19 +162,23 @@ function ourName(detected: string): string {
   return [...GUESSABLE].find(([, theirs]) => theirs === detected)?.[0] ?? detected;
 }
 
-/** Only lines beyond ASCII tell encodings apart, and the code around one short comment would drown it. */
+/**
+ * Only lines beyond ASCII tell encodings apart, and the code around one short comment would drown it. What
+ * repeats, as a ruled line does, counts once: the detector rules out Chinese with too few different characters.
+ */
 function foreignLines(bytes: Buffer): Buffer {
-  let sample = '';
-  for (const { index, 0: rest, input } of bytes.toString('latin1').matchAll(/[\x80-\xff].*/g)) {
+  const lines = new Set<string>();
+  let size = 0;
+  for (const { index, 0: rest, input } of bytes.toString('latin1').matchAll(/[\x80-\xff].{0,8000}/g)) {
     const start =
       input
         .slice(Math.max(0, index - 100), index)
         .split('\n')
         .at(-1) ?? '';
-    sample += `${start}${rest}\n`;
-    if (sample.length >= SNIFF_BYTES) break;
+    lines.add(`${start}${rest.replace(/((?:[\x80-\xff]{2}){1,3})\1{2,}|([ -~]{40})[ -~]+/g, '$1$2')}\n`);
+    if ((size += rest.length) >= SNIFF_BYTES) break;
   }
-  return Buffer.from(sample, 'latin1');
+  return Buffer.from([...lines].join(''), 'latin1');
 }
 
 /** The detector rules UTF-8 out for one bad byte, as a log that was cut short has. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Target } from '../agent/action';
+import { plainSpelling } from './paths';
 
 const CAUSES: Partial<Record<string, string>> = {
   EACCES: 'permission is denied',
@@ -47,7 +48,7 @@ export function explainOpening(error: unknown, target: Target): never {
   throw new Error(`${target.label} does not exist. ${advice}`, { cause: error });
 }
 
-/** Models slip on case, accents and the extension, and put spaces between Chinese and Latin text. */
+/** Models slip on case, spaces and the extension. */
 function stem(file: string): string {
-  return path.parse(file).name.normalize('NFKC').toLowerCase().replace(/\s/g, '');
+  return plainSpelling(path.parse(file).name).toLowerCase().replace(/\s/g, '');
 }

@@ -1,14 +1,9 @@
 // Finds the text that an edit names. Loose matching only locates: what the old and the new text have in
 // common is never written, so there the file keeps its own quotes, spaces and line ends.
-import { LINE_END, withLf } from '../text/lines';
+import { clip } from '../text/clip';
+import { LINE_END, lineAt, withLf } from '../text/lines';
 import { difference, refine } from './difference';
 import type { Replacement } from './replacement';
-
-/** Both count from 0. */
-interface Place {
-  line: number;
-  column: number;
-}
 
 export interface Matches {
   /** The line, from 1, on which each starts. Matches that overlap are all counted. */
@@ -23,27 +18,53 @@ export interface Matches {
 /** How many spaces a model may have written for a tab, likeliest first. */
 const TAB_WIDTHS = [4, 2, 8];
 
+/** Of a text that is not found, so many lines are looked for, within so much of the file. */
+const NEAREST = { lines: 20, context: 2, characters: 100_000 };
+const MAX_QUOTED_LINE = 300;
+
+/** What models mistype, by the plain character that they write for it. Full-width forms are besides these. */
+const LOOK_ALIKES: [RegExp, string][] = [
+  [/[\u2018-\u201b]/, "'"],
+  [/[\u201c-\u201f]/, '"'],
+  [/[\u2010-\u2015\u2212]/, '-'],
+  [/\u3002/, '.'],
+  [/[\u00a0\u2002-\u200a\u202f\u3000]/, ' '],
+];
+const MISTYPED = new RegExp(
+  ['[\\uff01-\\uff5e]', ...LOOK_ALIKES.map(([{ source }]) => source)].join('|'),
+  'g',
+);
+
 const NONE: Omit<Matches, 'loose'> = { lines: [], replacements: [], replaced: 0 };
 
 /** The exact matches, line ends aside, or if there are none, the loose ones. `oldText` is not empty. */
 export function findMatches(text: string, oldText: string, newText: string): Matches {
   const [before, after] = [withLf(oldText), withLf(newText)];
-  const exact = offsetsOf(before, withLf(text));
-  if (exact.length > 0) return { ...replaceAt(exact, withLf(text), text, before, after), loose: false };
+  const plain = withLf(text);
+  const exact = offsetsOf(before, plain);
+  if (exact.length > 0)
+    return { ...replaceAt(exact, plain, text, before, difference(before, after)), loose: false };
 
-  const haystack = loosen(withLf(text));
+  const haystack = loosen(plain);
   const reindents = [
     (each: string) => each,
     ...TAB_WIDTHS.flatMap((width) => [toTabs(width), toSpaces(width)]),
   ];
-  const readings = reindents.map((reindent) => {
-    const needle = loosen(reindent(before));
-    // Indentation that was guessed at must be the whole of the line's.
-    const anchored = /^[ \t]/.test(needle) && reindent(before) !== before;
-    const found = needle.trim() === '' ? [] : offsetsOf(needle, haystack);
-    const offsets = found.filter((at) => !anchored || at === 0 || haystack[at - 1] === '\n');
-    return replaceAt(offsets, haystack, text, trimLines(reindent(before)), trimLines(reindent(after)));
-  });
+  const spellings = new Map(reindents.toReversed().map((reindent) => [reindent(before), reindent]));
+  const readings = reindents
+    .filter((reindent) => spellings.get(reindent(before)) === reindent)
+    .map((reindent) => {
+      const needle = loosen(reindent(before));
+      // Indentation that was guessed at must be the whole of the line's.
+      const anchored = /^[ \t]/.test(needle) && reindent(before) !== before;
+      const found = needle.trim() === '' ? [] : offsetsOf(needle, haystack);
+      const offsets = found.filter((at) => !anchored || at === 0 || haystack[at - 1] === '\n');
+      if (offsets.length === 0) return NONE;
+
+      const from = trimLines(reindent(before));
+      const changes = difference(from, trimLines(reindent(after))).flatMap((change) => refine(from, change));
+      return replaceAt(offsets, haystack, text, from, changes);
+    });
 
   const lines = readings.flatMap((reading) => reading.lines);
   const best = readings.find((reading) => reading.lines.length > 0) ?? NONE;
@@ -54,18 +75,16 @@ export function findMatches(text: string, oldText: string, newText: string): Mat
 
 /** The replacements that give a whole file new content, keeping its line ends. */
 export function rewrite(text: string, content: string): Replacement[] {
-  return replaceAt([0], withLf(text), text, withLf(text), withLf(content)).replacements;
+  const plain = withLf(text);
+  return replaceAt([0], plain, text, plain, difference(plain, withLf(content))).replacements;
 }
 
 /** Evens out what models mistype. Every character that remains keeps its line and its column. */
 export function loosen(text: string): string {
-  return trimLines(text)
-    .replace(/[\uff01-\uff5e]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0))
-    .replace(/[\u2018-\u201b]/g, "'")
-    .replace(/[\u201c-\u201f]/g, '"')
-    .replace(/[\u2010-\u2015\u2212]/g, '-')
-    .replace(/\u3002/g, '.')
-    .replace(/[\u00a0\u2002-\u200a\u202f\u3000]/g, ' ');
+  return trimLines(text).replace(
+    MISTYPED,
+    (character) => LOOK_ALIKES.find(([kind]) => kind.test(character))?.[1] ?? character.normalize('NFKC'),
+  );
 }
 
 function trimLines(text: string): string {
@@ -87,51 +106,111 @@ function offsetsOf(needle: string, haystack: string): number[] {
   return offsets;
 }
 
-/** Carries the difference between `before` and `after` from offsets in `haystack` over to the real `text`. */
-function replaceAt(offsets: number[], haystack: string, text: string, before: string, after: string) {
-  if (offsets.length === 0) return NONE;
+/** Carries the changes to `before` from each of its offsets in `haystack` over to the real `text`. */
+function replaceAt(
+  offsets: number[],
+  haystack: string,
+  text: string,
+  before: string,
+  changes: Replacement[],
+) {
+  const locate = locator(haystack, text);
+  const lines: number[] = [];
+  const replacements: Replacement[] = [];
+  let [free, replaced] = [0, 0];
 
-  const starts = lineStarts(text);
-  const offsetOf = ({ line, column }: Place) => (starts[line] ?? 0) + column;
-  const placeOf = locator(haystack);
-  const coarse = difference(before, after);
-  const changes = haystack === withLf(text) ? coarse : coarse.flatMap((change) => refine(before, change));
-
-  let free = 0;
-  const apart = offsets.filter((offset) => {
-    if (offset < free) return false;
+  for (const offset of offsets) {
+    lines.push(locate(offset).line);
+    if (offset < free) continue;
     free = offset + before.length;
-    return true;
+    replaced++;
+    for (const change of changes) {
+      const { offset: start, ending } = locate(offset + change.start);
+      replacements.push({
+        start,
+        end: locate(offset + change.end).offset,
+        text: change.text.replaceAll('\n', ending),
+      });
+    }
+  }
+  return { lines, replacements, replaced };
+}
+
+/** From an offset in `haystack` to the same line and column of `text`. It reads no further than it is asked. */
+function locator(haystack: string, text: string) {
+  const lineEnd = new RegExp(LINE_END);
+  const [looseStarts, starts] = [[0], [0]];
+  let [line, ended] = [0, false];
+
+  return (offset: number) => {
+    while (!ended && (looseStarts.at(-1) ?? 0) <= offset) {
+      ended = !lineEnd.test(text);
+      if (ended) break;
+      looseStarts.push(haystack.indexOf('\n', looseStarts.at(-1)) + 1);
+      starts.push(lineEnd.lastIndex);
+    }
+    while ((looseStarts[line] ?? 0) > offset) line--;
+    while ((looseStarts[line + 1] ?? Infinity) <= offset) line++;
+
+    // New lines end as this one does or, where it has no ending, as the one before.
+    const next = starts[line + 1] ?? starts[line] ?? 0;
+    const ending = text.endsWith('\r\n', next) ? '\r\n' : (text[next - 1] ?? '\n');
+    return { line: line + 1, offset: (starts[line] ?? 0) + offset - (looseStarts[line] ?? 0), ending };
+  };
+}
+
+/** The numbered lines of a file that look most like a text that is not in it. */
+export function nearestLines(text: string, wanted: string): string[] {
+  const sought = wanted.split(LINE_END).slice(0, NEAREST.lines);
+  const soughtWords = new Map<string, Set<number>>();
+  sought.forEach((line, index) => {
+    for (const word of words(line)) soughtWords.set(word, (soughtWords.get(word) ?? new Set()).add(index));
   });
 
-  const replacements = apart.flatMap((offset) =>
-    changes.map((change) => {
-      const from = placeOf(offset + change.start);
-      // New lines end as this one does or, where it has no ending, as the one before.
-      const next = starts[from.line + 1] ?? starts[from.line] ?? 0;
-      const ending =
-        text
-          .slice(Math.max(0, next - 2), next)
-          .match(LINE_END)
-          ?.at(-1) ?? '\n';
-      const end = offsetOf(placeOf(offset + change.end));
-      return { start: offsetOf(from), end, text: change.text.replaceAll('\n', ending) };
-    }),
+  // In a large file, the word that first comes latest is likely the rarest, and so the best lead.
+  const leads =
+    sought
+      .join(' ')
+      .match(/[\p{L}\d_]+/gu)
+      ?.sort((a, b) => b.length - a.length) ?? [];
+  const lead = Math.max(0, ...leads.slice(0, 8).map((word) => text.indexOf(word)));
+  const start = lead < NEAREST.characters ? 0 : text.lastIndexOf('\n', lead - NEAREST.characters) + 1;
+  const lines = text.slice(start, lead + NEAREST.characters).split(LINE_END);
+
+  // Each word that a line shares with the text votes for the line on which the text would then start.
+  const votes = new Float32Array(lines.length);
+  lines.forEach((line, number) => {
+    const own = words(line);
+    for (const word of own) {
+      for (const index of soughtWords.get(word) ?? []) {
+        const start = Math.max(0, number - index);
+        votes[start] = (votes[start] ?? 0) + 1 / Math.sqrt(own.size);
+      }
+    }
+  });
+
+  const best = votes.indexOf(votes.reduce((most, each) => Math.max(most, each)));
+  return numberedLines(
+    lines,
+    best - NEAREST.context,
+    best + sought.length + NEAREST.context,
+    lineAt(text, start),
   );
-  return { lines: offsets.map((offset) => placeOf(offset).line + 1), replacements, replaced: apart.length };
 }
 
-function lineStarts(text: string): number[] {
-  return [0, ...Array.from(text.matchAll(LINE_END), (end) => end.index + end[0].length)];
+/** From index `from` up to `to`, as far as there are such lines. `first` is the number of the first of all. */
+export function numberedLines(lines: readonly string[], from: number, to: number, first = 1): string[] {
+  const start = Math.max(0, from);
+  return lines
+    .slice(start, to)
+    .map((line, index) => `${first + start + index}\t${clip(line, MAX_QUOTED_LINE)}`);
 }
 
-/** Quick as long as each offset is near the one before. */
-function locator(text: string): (offset: number) => Place {
-  const starts = lineStarts(text);
-  let line = 0;
-  return (offset) => {
-    while ((starts[line] ?? 0) > offset) line--;
-    while ((starts[line + 1] ?? Infinity) <= offset) line++;
-    return { line, column: offset - (starts[line] ?? 0) };
-  };
+/** Outside ASCII each character counts as a word, since Chinese has no spaces. */
+function words(line: string): Set<string> {
+  return new Set(
+    loosen(line.slice(0, MAX_QUOTED_LINE))
+      .toLowerCase()
+      .match(/[a-z\d]+|\S/gu),
+  );
 }

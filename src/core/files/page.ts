@@ -1,3 +1,11 @@
+// Reading a text a page at a time, and knowing afterwards how much of it the model has in view.
+//
+// Each read or change leaves a stamp in the log, which stands alone, since the others may be summarised away:
+//   hash             all of the text with this hash
+//   hash:1.1-80.1    a page, from one line and column up to another, or with nothing after the dash to the end
+//   hash<earlier     an edit: all of the text, if all of the earlier one was known
+//   hash:80          the first 80 lines, as the first release wrote it
+import { createHash } from 'node:crypto';
 import { head } from '../text/clip';
 import { linesThatFit, withLf } from '../text/lines';
 
@@ -61,4 +69,55 @@ async function textFrom(pieces: Pieces, from: Position, length: number): Promise
     if (text.length === length) break;
   }
   return text;
+}
+
+/** The model has all of the text or, given `editedFrom`, as much as it had of that one. */
+export function stampOfText(text: string, editedFrom?: string): string {
+  return editedFrom === undefined ? hash(text) : `${hash(text)}<${hash(editedFrom)}`;
+}
+
+export function stampOfPage(text: string, from: Position, next: Position | undefined): string {
+  return `${hash(text)}:${from.line}.${from.column}-${next ? `${next.line}.${next.column}` : ''}`;
+}
+
+/** How much of this very text the stamps show, the oldest first. `stale` says that all are of another. */
+export function howMuchSeen(text: string, stamps: readonly string[]): 'all' | 'part' | 'stale' | 'none' {
+  if (stamps.length === 0) return 'none';
+
+  const pages = new Map<string, Stretch[]>();
+  for (const stamp of stamps) {
+    const [, own = '', kind, rest = ''] = /^([^:<]*)([:<])?(.*)/.exec(stamp) ?? [];
+    const whole = kind === undefined || (kind === '<' && leavesNoGap(pages.get(rest) ?? []));
+    const stretches = whole ? [WHOLE] : kind === ':' ? [readStretch(rest)] : [];
+    pages.set(own, [...(pages.get(own) ?? []), ...stretches]);
+  }
+
+  const stretches = pages.get(hash(text));
+  return !stretches ? 'stale' : leavesNoGap(stretches) ? 'all' : 'part';
+}
+
+/** From one place up to another, each as a number that keeps their order. */
+type Stretch = [from: number, to: number];
+
+/** No line of a file that can be edited is longer. */
+const MAX_COLUMNS = 2 ** 25;
+const placeOf = (line: number, column = 1) => line * MAX_COLUMNS + column;
+const WHOLE: Stretch = [placeOf(1), Infinity];
+
+function readStretch(written: string): Stretch {
+  const [from = '', to] = written.split('-');
+  const read = (place: string) => placeOf(...(place.split('.').map(Number) as [number, number]));
+  return to === undefined ? [placeOf(1), placeOf(Number(from) + 1)] : [read(from), to ? read(to) : Infinity];
+}
+
+function leavesNoGap(stretches: Stretch[]): boolean {
+  let reached = placeOf(1);
+  for (const [from, to] of stretches.toSorted(([a], [b]) => a - b)) {
+    if (from <= reached) reached = Math.max(reached, to);
+  }
+  return reached === Infinity;
+}
+
+function hash(text: string): string {
+  return createHash('sha256').update(text).digest('base64url').slice(0, 16);
 }

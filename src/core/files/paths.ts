@@ -1,6 +1,10 @@
-// The spelling of paths. Nothing here touches the disk, and each rule can be run for either platform.
+// How paths are spelled, and where they lead.
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+
+/** Linux gives up at the same number. */
+const MAX_LINKS = 40;
 
 /** Turns the ways in which people and models write a path into one that `path.resolve` understands. */
 export function respell(input: string, windows = process.platform === 'win32'): string {
@@ -14,6 +18,7 @@ export function respell(input: string, windows = process.platform === 'win32'): 
   return spelled
     .replace(/^\/\/\?\/UNC\//i, '//')
     .replace(/^\/\/[?.]\/(?=[a-z]:)/i, '')
+    .replace(/^file:(?=\/\/)/i, '')
     .replace(/^\/(?:mnt\/|cygdrive\/)?([a-z]):?(?:\/|$)/i, '$1:/');
 }
 
@@ -37,4 +42,64 @@ export function within(folder: string, file: string, platform = path): string | 
   const relative = platform.relative(folder, file).replaceAll(platform.sep, '/');
   const outside = relative === '..' || relative.startsWith('../') || platform.isAbsolute(relative);
   return outside ? undefined : relative;
+}
+
+/**
+ * A name without what models change unawares: typographic quotes and dashes, the width and composition of
+ * characters, and spaces in a Chinese name. A plain ASCII name is left as it is.
+ */
+export function plainSpelling(name: string): string {
+  if (/^[ -~]*$/.test(name)) return name;
+  return name
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .replace(/[\u2018-\u201b]/g, "'")
+    .replace(/[\u201c-\u201f]/g, '"')
+    .replace(/[\u2010-\u2015\u2212]/g, '-')
+    .replace(/[^/]+/g, (part) => (/[\u3040-\ud7ff]/.test(part) ? part.replaceAll(' ', '') : part));
+}
+
+/** With the links followed that lead somewhere. The file may be gone, and its folder too. */
+export function realPath(file: string): string {
+  try {
+    return fs.realpathSync.native(file);
+  } catch {
+    return path.dirname(file) === file ? file : path.join(realPath(path.dirname(file)), path.basename(file));
+  }
+}
+
+/** Where a write to `file` would land, even if it or the end of a link does not exist yet. */
+export async function followLinks(file: string, followed = 0): Promise<string> {
+  const real = await fs.promises.realpath(file).catch(() => undefined);
+  if (real !== undefined || path.dirname(file) === file) return real ?? file;
+  if (followed > MAX_LINKS) throw new Error(`${file} is a loop of links.`);
+
+  const folder = await followLinks(path.dirname(file), followed);
+  const entry = path.join(folder, path.basename(file));
+  const link = await readLink(entry);
+  return link === undefined ? entry : followLinks(path.resolve(folder, link), followed + 1);
+}
+
+export function readLink(file: string): Promise<string | undefined> {
+  return fs.promises.readlink(file).catch(() => undefined);
+}
+
+/**
+ * Where on a network share a Windows path lies or leads, if it does. Merely looking there would send the
+ * user's credentials to that host, so this goes down from the drive and only reads the links themselves.
+ */
+export async function shareBehind(file: string, platform = path, followed = 0): Promise<string | undefined> {
+  if (file.startsWith('\\\\')) return file;
+  if (platform.sep !== '\\' || followed > MAX_LINKS) return undefined;
+
+  let folder = platform.parse(file).root;
+  const names = file.slice(folder.length).split('\\');
+  for (const [index, name] of names.entries()) {
+    const link = await readLink(platform.join(folder, name));
+    if (link !== undefined) {
+      return shareBehind(platform.resolve(folder, link, ...names.slice(index + 1)), platform, followed + 1);
+    }
+    folder = platform.join(folder, name);
+  }
+  return undefined;
 }

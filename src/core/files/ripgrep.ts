@@ -25,10 +25,32 @@ export interface RipgrepRun {
   input?: string;
 }
 
-/** Makes ripgrep see hidden files, honour ignore files with or without git, and skip `excludes`. */
-export function walkArguments(excludes: readonly string[] = []): string[] {
+/** Makes ripgrep walk `root`, or a folder in it, as git would, hidden files too, and skip `excludes`. */
+export async function walkArguments(
+  program: string | undefined,
+  root: string,
+  excludes: readonly string[],
+): Promise<string[]> {
   const anchored = excludes.map((glob) => (/^(\*\*|\/)/.test(glob) ? glob : `/${glob}`));
-  return ['--hidden', '--no-require-git', ...['.git', ...anchored].map((glob) => `--glob=!${glob}`)];
+  const args = ['--hidden', ...['.git', ...anchored].map((glob) => `--glob=!${glob}`)];
+  if (await followsGit(program, root)) return args;
+
+  // ripgrep takes the root for a parent, too, when it is asked to walk a folder in it.
+  const own = ['.gitignore', '.ignore'].filter((name) => fs.existsSync(path.join(root, name)));
+  return [...args, '--no-require-git', '--no-ignore-parent', ...own.map((name) => `--ignore-file=${name}`)];
+}
+
+/** A repository further up has no say if it ignores the whole folder, as one for a home's dotfiles does. */
+async function followsGit(program: string | undefined, root: string): Promise<boolean> {
+  let top = root;
+  for (; !fs.existsSync(path.join(top, '.git')); top = path.dirname(top)) {
+    if (path.dirname(top) === top) return false;
+  }
+  if (top === root) return true;
+
+  const run = { args: ['--files', '--null', '--hidden'], cwd: root };
+  for await (const batch of runRipgrep(program, run, '\0')) return batch.length > 0;
+  return false;
 }
 
 /** The files under `cwd` that are not ignored, relative to it, with forward slashes, in no order. */
@@ -59,12 +81,14 @@ export async function* runRipgrep(
   child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint += text));
 
   try {
-    let rest: Buffer = Buffer.alloc(0);
+    let pending: Buffer[] = [];
     for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
-      const data = Buffer.concat([rest, chunk]);
-      const end = data.lastIndexOf(terminator);
-      rest = data.subarray(end + 1);
-      if (end > 0) yield data.subarray(0, end);
+      const end = chunk.lastIndexOf(terminator);
+      if (end >= 0) {
+        yield Buffer.concat([...pending, chunk.subarray(0, end)]);
+        pending = [];
+      }
+      pending.push(chunk.subarray(end + 1));
     }
     await closed;
   } finally {

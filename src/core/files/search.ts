@@ -1,102 +1,84 @@
+// Searching inside files. ripgrep knows only Unicode, so the pattern is widened to the bytes of the other
+// encodings. That can match too much, so those lines are decoded, and matched again as they read.
 import { isAscii, isUtf8 } from 'node:buffer';
+import fs from 'node:fs/promises';
+import os from 'node:os';
 import path from 'node:path';
 import type { Target } from '../agent/action';
+import { clip } from '../text/clip';
 import { withLf } from '../text/lines';
-import { decodeText } from './encoding';
+import type { Editor } from './editor';
+import { detectEncoding, legacyEncodings, type Encoding, type EncodingSettings } from './encoding';
 import type { FileAccess } from './file-access';
 import { within } from './paths';
-import { runRipgrep } from './ripgrep';
-import { widenPattern } from './search-pattern';
-import { planWalk } from './search-scope';
-import { loadText, type TextFile } from './text-file';
+import { runRipgrep, type RipgrepRun } from './ripgrep';
+import { MAX_TEXT_MB } from './text-file';
+import { MAX_FOUND, MAX_SHOWN, planWalk, type Found } from './walk';
 
-export interface Found {
-  /** The first results in order of their paths, a line each. */
-  lines: string[];
-  total: number;
-  /** The search was ended before it had seen everything. */
-  stopped: boolean;
-}
-
-interface Query {
+export interface Query {
   pattern: string;
   include?: string;
+  ignoreCase?: boolean;
+  /** How many lines to show on each side of a match. */
+  context?: number;
+  filesOnly?: boolean;
 }
 
+/** A line as ripgrep gave it. */
 interface Hit {
   file: string;
   line: number;
   bytes: Buffer;
+  /** Of the match, in bytes from 0. A line of context has none. */
+  offset: number | undefined;
 }
 
-const MAX_SHOWN = 200;
-/** In each root. ripgrep is ended here, so a broad pattern costs little. */
-const MAX_FOUND = 2000;
-const LINE_FORMAT = [
-  '--null',
-  '--with-filename',
-  '--line-number',
-  '--crlf',
-  '--max-columns=300',
-  '--max-columns-preview',
-];
-const CUT_MARK = /\ufffd? \[\.\.\. [^\]]*\]$/;
-
-/** The labels of the files that match a glob. */
-export async function findByName(
-  access: FileAccess,
-  scopes: Target[],
-  glob: string,
-  signal: AbortSignal,
-): Promise<Found> {
-  const search = async (scope: Target) => {
-    const { cwd, args, wants } = await planWalk(access, scope, glob);
-    const files: string[] = [];
-    for await (const batch of runRipgrep(
-      access.ripgrep,
-      { args: ['--files', '--null', ...args], cwd, signal },
-      '\0',
-    )) {
-      const names = batch
-        .toString()
-        .split('\0')
-        .map((name) => name.slice('./'.length));
-      files.push(...names.filter(wants).map((name) => path.join(cwd, name)));
-      if (files.length >= MAX_FOUND) break;
-    }
-    return files;
-  };
-
-  const found = await Promise.all(scopes.map(search));
-  // Roots may lie inside one another.
-  const files = [...new Set(found.flat())].sort();
-  const lines = files.slice(0, MAX_SHOWN).map((file) => access.workspace.label(file));
-  return { lines, total: files.length, stopped: found.some(({ length }) => length >= MAX_FOUND) };
+interface Line extends Pick<Hit, 'file' | 'line'> {
+  text: string;
+  /** Of the match, in characters from 0. */
+  column: number | undefined;
 }
 
-/** The lines that match, as `label:number:text`, with unsaved text in place of the disk's. */
+/** A longer line is cut to this, starting a little before its match. */
+const MAX_LINE = 300;
+const BEFORE_MATCH = 100;
+/** For a list of files one match would do, but the first may prove false. */
+const MATCHES_PER_LISTED_FILE = 5;
+
+const FOREIGN = /[^\0-\x7f]|\\[pPxu]/;
+
+/**
+ * The lines that match, as `label:number:text`, with unsaved text in place of the disk's. `unicodeOnly` says
+ * that the pattern could not be widened, so that files in other encodings may hold more.
+ */
 export async function findLines(
   access: FileAccess,
-  scopes: Target[],
+  scopes: [Target, ...Target[]],
   query: Query,
   signal: AbortSignal,
-): Promise<Found> {
-  const found = await Promise.all(scopes.map((scope) => findHits(access, scope, query, signal)));
-  const hits = [...new Map(found.flat().map((hit) => [`${hit.file}:${hit.line}`, hit])).values()];
-  hits.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+): Promise<Found & { unicodeOnly: boolean }> {
+  const search = (pattern: string) =>
+    Promise.all(scopes.map((scope) => findHits(access, scope, { ...query, pattern }, signal)));
+  const wide = await widen(query.pattern, access.editor.encodings(scopes[0].path));
+  // PCRE2, which look-around needs, has no raw bytes. And an error should be about what the model wrote.
+  const widely = await search(wide).catch(() => undefined);
+  const found = widely ?? (await search(query.pattern));
 
-  const literal = !/[\\^$.*+?()[{|]/.test(query.pattern);
-  const decode = lineDecoder(access);
-  const lines: string[] = [];
-  let total = hits.length;
-  for (const hit of hits) {
-    if (lines.length === MAX_SHOWN) break;
-    const text = (await decode(hit)).replace(/\r$/, '');
-    // The legacy bytes of a character can also be the halves of two others.
-    if (literal && !text.includes(query.pattern) && !CUT_MARK.test(text)) total--;
-    else lines.push(`${access.workspace.label(hit.file)}:${hit.line}:${text.replace(CUT_MARK, '…')}`);
+  // Roots may lie inside one another.
+  const hits = [
+    ...new Map(found.flatMap((each) => each.hits).map((hit) => [`${hit.file}:${hit.line}`, hit])).values(),
+  ];
+  hits.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
+  let lines = await decodeLines(hits, access.editor);
+  if (widely && (FOREIGN.test(query.pattern) || hits.some(({ bytes }) => !isAscii(bytes)))) {
+    lines = await matchAgain(lines, query, access.ripgrep, signal);
   }
-  return { lines, total, stopped: found.some(({ length }) => length >= MAX_FOUND) };
+
+  return {
+    ...(query.filesOnly ? fileItems(lines, access) : lineItems(lines, query.context ?? 0, access)),
+    stopped: found.some(({ stopped }) => stopped),
+    unicodeOnly: !widely && FOREIGN.test(query.pattern),
+  };
 }
 
 async function findHits(access: FileAccess, scope: Target, query: Query, signal: AbortSignal) {
@@ -106,52 +88,173 @@ async function findHits(access: FileAccess, scope: Target, query: Query, signal:
     .unsavedPaths()
     .filter((file) => within(scope.path, file) !== undefined && wants(within(cwd, file) ?? ''));
 
-  /** Searches the disk, or else one unsaved file. */
-  const search = async (pattern: string, buffer?: string) => {
+  const extent = query.filesOnly
+    ? `--max-count=${MATCHES_PER_LISTED_FILE}`
+    : `--context=${query.context ?? 0}`;
+  const hits: Hit[] = [];
+  const counted = new Set<unknown>();
+  /** Searches one unsaved file, or else the disk. */
+  const search = async (buffer?: string) => {
     const input = buffer && withLf(editor.unsavedText(buffer) ?? '');
-    const all = [...LINE_FORMAT, '--engine=auto', `--regexp=${pattern}`, ...(buffer ? ['-'] : args)];
-    const hits: Hit[] = [];
-    for await (const batch of runRipgrep(ripgrep, { args: all, cwd, signal, input }, '\n')) {
-      for (const { name, ...hit } of parseRecords(batch)) {
-        const file = buffer ?? path.join(cwd, name);
-        if (buffer || (wants(name) && !unsaved.includes(file))) hits.push({ file, ...hit });
-      }
-      if (hits.length >= MAX_FOUND) break;
+    for await (const hit of matches(ripgrep, query, {
+      args: [extent, ...(buffer ? ['-'] : args)],
+      cwd,
+      signal,
+      input,
+    })) {
+      const file = buffer ?? path.join(cwd, hit.file);
+      if (!buffer && (!wants(hit.file) || unsaved.includes(file))) continue;
+      hits.push({ ...hit, file });
+      if (hit.offset !== undefined && counted.add(query.filesOnly ? file : hit).size >= MAX_FOUND) break;
     }
-    return hits;
   };
 
-  const legacy = ['gbk', editor.encoding(scope.path)].filter((name) => !name.startsWith('utf'));
-  // PCRE2, which look-around needs, has no raw bytes. And an error should be about what the model wrote.
-  const hits = await search(await widenPattern(query.pattern, legacy)).catch(() => search(query.pattern));
-  for (const file of unsaved) hits.push(...(await search(query.pattern, file)));
-  return hits;
+  for (const file of unsaved) await search(file);
+  await search();
+  return { hits, stopped: counted.size >= MAX_FOUND };
 }
 
-/** Latin-1 carries the bytes through the regular expression unchanged. */
-function parseRecords(batch: Buffer) {
-  const records = batch.toString('latin1').matchAll(/^(?:\.\/)?([^\0\n]+)\0(\d+):([^\n]*)/gm);
-  return Array.from(records, ([, name = '', line = '', text = '']) => ({
-    name: Buffer.from(name, 'latin1').toString(),
-    line: Number(line),
-    bytes: Buffer.from(text, 'latin1'),
-  }));
+async function* matches(
+  program: string | undefined,
+  { pattern, ignoreCase }: Query,
+  run: RipgrepRun,
+): AsyncGenerator<Hit> {
+  const format = [
+    '--null',
+    '--with-filename',
+    '--line-number',
+    '--column',
+    '--no-context-separator',
+    '--crlf',
+  ];
+  const args = [
+    ...format,
+    '--engine=auto',
+    ...(ignoreCase ? ['--ignore-case'] : []),
+    `--regexp=${pattern}`,
+    ...run.args,
+  ];
+
+  for await (const batch of runRipgrep(program, { ...run, args }, '\n')) {
+    // Latin-1 carries the bytes through the regular expression unchanged.
+    const records = batch.toString('latin1').matchAll(/^(?:\.\/)?([^\0\n]+)\0(\d+)(?::(\d+):|-)([^\n]*)/gm);
+    for (const [, name = '', line = '', column, text = ''] of records) {
+      yield {
+        file: Buffer.from(name, 'latin1').toString(),
+        line: Number(line),
+        bytes: Buffer.from(text.endsWith('\r') ? text.slice(0, -1) : text, 'latin1'),
+        offset: column === undefined ? undefined : Number(column) - 1,
+      };
+    }
+  }
+}
+
+/** An escape, a class, a run of anything, or one character with its accents. */
+const TOKEN =
+  /\\[pPxu]\{[^}]*\}|\\[pP].|\\x..|\\u.{4}|\\.|\[\^?\]?(?:\\.|\[:\w+:\]|[^\]])*\]|\.[*+]|\.|\P{M}\p{M}+|[^\0-\x7f]/gsu;
+/** One character of a legacy encoding, or a little more. */
+const ANY_LEGACY = String.raw`(?-u:[\x80-\xff][\x40-\xff]?)`;
+
+/** Gives each character's other spellings as alternatives. A search for each would read every file again. */
+async function widen(pattern: string, settings: EncodingSettings): Promise<string> {
+  const foreign = FOREIGN.test(pattern);
+  const encodings = foreign ? await legacyEncodings(settings) : [];
+
+  return pattern.normalize().replace(TOKEN, (token) => {
+    if (/^\.[*+]/.test(token)) return `(?-u:.)${token.slice(1)}`;
+    // No word ends at a byte that is not Unicode.
+    if (token === '\\b') return foreign ? '' : token;
+    if (/^(?:\.$|\[\^|\\[wWSD])/.test(token) || (/^[\\[]/.test(token) && FOREIGN.test(token)))
+      return `(?:${token}|${ANY_LEGACY})`;
+    if (/^[\\[]/.test(token)) return token;
+
+    const forms = [token, token.toLowerCase(), token.toUpperCase()];
+    const spellings = new Set(
+      encodings.flatMap((encoding) => forms.flatMap((form) => spell(form, encoding))),
+    );
+    const raw = spellings.size > 0 ? [`(?-ui:${[...spellings].join('|')})`] : [];
+    return `(?:${[...new Set([token, token.normalize('NFD')]), ...raw].join('|')})`;
+  });
+}
+
+function spell(character: string, encoding: Encoding): string[] {
+  const bytes = encoding.encode(character);
+  return encoding.decode(bytes) === character ? [bytes.toString('hex').replace(/../g, '\\x$&')] : [];
 }
 
 /** One line says too little of its encoding, so a line in doubt is read as its whole file would be. */
-function lineDecoder({ workspace, editor }: FileAccess) {
-  let last: { path: string; file: TextFile | undefined } | undefined;
-  return async ({ file: path, bytes }: Hit): Promise<string> => {
-    if (isAscii(bytes) || (isUtf8(bytes) && /[\u3000-\ud7ff]/.test(bytes.toString())))
-      return bytes.toString();
+async function decodeLines(hits: Hit[], editor: Editor): Promise<Line[]> {
+  const lines: Line[] = [];
+  const known = new Map<string, Encoding | undefined>();
+  for (const { file, line, bytes, offset } of hits) {
+    const certain = isAscii(bytes) || (isUtf8(bytes) && /[\u3000-\ud7ff]/.test(bytes.toString()));
+    if (!certain && !known.has(file)) known.set(file, await legacyEncodingOf(file, bytes, editor));
 
-    if (last?.path !== path) {
-      last = { path, file: await loadText(workspace.describe(path), editor).catch(() => undefined) };
-    }
-    if (last.file?.kind === 'huge') return (await decodeText(bytes, editor.encoding(path)))?.text ?? '';
-    // ripgrep has already turned UTF-16 into UTF-8.
-    if (last.file?.kind === 'saved' && !last.file.encoding.name.startsWith('utf'))
-      return last.file.encoding.decode(bytes);
-    return bytes.toString();
-  };
+    const encoding = certain ? undefined : known.get(file);
+    const decode = (part: Buffer) => encoding?.decode(part) ?? part.toString();
+    const column = offset === undefined ? undefined : decode(bytes.subarray(0, offset)).length;
+    lines.push({ file, line, text: decode(bytes), column });
+  }
+  return lines;
+}
+
+/** Undefined where the line came as UTF-8, as unsaved text and UTF-16 do. */
+async function legacyEncodingOf(file: string, line: Buffer, editor: Editor): Promise<Encoding | undefined> {
+  if (editor.unsavedText(file) !== undefined) return undefined;
+  const size = (await fs.stat(file).catch(() => undefined))?.size ?? Infinity;
+  const bytes = size > MAX_TEXT_MB * 2 ** 20 ? line : await fs.readFile(file).catch(() => line);
+  const encoding = await detectEncoding(bytes, editor.encodings(file));
+  return encoding?.name.startsWith('utf') ? undefined : encoding;
+}
+
+/** A line that does not match as it reads becomes context. */
+async function matchAgain(lines: Line[], query: Query, program: string | undefined, signal: AbortSignal) {
+  const texts = lines.map(({ text, column }) => (column === undefined ? '' : text.normalize()));
+  const run = { args: ['--text', '-'], cwd: os.tmpdir(), signal, input: `${texts.join('\n')}\n` };
+  const columns = new Map<number, number>();
+  for await (const { line, bytes, offset } of matches(
+    program,
+    { ...query, pattern: query.pattern.normalize() },
+    run,
+  )) {
+    columns.set(line - 1, bytes.toString('utf8', 0, offset).length);
+  }
+  return lines.map((line, index) => ({
+    ...line,
+    column: line.column === undefined ? undefined : columns.get(index),
+  }));
+}
+
+function fileItems(lines: Line[], { workspace }: FileAccess) {
+  const files = [...new Set(lines.filter(({ column }) => column !== undefined).map(({ file }) => file))];
+  return { items: files.slice(0, MAX_SHOWN).map((file) => workspace.label(file)), total: files.length };
+}
+
+/** An item is a match with its context, less what the item before it has shown. */
+function lineItems(lines: Line[], context: number, { workspace }: FileAccess) {
+  const found = lines.flatMap((line, index) => (line.column === undefined ? [] : [{ ...line, index }]));
+  let shown = 0;
+
+  const items = found.slice(0, MAX_SHOWN).map(({ file, line, index }, order) => {
+    const end = Math.min(index + context + 1, found[order + 1]?.index ?? Infinity);
+    const near = lines
+      .slice(Math.max(shown, index - context), end)
+      .filter((each) => each.file === file && Math.abs(each.line - line) <= context);
+    const previous = lines[shown - 1];
+    const apart = context > 0 && previous && (previous.file !== file || previous.line + 1 !== near[0]?.line);
+    shown = lines.indexOf(near.at(-1) as Line, index) + 1;
+
+    const label = workspace.label(file);
+    return [...(apart ? ['--'] : []), ...near.map((each) => showLine(label, each))].join('\n');
+  });
+  return { items, total: found.length };
+}
+
+function showLine(label: string, { line, text, column }: Line): string {
+  if (column === undefined) return `${label}-${line}-${clip(text, MAX_LINE + 1)}`;
+  if (text.length <= MAX_LINE || column < 2 * BEFORE_MATCH)
+    return `${label}:${line}:${clip(text, MAX_LINE + 1)}`;
+
+  const rest = text.slice(column - BEFORE_MATCH).replace(/^\p{Cs}/u, '');
+  return `${label}:${line}:[column ${column + 1}] …${clip(rest, MAX_LINE + 1)}`;
 }

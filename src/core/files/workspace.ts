@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Target } from '../agent/action';
-import { followLinks, readLink } from './links';
-import { respell, within } from './paths';
+import { namesIn } from './file-errors';
+import { followLinks, plainSpelling, readLink, realPath, respell, shareBehind, within } from './paths';
 import { configures, isSecret } from './secrets';
 
 export interface Root {
@@ -33,18 +33,29 @@ export class Workspace {
     return this.describe(named, await this.follow(named));
   }
 
-  /** Like `resolve`, but a link stands for itself and not for what it leads to. */
+  /** For a path that a model wrote: where it does not exist, the one that differs only in spelling is meant. */
+  async find(input: string): Promise<Target> {
+    const named = await this.asSpelledOnDisk(this.locate(input));
+    return this.describe(named, await this.follow(named));
+  }
+
+  /** Like `find`, but a link stands for itself and not for what it leads to. */
   async resolveEntry(input: string): Promise<Target> {
-    const named = this.locate(input);
+    const named = await this.asSpelledOnDisk(this.locate(input));
     const entry = path.join(await this.follow(path.dirname(named)), path.basename(named));
     const link = !this.isForeignShare(entry) && (await readLink(entry)) !== undefined;
     return this.describe(named, link ? entry : await this.follow(entry));
   }
 
   /** The path given, or every root where none is. */
-  async resolveScope(input = '.'): Promise<[Target, ...Target[]]> {
+  async findScope(input = '.'): Promise<[Target, ...Target[]]> {
     const others = /^\.[\\/]?$/.test(input) ? this.roots.slice(1) : [];
-    return Promise.all([this.resolve(input), ...others.map((root) => this.resolve(root.path))]);
+    return Promise.all([this.find(input), ...others.map((root) => this.resolve(root.path))]);
+  }
+
+  /** Merely looking at a network share sends it the user's Windows credentials, so the gate asks first. */
+  isForeignShare(file: string): boolean {
+    return file.startsWith('\\\\') && !this.rootOf(file);
   }
 
   label(absolutePath: string): string {
@@ -77,8 +88,11 @@ export class Workspace {
     if (path.isAbsolute(spelled)) return path.resolve(respell(input));
     if (roots.length === 1 || /^\.\/?$/.test(spelled)) return path.resolve(first.path, spelled);
 
-    const named = roots.findLast((root) => `${spelled}/`.startsWith(`${root.name}/`));
-    if (named) return path.resolve(named.path, `.${spelled.slice(named.name.length)}`);
+    const [top = '', ...below] = spelled.split('/');
+    const named =
+      roots.findLast((root) => `${spelled}/`.startsWith(`${root.name}/`)) ??
+      roots.find((root) => plainSpelling(root.name) === plainSpelling(top));
+    if (named) return path.resolve(named.path, ...below.slice(named.name.split('/').length - 1));
 
     const candidates = new Set(roots.map((root) => path.resolve(root.path, spelled)));
     const existing = [...candidates].filter((candidate) => fs.existsSync(candidate));
@@ -106,12 +120,27 @@ export class Workspace {
   }
 
   private async follow(file: string): Promise<string> {
-    return this.isForeignShare(file) ? file : followLinks(file);
+    const share = await shareBehind(file);
+    return share !== undefined && this.isForeignShare(share) ? share : followLinks(file);
   }
 
-  /** Merely looking at a network share sends it the user's Windows credentials, so the gate asks first. */
-  private isForeignShare(file: string): boolean {
-    return file.startsWith('\\\\') && !this.rootOf(file);
+  /** Looks only in the workspace: the names of other folders are for the gate to release. */
+  private async asSpelledOnDisk(file: string): Promise<string> {
+    const home = this.rootOf(file);
+    if (!home || this.isForeignShare((await shareBehind(file)) ?? '') || fs.existsSync(file)) return file;
+
+    const names = home.relative.split('/');
+    return names.reduce((folder, name, index) => {
+      // Two files may well differ only in case, as a class and its instance do. Two folders hardly ever do.
+      const plain = (each: string) => plainSpelling(index < names.length - 1 ? each.toLowerCase() : each);
+      const siblings = this.rootOf(realPath(folder)) ? (namesIn(folder) ?? []) : [];
+      const alike = siblings.includes(name) ? [name] : siblings.filter((each) => plain(each) === plain(name));
+      if (alike.length > 1) {
+        const labels = alike.map((each) => this.label(path.join(folder, each)));
+        throw new Error(`${name} does not exist, and could mean ${labels.join(' or ')}. Say which.`);
+      }
+      return path.join(folder, alike[0] ?? name);
+    }, home.path);
   }
 
   private realRoot(folder: string): string {

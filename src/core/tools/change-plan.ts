@@ -1,35 +1,53 @@
-// What edit_file and write_file share: from replacements in a text to a plan that the user can review.
+// What the tools that change text share: from replacements in files to one plan that the user can review.
 import fs from 'node:fs';
 import { t } from '@vscode/l10n';
-import type { Target } from '../agent/action';
-import type { Plan, ToolContext } from '../agent/tool';
+import type { ProposedChange, Target } from '../agent/action';
+import type { Outcome, Plan, ToolContext } from '../agent/tool';
 import { writeAtomically } from '../files/atomic-write';
 import type { Editor } from '../files/editor';
 import { newFileEncoding } from '../files/encoding';
+import type { FileAccess } from '../files/file-access';
 import { causeOf } from '../files/file-errors';
-import { followLinks } from '../files/links';
-import { applyReplacements, type Replacement } from '../files/replacement';
-import { splice } from '../files/splice';
-import { stampOf } from '../files/stamp';
+import { rewrite } from '../files/match';
+import { followLinks } from '../files/paths';
+import { requireEncodable, splice, type Replacement } from '../files/replacement';
 import { loadText, MAX_TEXT_MB, type LoadedFile } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
-import type { Workspace } from '../files/workspace';
-import { withNewErrors } from './problems';
+import { withLf } from '../text/lines';
+import { newErrorsAfter } from './diagnostics';
 
 export interface Change {
   target: Target;
   /** Undefined where there is none yet. */
   file: LoadedFile | undefined;
-  replacements: readonly Replacement[];
-  /** How much of the new text the model knows; see `stampOf`. */
-  linesSeen: number;
-  /** For the model, once it is done. */
-  report: string;
+  /** Each applies to the text that the one before it left. */
+  steps: readonly (readonly Replacement[])[];
+  after: string;
+}
+
+/** A change, fitted to where its file is now: with no bytes, that is the editor. */
+type Write = Change & { bytes: Buffer | undefined };
+
+/** The room for one file's diff, so that a change of many files stays small in the log. */
+export const diffShare = (files: number) => Math.max(20_000 / files, 2000);
+
+/** A change looks at its file before the gate rules on it. On a stranger's share, even that needs asking. */
+export async function reach(
+  target: Target,
+  { workspace }: FileAccess,
+  context: ToolContext,
+): Promise<Target> {
+  if (workspace.isForeignShare(target.path)) await context.authorize({ kind: 'read', target });
+  return target;
 }
 
 /** Undefined if there is no such file, on disk or in the editor. */
 export async function loadForChange(target: Target, editor: Editor): Promise<LoadedFile | undefined> {
   if (editor.unsavedText(target.path) === undefined && !fs.existsSync(target.path)) return undefined;
+
+  if (editor.unsavedNotebooks().includes(target.path)) {
+    throw new Error(`${target.label} has unsaved changes in the notebook editor. Ask the user to save it.`);
+  }
 
   const file = await loadText(target, editor);
   if (file.kind === 'huge') {
@@ -41,68 +59,114 @@ export async function loadForChange(target: Target, editor: Editor): Promise<Loa
   return file;
 }
 
-export async function planChange(
-  change: Change,
-  access: { workspace: Workspace; editor: Editor },
+/** All the files are changed, or none. `outcome` is asked for once they are. */
+export async function planChanges(
+  changes: Change[],
+  { title, outcome }: { title: string; outcome: (unsaved: boolean) => Outcome | Promise<Outcome> },
+  access: FileAccess,
   context: ToolContext,
 ): Promise<Plan> {
   const { editor } = access;
-  const { target, file, replacements } = change;
-  const { path, label } = target;
-  const before = file?.text ?? '';
-  const after = applyReplacements(before, replacements);
-  if (!after.isWellFormed() && before.isWellFormed())
-    throw new Error('The new text holds half of a surrogate pair.');
+  const planned: Write[] = [];
+  for (const change of changes) planned.push(await encode(change, editor));
 
-  const bytes =
-    file?.kind === 'unsaved' ? undefined : splice(file ?? (await emptyFile(target, editor)), replacements);
-  const save = async () => {
-    const now = await loadForChange(target, editor);
-    if (!isSame(file, now) || (await followLinks(path)) !== path) {
-      throw new Error(`${label} changed while this call waited, so nothing was written. Read it again.`);
-    }
-    context.signal.throwIfAborted();
-    await (bytes ? writeAtomically(path, bytes) : editor.editUnsaved(path, after)).catch((error: unknown) => {
-      throw new Error(`${label} was not saved and is as it was: ${causeOf(error)}.`, { cause: error });
-    });
-  };
+  const files = changes.map(({ target, file, after }): ProposedChange => {
+    const before = file?.text ?? '';
+    return {
+      change: file ? 'edit' : 'create',
+      target,
+      before,
+      after,
+      diff: unifiedDiff(before, after, diffShare(changes.length)),
+    };
+  });
 
   return {
-    title: file ? t('Edit {0}', label) : t('Create {0}', label),
-    action: {
-      kind: 'change',
-      files: [{ change: file ? 'edit' : 'create', target, before, after, diff: unifiedDiff(before, after) }],
-    },
+    title,
+    action: { kind: 'change', files },
     async run({ changed }) {
-      const unsaved = bytes
-        ? ''
-        : ' It had unsaved changes, so it was edited in the editor and is still unsaved: commands see the old file.';
-      const text = await withNewErrors(
-        change.report + unsaved,
-        path,
-        () => save().then(changed),
+      const writes: Write[] = [];
+      for (const write of planned) writes.push(await recheck(write, editor));
+      context.signal.throwIfAborted();
+
+      const unsaved = writes.filter(({ bytes }) => !bytes).map(({ target }) => target.label);
+      const paths = writes.map(({ target }) => target.path);
+      const errors = await newErrorsAfter(
+        () => writeAll(writes, editor).then(changed),
+        paths,
         access,
         context,
       );
-      return {
-        text,
-        summary: !file
-          ? t('Created {0}', label)
-          : bytes
-            ? t('Edited {0}', label)
-            : t('Edited {0}, left unsaved', label),
-        seen: [{ path, label, stamp: stampOf(after, change.linesSeen) }],
-      };
+      const { text, ...rest } = await outcome(unsaved.length > 0);
+      const note = `${unsaved.join(', ')} had unsaved changes, so the edit is in the editor and still unsaved: commands see the old text.`;
+      return { ...rest, text: [text, ...(unsaved.length > 0 ? [note] : []), ...errors].join('\n') };
     },
   };
 }
 
-async function emptyFile(target: Target, editor: Editor) {
-  const encoding = await newFileEncoding(editor.encoding(target.path));
-  return { text: '', bytes: encoding.bom, encoding };
+/** For one file. `stamp` says how much of the new text the model knows. */
+export function planChange(
+  change: Change,
+  { report, stamp }: { report: string; stamp: () => string },
+  access: FileAccess,
+  context: ToolContext,
+): Promise<Plan> {
+  const { path, label } = change.target;
+  const edited = (unsaved: boolean) =>
+    unsaved ? t('Edited {0}, left unsaved', label) : t('Edited {0}', label);
+  const outcome = (unsaved: boolean) => ({
+    text: report,
+    summary: change.file ? edited(unsaved) : t('Created {0}', label),
+    seen: [{ path, label, stamp: stamp() }],
+  });
+  const title = change.file ? t('Edit {0}', label) : t('Create {0}', label);
+  return planChanges([change], { title, outcome }, access, context);
 }
 
-function isSame(a: LoadedFile | undefined, b: LoadedFile | undefined): boolean {
-  if (a?.kind === 'saved' && b?.kind === 'saved') return a.bytes.equals(b.bytes);
-  return a?.kind === b?.kind && a?.text === b?.text;
+async function encode(change: Change, editor: Editor): Promise<Write> {
+  const { target, file, steps } = change;
+  if (file?.kind === 'saved') return { ...change, bytes: splice(file, steps) };
+
+  const encoding = await newFileEncoding(editor.encodings(target.path));
+  if (!file) return { ...change, bytes: splice({ text: '', bytes: encoding.bom, encoding }, steps) };
+  requireEncodable(steps, encoding);
+  return { ...change, bytes: undefined };
+}
+
+/** A save, or any other step that left the text as it was, only changes where the edit goes. */
+async function recheck(write: Write, editor: Editor): Promise<Write> {
+  const { target, file, after } = write;
+  const now = await loadForChange(target, editor);
+  if ((await followLinks(target.path)) === target.path) {
+    if (!file && !now) return write;
+    if (file?.kind === 'saved' && now?.kind === 'saved' && file.bytes.equals(now.bytes)) return write;
+    if (file && now && withLf(file.text) === withLf(now.text)) {
+      return encode(
+        { ...write, file: now, steps: now.text === file.text ? write.steps : [rewrite(now.text, after)] },
+        editor,
+      );
+    }
+  }
+  throw new Error(`${target.label} changed while this call waited, so nothing was written. Read it again.`);
+}
+
+async function writeAll(writes: Write[], editor: Editor): Promise<void> {
+  const put = (path: string, bytes: Buffer | undefined, text: string) =>
+    bytes ? writeAtomically(path, bytes) : editor.editUnsaved(path, text);
+
+  for (const [index, { target, bytes, after }] of writes.entries()) {
+    try {
+      await put(target.path, bytes, after);
+    } catch (error) {
+      const stuck: string[] = [];
+      for (const { target: done, file } of writes.slice(0, index)) {
+        const old = file?.kind === 'saved' ? file.bytes : undefined;
+        await put(done.path, old, file?.text ?? '').catch(() => stuck.push(done.label));
+      }
+      const others =
+        stuck.length > 0 ? ` These keep the change: ${stuck.join(', ')}.` : ' No other file was changed.';
+      const message = `${target.label} was not saved and is as it was: ${causeOf(error)}.`;
+      throw new Error(writes.length > 1 ? message + others : message, { cause: error });
+    }
+  }
 }

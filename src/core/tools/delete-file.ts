@@ -1,106 +1,136 @@
-import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
-import type { Target } from '../agent/action';
-import type { Editor } from '../files/editor';
-import { causeOf, explainOpening } from '../files/file-errors';
-import { followLinks } from '../files/links';
+import type { ProposedChange, Target } from '../agent/action';
+import type { FileAccess } from '../files/file-access';
+import { causeOf } from '../files/file-errors';
 import { within } from '../files/paths';
+import { listFiles, walkArguments } from '../files/ripgrep';
 import { loadText } from '../files/text-file';
+import { isStillThere, namesUnder, withContents } from '../files/tree';
 import { unifiedDiff } from '../files/unified-diff';
-import type { Workspace } from '../files/workspace';
+import { diffShare, reach } from './change-plan';
 import { defineTool } from './define-tool';
 
 /** More than anyone can review, or Undo should hold. */
 const MAX_ENTRIES = 5000;
+const MAX_PATHS = 200;
 
-type Entry = { path: string; stats: Stats };
-
-export function deleteFile({ workspace, editor }: { workspace: Workspace; editor: Editor }) {
+export function deleteFile(access: FileAccess) {
   return defineTool({
     name: 'delete_file',
     does: 'edits',
-    description: 'Delete a file, a link, or a folder with all in it.',
-    parameters: v.object({ file_path: v.string() }),
+    description: 'Delete a file, a link or a whole folder, or several with file_paths.',
+    parameters: v.object({ file_path: v.optional(v.string()), file_paths: v.optional(v.array(v.string())) }),
 
-    async prepare({ file_path }, { signal }) {
-      const named = await workspace.resolveEntry(file_path);
-      const { label } = named;
-      if (workspace.roots.some((root) => within(named.path, root.path) !== undefined)) {
-        throw new Error(`${label} is or holds a workspace folder, so it cannot be deleted.`);
+    async prepare({ file_path, file_paths = [] }, context) {
+      const { signal } = context;
+      const given = file_path === undefined ? file_paths : [file_path, ...file_paths];
+      if (given.length === 0 || given.length > MAX_PATHS) {
+        throw new Error(`Give file_path, or 1 to ${MAX_PATHS} file_paths.`);
       }
 
-      const inspect = async () => {
-        const unsaved = editor.unsavedPaths().find((file) => within(named.path, file) !== undefined);
-        if (unsaved)
-          throw new Error(
-            `${workspace.label(unsaved)} has unsaved changes. Ask the user to save or discard them.`,
-          );
-        return walk(named, signal).catch((error: unknown) => explainOpening(error, named));
-      };
-      const entries = await inspect();
-      const before = await preview(named, entries, workspace, editor);
+      const named: Target[] = [];
+      for (const each of given)
+        named.push(await reach(await access.workspace.resolveEntry(each), access, context));
+      const removals: Removal[] = [];
+      for (const target of outermost(named)) removals.push(await inspect(target, access, signal));
 
-      // A folder needs the approval that anything in it would.
-      const contents = entries.map((entry) => workspace.describe(entry.path));
-      const secret = named.secret || contents.some((each) => each.secret);
-      const target = {
-        ...named,
-        secret,
-        configures: named.configures || contents.some((each) => each.configures),
-      };
+      const files: ProposedChange[] = [];
+      for (const removal of removals) {
+        const before = await preview(removal, access);
+        const diff = unifiedDiff(before, '', diffShare(removals.length));
+        files.push({ change: 'delete', target: removal.target, before, after: '', diff });
+      }
 
-      const remove = async () => {
-        const folder = path.dirname(target.path);
-        if (fingerprint(await inspect()) !== fingerprint(entries) || (await followLinks(folder)) !== folder) {
-          throw new Error(`${label} changed while this call waited, so it was not deleted.`);
-        }
-        await fs.rm(target.path, { recursive: true, maxRetries: 3 }).catch((error: unknown) => {
-          throw new Error(`Could not delete all of ${label}: ${causeOf(error)}.`, { cause: error });
-        });
-      };
-
+      const labels = removals.map(({ target }) => target.label).join(', ');
+      const large = removals.some((removal) => removal.large);
       return {
-        title: t('Delete {0}', label),
-        action: {
-          kind: 'change',
-          files: [{ change: 'delete', target, before, after: '', diff: unifiedDiff(before, '') }],
-        },
+        title: t('Delete {0}', labels),
+        action: { kind: 'change', files, ...(large && { restorable: false }) },
         async run() {
-          await remove();
-          return { text: `Deleted ${label}.`, summary: t('Deleted {0}', label) };
+          for (const { target, fingerprint } of removals) {
+            if (
+              (await inspect(target, access, signal)).fingerprint !== fingerprint ||
+              !(await isStillThere(target))
+            ) {
+              throw new Error(`${target.label} changed while this call waited, so nothing was deleted.`);
+            }
+          }
+          signal.throwIfAborted();
+          await removeAll(removals.map(({ target }) => target));
+          return {
+            text: `Deleted ${labels}.${large ? ' This cannot be undone.' : ''}`,
+            summary: t('Deleted {0}', labels),
+          };
         },
       };
     },
   });
 }
 
-/** The target and all that is in it, without following links. */
-async function walk(target: Target, signal: AbortSignal): Promise<Entry[]> {
-  const paths = [target.path];
-  const entries: Entry[] = [];
-  for (const each of paths) {
-    signal.throwIfAborted();
-    const stats = await fs.lstat(each);
-    entries.push({ path: each, stats });
-    const names = stats.isDirectory() ? await fs.readdir(each) : [];
-    if (paths.length + names.length > MAX_ENTRIES) {
-      throw new Error(`it holds over ${MAX_ENTRIES} files, too many to review. Ask the user to delete it`);
-    }
-    paths.push(...names.sort().map((name) => path.join(each, name)));
-  }
-  return entries;
+interface Removal {
+  target: Target;
+  names: string[];
+  /** Too large to review or to keep, which only an ignored folder may be. */
+  large: boolean;
+  /** Differs once anything in it has changed. */
+  fingerprint: string;
 }
 
-function fingerprint(entries: Entry[]): string {
-  return entries.map(({ path, stats }) => [path, stats.size, stats.mtimeMs, stats.ino].join()).join('\0');
+/** Without those that are given twice, or lie in another. */
+function outermost(targets: Target[]): Target[] {
+  const distinct = [...new Map(targets.map((target) => [target.path, target])).values()];
+  return distinct.filter(
+    (each) => !distinct.some((other) => other !== each && within(other.path, each.path)),
+  );
+}
+
+async function inspect(named: Target, access: FileAccess, signal: AbortSignal): Promise<Removal> {
+  const names = await namesUnder(named, access, signal, MAX_ENTRIES);
+  const large = names.length > MAX_ENTRIES;
+  if (large && !(await isIgnored(named, access, signal))) {
+    throw new Error(
+      `${named.label} holds over ${MAX_ENTRIES} files, too many to review, and git does not ignore them all. ` +
+        'Delete its ignored folders first, or ask the user to delete it.',
+    );
+  }
+
+  const entries = ['', ...(large ? [] : names)].map(async (name) => {
+    const { size, mtimeMs, ino } = await fs.lstat(path.join(named.path, name));
+    return [name, size, mtimeMs, ino].join();
+  });
+  // Packages bring certificates and editor settings along, and a large folder asks in any case.
+  const target = large ? named : withContents(named, names);
+  return { target, names, large, fingerprint: (await Promise.all(entries)).join('\0') };
+}
+
+async function isIgnored(folder: Target, { workspace, ripgrep }: FileAccess, signal: AbortSignal) {
+  const root = workspace.rootOf(folder.path);
+  if (!root || root.relative.split('/').includes('.git')) return false;
+
+  const args = await walkArguments(ripgrep, root.path, ['**/node_modules']);
+  const kept = await listFiles(ripgrep, { args, cwd: root.path, signal });
+  return !kept.some((name) => name.startsWith(`${root.relative}/`));
 }
 
 /** What the user reviews: a file's text, or the names in a folder. */
-async function preview(target: Target, [own, ...inside]: Entry[], workspace: Workspace, editor: Editor) {
-  if (!own?.stats.isFile()) return inside.map((entry) => `${workspace.label(entry.path)}\n`).join('');
+async function preview({ target, names, large }: Removal, { editor }: FileAccess): Promise<string> {
+  if (!(await fs.lstat(target.path)).isFile()) {
+    const shown = large ? names.filter((name) => !name.includes('/')) : names;
+    return shown.map((name) => `${target.label}/${name}\n`).join('');
+  }
   const file = await loadText(target, editor).catch(() => undefined);
   return file?.kind === 'saved' ? file.text : '';
+}
+
+async function removeAll(targets: Target[]): Promise<void> {
+  for (const [index, { path: entry, label }] of targets.entries()) {
+    await fs.rm(entry, { recursive: true, maxRetries: 3 }).catch((error: unknown) => {
+      const rest =
+        targets.length > 1 ? ` The ${index} before it were deleted, and those after it were not.` : '';
+      throw new Error(`Could not delete all of ${label}: ${causeOf(error)}.${rest}`, { cause: error });
+    });
+  }
 }

@@ -1,15 +1,20 @@
 import fs from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
-import type { Editor } from '../files/editor';
+import type { ToolContext } from '../agent/tool';
+import type { Editor, Problem } from '../files/editor';
 import { explainOpening } from '../files/file-errors';
 import { within } from '../files/paths';
+import { isSecret } from '../files/secrets';
 import type { Workspace } from '../files/workspace';
+import { clip } from '../text/clip';
 import { defineTool } from './define-tool';
 import { listing } from './listing';
-import { describeProblem, openProblems } from './problems';
 
 const MAX_SHOWN = 100;
+const MAX_MESSAGE_LENGTH = 400;
+/** An edit's result is about the edit. The diagnostics tool has the full list. */
+const MAX_NEW_ERRORS = 10;
 const UNCHECKED =
   'The editor has reported nothing, but may not have checked this. To be sure, run the compiler or the tests.';
 
@@ -22,7 +27,7 @@ export function diagnostics({ workspace, editor }: { workspace: Workspace; edito
     parameters: v.object({ path: v.optional(v.string()) }),
 
     async prepare({ path }, { signal, maxCharacters }) {
-      const scopes = await workspace.resolveScope(path);
+      const scopes = await workspace.findScope(path);
       const [target] = scopes;
       return {
         title: path ? t('Check {0} for problems', target.label) : t('Check for problems'),
@@ -53,4 +58,46 @@ export function diagnostics({ workspace, editor }: { workspace: Workspace; edito
       };
     },
   });
+}
+
+/** Changes files, and gives the lines that tell of errors, in any file, that were not there before. */
+export async function newErrorsAfter(
+  change: () => Promise<unknown>,
+  paths: string[],
+  { workspace, editor }: { workspace: Workspace; editor: Editor },
+  { signal, maxCharacters }: ToolContext,
+): Promise<string[]> {
+  const errors = () => openProblems(editor, workspace).filter(({ severity }) => severity === 'error');
+  // An edit moves the errors below it, so the line is no part of what makes two the same.
+  const identity = (problem: Problem) => `${problem.path}\0${problem.message}`;
+  const known = new Map<string, number>();
+  for (const error of errors()) known.set(identity(error), (known.get(identity(error)) ?? 0) + 1);
+
+  await change();
+  await Promise.all(paths.map((path) => editor.awaitReport(path, signal)));
+
+  const fresh = errors().filter((error) => {
+    const left = known.get(identity(error)) ?? 0;
+    known.set(identity(error), left - 1);
+    return left <= 0;
+  });
+  if (fresh.length === 0) return [];
+
+  const lines = fresh.slice(0, MAX_NEW_ERRORS).map((error) => describeProblem(error, workspace));
+  return [
+    'The editor reports new errors:',
+    listing(lines, maxCharacters / 2, 'Use diagnostics for all.', fresh.length),
+  ];
+}
+
+/** A message may quote its file, so those that the gate would ask about are left out. */
+function openProblems(editor: Editor, workspace: Workspace): Problem[] {
+  const problems = editor.problems();
+  const files = [...new Set(problems.map(({ path }) => path))];
+  const open = new Set(files.filter((path) => workspace.rootOf(path) && !isSecret(path)));
+  return problems.filter(({ path }) => open.has(path));
+}
+
+function describeProblem({ path, line, severity, message }: Problem, workspace: Workspace): string {
+  return `${workspace.label(path)}:${line}: ${severity}: ${clip(message.replace(/\s+/g, ' '), MAX_MESSAGE_LENGTH)}`;
 }

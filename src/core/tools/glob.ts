@@ -3,26 +3,24 @@ import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { FileAccess } from '../files/file-access';
 import { respell } from '../files/paths';
-import { findByName } from '../files/search';
+import { findByName } from '../files/walk';
 import { clip } from '../text/clip';
 import { defineTool } from './define-tool';
 import { countOf, searchListing } from './listing';
+
+const NOTHING = 'No files match. Ignored and secrets files were skipped. To search inside files, use grep.';
 
 export function glob(access: FileAccess) {
   const { workspace } = access;
   return defineTool({
     name: 'glob',
     does: 'reads',
-    description:
-      'Find the paths of files whose names match a wildcard pattern (* and **). It does not look inside them.',
-    parameters: v.object({
-      pattern: v.string(),
-      path: v.optional(v.pipe(v.string(), v.description('Folder'))),
-    }),
+    description: 'Find files whose paths match a glob, such as src/**/*.ts.',
+    parameters: v.object({ pattern: v.string(), path: v.optional(v.string()) }),
 
     async prepare(args, { signal, maxCharacters }) {
       const { folder = args.path, pattern } = splitFolder(respell(args.pattern));
-      const scopes = await workspace.resolveScope(folder);
+      const scopes = await workspace.findScope(folder);
       const shownPattern = clip(args.pattern, 80);
       return {
         title: t('Find files named {0}', shownPattern),
@@ -30,9 +28,7 @@ export function glob(access: FileAccess) {
         async run() {
           const found = await findByName(access, scopes, pattern, signal);
           return {
-            text:
-              searchListing(found, maxCharacters) ||
-              'No files match. Ignored and secrets files were skipped. To search inside files, use grep.',
+            text: searchListing(found, maxCharacters, NOTHING),
             summary: t('Looked for {0}, files: {1}', shownPattern, countOf(found)),
           };
         },

@@ -8,35 +8,44 @@ import { countOf, searchListing } from './listing';
 
 /** A pattern is an argument to ripgrep, and Windows limits a command line. */
 const MAX_PATTERN_LENGTH = 2000;
+/** For more, read_file is the tool. */
+const MAX_CONTEXT = 50;
+
+const NOTHING = 'No matches. Ignored, binary and secrets files were skipped.';
+const UNICODE_ONLY =
+  '\n[Only Unicode files were searched. For GBK and the like, use a short pattern with no look-around.]';
 
 export function grep(access: FileAccess) {
   const { workspace } = access;
   return defineTool({
     name: 'grep',
     does: 'reads',
-    description:
-      'Search inside files for a word, a name or a regex, and get the matching lines. (?i) ignores case. Skips ignored files.',
+    description: 'Search inside files for a regex, within one line. Skips ignored files.',
     parameters: v.object({
       pattern: v.string(),
-      path: v.optional(v.pipe(v.string(), v.description('File or folder'))),
-      include: v.optional(v.pipe(v.string(), v.description('Only files that match this glob'))),
+      path: v.optional(v.string()),
+      include: v.optional(v.pipe(v.string(), v.description('Glob'))),
+      ignore_case: v.optional(v.boolean()),
+      context: v.optional(v.pipe(v.number(), v.integer(), v.description('Lines around each match'))),
+      files_only: v.optional(v.boolean()),
     }),
 
-    async prepare(query, { signal, maxCharacters }) {
+    async prepare({ ignore_case, files_only, context = 0, ...args }, { signal, maxCharacters }) {
+      const lines = Math.max(0, Math.min(context, MAX_CONTEXT));
+      const query = { ...args, ignoreCase: ignore_case, filesOnly: files_only, context: lines };
       if (query.pattern === '' || query.pattern.length > MAX_PATTERN_LENGTH) {
         throw new Error(`The pattern must have 1 to ${MAX_PATTERN_LENGTH} characters.`);
       }
-      const scopes = await workspace.resolveScope(query.path);
+      const scopes = await workspace.findScope(query.path);
       const pattern = clip(query.pattern, 80);
       return {
         title: t('Search for {0}', pattern),
         action: { kind: 'read', target: scopes[0] },
         async run() {
           const found = await findLines(access, scopes, query, signal).catch(explainPattern);
+          const text = searchListing(found, maxCharacters - UNICODE_ONLY.length, NOTHING);
           return {
-            text:
-              searchListing(found, maxCharacters) ||
-              'No matches. Ignored, binary and secrets files were skipped.',
+            text: found.unicodeOnly ? text + UNICODE_ONLY : text,
             summary: t('Searched for {0}, matches: {1}', pattern, countOf(found)),
           };
         },

@@ -15,11 +15,11 @@ export function listDir({ workspace }: { workspace: Workspace }) {
   return defineTool({
     name: 'list_dir',
     does: 'reads',
-    description: 'List the files in a folder, by default the workspace. Folders end in "/".',
+    description: 'List a folder, by default the workspace.',
     parameters: v.object({ path: v.optional(v.string()) }),
 
     async prepare(args, { maxCharacters }) {
-      const folders = await workspace.resolveScope(args.path);
+      const folders = await workspace.findScope(args.path);
       const label = folders
         .map(({ label, path: folder }) => (label === '.' ? path.basename(folder) : label))
         .join(', ');

@@ -1,4 +1,4 @@
-import type { Found } from '../files/search';
+import type { Found } from '../files/walk';
 import { linesThatFit } from '../text/lines';
 
 /** Kept free in a result for the sentences around its lines. */
@@ -16,9 +16,16 @@ export function listing(
   return [...shown, ...note].join('\n');
 }
 
-export function searchListing({ lines, total, stopped }: Found, maxCharacters: number): string {
+/** `nothing` is what to say where nothing was found. */
+export function searchListing(
+  { items, total, stopped }: Found,
+  maxCharacters: number,
+  nothing: string,
+): string {
   const advice = `${stopped ? 'The search stopped early, so there may be more. ' : ''}Narrow the pattern or the path.`;
-  return listing(lines, maxCharacters, advice, total);
+  const shown = listing(items, maxCharacters, advice, total);
+  if (!stopped) return shown || nothing;
+  return shown.endsWith(`${advice}]`) ? shown : `${shown}\n[${advice}]`.trimStart();
 }
 
 export function countOf({ total, stopped }: Found): string {

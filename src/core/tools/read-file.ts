@@ -1,44 +1,89 @@
+import fs from 'node:fs/promises';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Target } from '../agent/action';
 import type { Outcome, ToolContext } from '../agent/tool';
 import type { Editor } from '../files/editor';
-import { takePage, type Page, type Position } from '../files/page';
-import { ALL_LINES, linesSeen, stampOf } from '../files/stamp';
+import type { Encoding } from '../files/encoding';
+import type { FileAccess } from '../files/file-access';
+import { cellsOf, showCells } from '../files/notebook';
+import { stampOfPage, takePage, type Position } from '../files/page';
+import { plainSpelling, respell } from '../files/paths';
 import { loadText, streamText } from '../files/text-file';
-import type { Workspace } from '../files/workspace';
 import { countLines } from '../text/lines';
 import { defineTool } from './define-tool';
 import { NOTE_CHARACTERS } from './listing';
 
 const DEFAULT_LINES = 2000;
 
-export function readFile({ workspace, editor }: { workspace: Workspace; editor: Editor }) {
+/** The formats that every provider takes, by how they start. A file's name often lies, and they check. */
+const IMAGE_TYPES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
+/** The strictest provider takes 5 MB once it is encoded. */
+const MAX_IMAGE_BYTES = 3_750_000;
+
+export function readFile({ workspace, editor }: FileAccess) {
   return defineTool({
     name: 'read_file',
     does: 'reads',
     description:
-      'Read a file, to see what it says or to answer a question about it. Each line comes after its number and a tab.',
+      'Read a text file, an image, or the cells of a notebook. Each line comes after its number and a tab. ' +
+      'Paths are relative to the workspace, or absolute.',
     parameters: v.object({
-      file_path: v.pipe(v.string(), v.description('Relative to the workspace, or absolute')),
+      file_path: v.string(),
       offset: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.description('First line, from 1'))),
       limit: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.description('Number of lines'))),
       column: v.optional(v.pipe(v.number(), v.integer(), v.description('To continue a cut line'))),
     }),
 
     async prepare({ file_path, offset = 1, limit = DEFAULT_LINES, column = 1 }, context) {
-      const target = await workspace.resolve(file_path);
+      const target = await workspace.find(file_path);
+      const { label } = target;
       const from = { line: Math.max(1, offset), column: Math.max(1, column) };
+      // A command would not forgive the slip.
+      const written = respell(file_path);
+      const respelled = !written.endsWith(label) && plainSpelling(written).endsWith(plainSpelling(label));
+
       return {
-        title: t('Read {0}', target.label),
+        title: t('Read {0}', label),
         action: { kind: 'read', target },
-        run: () => read(target, from, limit, editor, context),
+        async run() {
+          const outcome =
+            (await readImage(target, context)) ?? (await readText(target, from, limit, editor, context));
+          return respelled
+            ? { ...outcome, text: `${outcome.text}\n[Its path is spelled ${label}]` }
+            : outcome;
+        },
       };
     },
   });
 }
 
-async function read(
+/** Undefined where it is no image, or cannot be opened: reading it as text then says why. */
+async function readImage({ path, label }: Target, { model }: ToolContext): Promise<Outcome | undefined> {
+  const stats = /\.(png|jpe?g|gif|webp)$/i.test(path)
+    ? await fs.stat(path).catch(() => undefined)
+    : undefined;
+  if (!stats?.isFile()) return undefined;
+  if (model.traits().images === false)
+    throw new Error(`${label} is an image, and this model cannot see images.`);
+  if (stats.size > MAX_IMAGE_BYTES) {
+    throw new Error(
+      `${label} is over ${MAX_IMAGE_BYTES / 1e6} MB, too large to show. Make a smaller copy, and read that.`,
+    );
+  }
+
+  const bytes = await fs.readFile(path).catch(() => Buffer.of());
+  const [type] =
+    Object.entries(IMAGE_TYPES).find(([, start]) => start.test(bytes.toString('latin1', 0, 12))) ?? [];
+  if (!type) return undefined;
+  return {
+    text: `The image ${label} is attached.`,
+    summary: t('Viewed {0}', label),
+    images: [`data:image/${type};base64,${bytes.toString('base64')}`],
+  };
+}
+
+async function readText(
   target: Target,
   from: Position,
   limit: number,
@@ -47,28 +92,35 @@ async function read(
 ): Promise<Outcome> {
   const { path, label } = target;
   const file = await loadText(target, editor);
-  const pieces = file.kind === 'huge' ? streamText(target, editor, context.signal) : [file.text];
-  const characters = Math.max(context.maxCharacters - NOTE_CHARACTERS, NOTE_CHARACTERS);
+  const cells = file.kind === 'huge' ? undefined : cellsOf(path, file.text);
+  const text = file.kind === 'huge' ? '' : cells ? showCells(cells) : file.text;
+
+  const pieces = file.kind === 'huge' ? streamText(target, editor, context.signal) : [text];
+  const characters = Math.max(context.maxCharacters - NOTE_CHARACTERS * (cells ? 2 : 1), NOTE_CHARACTERS);
   const page = await takePage(pieces, from, { lines: limit, characters });
-  const size = () => (file.kind === 'huge' ? `${file.stats.size} bytes` : `${countLines(file.text)} lines`);
+  const size = () => (file.kind === 'huge' ? `${file.stats.size} bytes` : `${countLines(text)} lines`);
 
   const empty = page.lines.length === 0;
-  if (empty && (file.kind === 'huge' || file.text !== '')) {
+  if (empty && (file.kind === 'huge' || text !== '')) {
     throw new Error(`${label} ends before that place. It has ${size()}.`);
   }
 
   const notes = [
     empty && '[The file is empty.]',
-    file.kind === 'saved' &&
-      !file.encoding.name.startsWith('utf') &&
-      `[Read as ${file.encoding.name}. Edits keep that.]`,
+    file.kind === 'saved' && noteOnEncoding(file.encoding),
     file.kind === 'unsaved' && '[This is unsaved text from the editor.]',
+    cells &&
+      '[edit_file matches text within one cell. In new_string, a line <cell code> or <cell markdown> starts a new cell.]',
+    cells &&
+      editor.unsavedNotebooks().includes(path) &&
+      '[The editor has unsaved changes, which are not shown.]',
     page.next && `[The file has ${size()}. ${howToGoOn(page.next)}]`,
   ];
+  // The cells are no part of the file's own text.
   const stamp =
     file.kind === 'huge'
       ? String(file.stats.mtimeMs)
-      : stampAfter(file.text, from, page, () => context.stampsOf(path).at(-1));
+      : stampOfPage(file.text, from, cells ? from : page.next);
   return {
     text: [...page.lines, ...notes.filter((note) => typeof note === 'string')].join('\n'),
     summary: empty
@@ -78,17 +130,15 @@ async function read(
   };
 }
 
+function noteOnEncoding({ name, guessed }: Encoding): string | undefined {
+  if (name.startsWith('utf')) return undefined;
+  return guessed
+    ? `[Read as ${name}, a guess: if it looks wrong, ask the user to set files.encoding. Edits keep that.]`
+    : `[Read as ${name}. Edits keep that.]`;
+}
+
 function howToGoOn({ line, column }: Position): string {
   return column === 1
     ? `Continue with offset=${line}.`
     : `Line ${line} is cut. Continue with offset=${line}, column=${column}.`;
-}
-
-/** Pages add up to having read the file as long as they leave no gap. */
-function stampAfter(text: string, from: Position, { next }: Page, earlier: () => string | undefined): string {
-  if (from.line === 1 && !next) return stampOf(text, ALL_LINES);
-
-  const known = linesSeen(text, earlier()) ?? 0;
-  const reached = next ? next.line - 1 : ALL_LINES;
-  return stampOf(text, from.line <= known + 1 ? Math.max(known, reached) : known);
 }

@@ -1,32 +1,35 @@
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
-import type { Editor } from '../files/editor';
+import type { Target } from '../agent/action';
+import type { FileAccess } from '../files/file-access';
 import { rewrite } from '../files/match';
-import { ALL_LINES, linesSeen } from '../files/stamp';
-import type { Workspace } from '../files/workspace';
-import { loadForChange, planChange } from './change-plan';
+import { cellsOf } from '../files/notebook';
+import { howMuchSeen, stampOfText } from '../files/page';
+import { applyReplacements } from '../files/replacement';
+import { refuseLineNumbers, refuseOmissions } from '../files/slips';
+import { loadForChange, planChange, reach } from './change-plan';
 import { defineTool } from './define-tool';
 
-export function writeFile(access: { workspace: Workspace; editor: Editor }) {
+export function writeFile(access: FileAccess) {
   return defineTool({
     name: 'write_file',
     does: 'edits',
-    description:
-      'Create a file and its folders, or replace a file that you have read in full. For part of a file, use edit_file.',
-    parameters: v.object({
-      file_path: v.pipe(v.string(), v.description('With the name of the file')),
-      content: v.string(),
-    }),
+    description: 'Create a file and its folders, or replace all of a file that you have read in full.',
+    parameters: v.object({ file_path: v.string(), content: v.string() }),
 
     async prepare({ file_path, content }, context) {
-      if (/[\\/]$/.test(file_path))
+      if (/[\\/]$/.test(file_path)) {
         throw new Error(`${file_path} names a folder. Writing a file in it creates it.`);
-      const target = await access.workspace.resolve(file_path);
+      }
+      const target = await reach(await access.workspace.find(file_path), access, context);
       const { label } = target;
       const file = await loadForChange(target, access.editor);
-      if (file?.text) requireRead(label, file.text, context.stampsOf(target.path).at(-1));
+      const before = file?.text ?? '';
+      if (before) requireRead(target, before, context.stampsOf(target.path));
+      refuseLineNumbers(label, before, content);
+      refuseOmissions(before, content);
 
-      const replacements = file?.text ? rewrite(file.text, content) : [{ start: 0, end: 0, text: content }];
+      const replacements = before ? rewrite(before, content) : [{ start: 0, end: 0, text: content }];
       if (replacements.length === 0) {
         const outcome = { text: `${label} already has this content.`, summary: t('No change to {0}', label) };
         return {
@@ -36,21 +39,29 @@ export function writeFile(access: { workspace: Workspace; editor: Editor }) {
         };
       }
 
-      const report = file ? `Wrote ${label}.` : `Created ${label}.`;
-      return planChange({ target, file, replacements, linesSeen: ALL_LINES, report }, access, context);
+      const after = applyReplacements(before, replacements);
+      const told = {
+        report: file ? `Wrote ${label}.` : `Created ${label}.`,
+        stamp: () => stampOfText(after),
+      };
+      return planChange({ target, file, steps: [replacements], after }, told, access, context);
     },
   });
 }
 
-function requireRead(label: string, text: string, stamp: string | undefined): void {
-  const lines = linesSeen(text, stamp);
-  if (lines === ALL_LINES) return;
+function requireRead({ path, label }: Target, text: string, stamps: string[]): void {
+  const seen = howMuchSeen(text, stamps);
+  if (seen === 'all') return;
+  if (seen === 'part' && cellsOf(path, text)) {
+    throw new Error(
+      `Nothing was written: ${label} would lose its outputs and metadata. Use edit_file on its cells.`,
+    );
+  }
 
-  const reason =
-    stamp === undefined
-      ? 'exists, and you have not read it'
-      : lines === undefined
-        ? 'has changed since you read it'
-        : 'has lines that you have not read';
+  const reason = {
+    none: 'exists, and you have not read it, or no longer have its text',
+    stale: 'has changed since you read it',
+    part: 'has lines that you have not read, or no longer have',
+  }[seen];
   throw new Error(`Nothing was written: ${label} ${reason}. Read all of it first, or use edit_file.`);
 }

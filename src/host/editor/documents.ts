@@ -2,8 +2,7 @@
 
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { realPath } from '../../core/files/links';
-import { within } from '../../core/files/paths';
+import { realPath, within } from '../../core/files/paths';
 
 interface Manifest {
   contributes?: { languages?: { id: string; extensions?: string[] }[] };

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Editor, Problem } from '../../core/files/editor';
 import type { EncodingSettings } from '../../core/files/encoding';
-import { realPath } from '../../core/files/links';
+import { realPath } from '../../core/files/paths';
 import { narrowest } from '../../core/files/replacement';
 import { LINE_END } from '../../core/text/lines';
 import { languageOf, openDocument, uriOf } from './documents';
@@ -17,6 +17,12 @@ export class VsCodeEditor implements Editor, vscode.Disposable {
 
   unsavedText(path: string): string | undefined {
     return dirtyDocument(path)?.getText();
+  }
+
+  unsavedNotebooks(): string[] {
+    return vscode.workspace.notebookDocuments
+      .filter(({ isDirty, uri }) => isDirty && uri.scheme === 'file')
+      .map(({ uri }) => realPath(uri.fsPath));
   }
 
   async editUnsaved(path: string, text: string): Promise<void> {

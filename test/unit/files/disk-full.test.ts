@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
+import { ALIASES } from '../../../scripts/lib/bundle.mjs';
 import { createWorkspace } from '../../support/workspace';
 
 const GROW_A_FILE = `
@@ -22,7 +23,13 @@ test.skipIf(process.platform === 'win32')(
     const { root, at, read } = createWorkspace({ a: 'old content' });
     const resolveDir = path.resolve(import.meta.dirname, '../../..');
     const outfile = at('../grow.cjs');
-    buildSync({ stdin: { contents: GROW_A_FILE, resolveDir }, outfile, bundle: true, platform: 'node' });
+    buildSync({
+      stdin: { contents: GROW_A_FILE, resolveDir },
+      outfile,
+      bundle: true,
+      platform: 'node',
+      alias: ALIASES,
+    });
     const growWithLimit = (blocks: number) =>
       execFileSync('sh', ['-c', `ulimit -f ${blocks}; exec "$0" "$1"`, process.execPath, outfile], {
         cwd: root,

@@ -3,8 +3,7 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { loadEncoding } from '../../../src/core/files/encoding';
 import { findMatches, loosen, rewrite } from '../../../src/core/files/match';
-import { applyReplacements } from '../../../src/core/files/replacement';
-import { splice } from '../../../src/core/files/splice';
+import { applyReplacements, splice } from '../../../src/core/files/replacement';
 import { withLf } from '../../../src/core/text/lines';
 import { project } from './project';
 
@@ -74,7 +73,7 @@ test.each(['utf8', 'gbk', 'gb18030', 'cp950', 'shiftjis', 'eucjp'])(
       const file = (middle: string) => Buffer.concat([left, Buffer.from(`   ${middle} `), right]);
       const text = encoding.decode(file('#'));
       const start = text.indexOf('#');
-      expect(splice({ bytes: file('#'), text, encoding }, [{ start, end: start + 1, text: '!!' }])).toEqual(
+      expect(splice({ bytes: file('#'), text, encoding }, [[{ start, end: start + 1, text: '!!' }]])).toEqual(
         file('!!'),
       );
     });

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
@@ -216,7 +217,7 @@ describe('delete_file', () => {
   test('the workspace, a missing file and unsaved work are refused', async () => {
     const { prepare, editor, at } = project({ 'src/a': '' });
     editor.unsaved.set(at('src/a'), 'typed');
-    await expect(prepare('delete_file', { file_path: '' })).rejects.toThrow('workspace folder');
+    await expect(prepare('delete_file', { file_path: '.' })).rejects.toThrow('workspace folder');
     await expect(prepare('delete_file', { file_path: 'b' })).rejects.toThrow('does not exist');
     await expect(prepare('delete_file', { file_path: 'src' })).rejects.toThrow('src/a has unsaved changes');
   });
@@ -257,4 +258,158 @@ test('a loose edit keeps the punctuation between two changes, but not a comma th
   await edit('a', 'foo("你好,世界(一)", a)', 'bar("你好,世界(一)", b)');
   await edit('b', 'print("a,b")', 'print("a", b)');
   expect([text('a'), text('b')]).toEqual(['bar("你好，世界（一）", b)\n', 'print("a", b)\n']);
+});
+
+test.each(['ħ²', '25 °С'])('a UTF-8 file whose only foreign text is %s stays UTF-8', async (foreign) => {
+  const { edit, text } = project({ a: `x = 1 # ${foreign}\n` });
+  await edit('a', '1', '"中文"');
+  expect(text('a')).toBe(`x = "中文" # ${foreign}\n`);
+});
+
+test('unsaved text takes only what the encoding that it will be saved in can hold', async () => {
+  const { edit, editor, at } = project({ a: iconv.encode('// 完成', 'gbk') });
+  editor.filesEncoding = 'gbk';
+  editor.unsaved.set(at('a'), '// 完成 typed');
+  await expect(edit('a', 'typed', '✅')).rejects.toThrow('gbk, cannot hold "✅"');
+  await edit('a', 'typed', '好');
+  expect(editor.unsavedText(at('a'))).toBe('// 完成 好');
+});
+
+test('a save while an edit waits only changes where the edit goes', async () => {
+  const { prepare, editor, at, write, read } = project({ a: 'old' });
+  editor.unsaved.set(at('a'), '// 计算总和\r\none\r\n');
+  const plan = await prepare('edit_file', { file_path: 'a', old_string: 'one', new_string: '一\n二' });
+  editor.unsaved.clear();
+  write('a', iconv.encode('// 计算总和\r\none\r\n', 'gbk'));
+  expect((await runPlan(plan)).text).not.toContain('unsaved');
+  expect(read('a')).toEqual(iconv.encode('// 计算总和\r\n一\r\n二\r\n', 'gbk'));
+});
+
+describe('several edits in a call', () => {
+  const pair = (old_string, new_string, replace_all?) => ({ old_string, new_string, replace_all });
+
+  test('apply in order, and keep the bytes between them', async () => {
+    const file = (a, b) =>
+      Buffer.concat([iconv.encode(`${a} 中\r\n`, 'gbk'), Buffer.of(0xff), Buffer.from(` \n${b} ${b}`)]);
+    const { call, read, editor } = project({ a: file('one', 'x') });
+    editor.filesEncoding = 'gbk';
+    const edits = [pair('one', 'two'), pair('x', 'y', true), pair('two', '三')];
+    expect(await call('edit_file', { file_path: 'a', edits })).toBe(
+      'Edited a at line 1, in 2 places, at line 1.',
+    );
+    expect(read('a')).toEqual(file('三', 'y'));
+  });
+
+  test('are all made or none, and the one that failed is named', async () => {
+    const { call, text } = project({ a: 'one two' });
+    const edit = (args) => call('edit_file', { file_path: 'a', ...args });
+    await expect(edit({ edits: [pair('one', '1'), pair('one', '2')] })).rejects.toThrow('Edit 2 of 2 failed');
+    await expect(edit({ edits: [pair('one', '1')], ...pair('two', '2') })).rejects.toThrow('not both');
+    await expect(edit({ old_string: 'one' })).rejects.toThrow('give old_string and new_string');
+    expect(text('a')).toBe('one two');
+    await edit(pair('one ', ''));
+    expect(text('a')).toBe('two');
+  });
+});
+
+describe('write_file replaces only text that the model can still see', () => {
+  async function afterCalls(...calls) {
+    const { prepare, call } = project({ a: '1\n2\n3\n4\n' });
+    const stamps = [];
+    for (const args of calls) {
+      const plan = await prepare(args.old_string ? 'edit_file' : 'read_file', { file_path: 'a', ...args });
+      stamps.push((await runPlan(plan)).seen[0].stamp);
+    }
+    return (visible = (all) => all) =>
+      call('write_file', { file_path: 'a', content: 'new' }, { stampsOf: () => visible(stamps) });
+  }
+
+  test('pages add up in any order, and one that was summarised away is missed', async () => {
+    const replace = await afterCalls({ offset: 3 }, { limit: 2 });
+    await expect(replace((all) => all.slice(1))).rejects.toThrow('lines that you have not read');
+    expect(await replace()).toBe('Wrote a.');
+  });
+
+  test('the end of a line is not the line', async () => {
+    await expect((await afterCalls({ column: 2 }))()).rejects.toThrow('lines that you have not read');
+  });
+
+  test('an edit shows as much as the read before it', async () => {
+    const replace = await afterCalls(
+      {},
+      { old_string: '1', new_string: '5' },
+      { old_string: '2', new_string: '6' },
+    );
+    await expect(replace((all) => all.slice(1))).rejects.toThrow('Read all of it first');
+    expect(await replace()).toBe('Wrote a.');
+  });
+
+  test("the first release's stamps keep their meaning", async () => {
+    const hash = createHash('sha256').update('1\n2\n3\n4\n').digest('base64url').slice(0, 16);
+    const replace = await afterCalls({ offset: 3 });
+    await expect(replace((all) => [`${hash}:1`, ...all])).rejects.toThrow('lines that you have not read');
+    expect(await replace((all) => [`${hash}:2`, ...all])).toBe('Wrote a.');
+    expect(await (await afterCalls())(() => [hash])).toBe('Wrote a.');
+  });
+});
+
+describe('a path that differs only in spelling', () => {
+  test.each([
+    ['第1章/说明v2.md', '第 1 章/说明 v2.md'],
+    ['第 1 章/说明 v2.md', '第1章/说明v2.md'],
+    ['Tom’s notes.md', "Tom's notes.md"],
+    ["Tom's/a.md", 'Tom’s/a.md'],
+    ['cafe\u0301/报告（终）.md', 'café/报告(终).md'],
+    ['Shot 9.41\u202fAM.txt', 'Shot 9.41 AM.txt'],
+    ['Docs/a.md', 'docs/a.md'],
+  ])('%s is meant by %s, in every tool', async (real, written) => {
+    const { call, edit, text, at } = project({ [real]: 'one' });
+    expect(await call('read_file', { file_path: written })).toContain('1\tone');
+    expect(await call('grep', { pattern: 'one', path: written })).toBe(`${real}:1:one`);
+    expect(await edit(written, 'one', 'two')).toBe(`Edited ${real} at line 1.`);
+    await call('write_file', { file_path: written, content: 'three' });
+    expect(text(real)).toBe('three');
+    await call('delete_file', { file_path: written });
+    expect(fs.existsSync(at(real))).toBe(false);
+  });
+
+  test('makes no twin folder, and is named to the model', async () => {
+    const { call, root } = project({ '第1章/a.md': 'x' });
+    expect(await call('write_file', { file_path: '第 1 章/新/b.md', content: '' })).toBe(
+      'Created 第1章/新/b.md.',
+    );
+    expect(await call('list_dir', { path: '第 1 章' })).toBe('a.md\n新/');
+    expect(await call('read_file', { file_path: '第 1 章/a.md' })).toContain('spelled 第1章/a.md');
+    expect(fs.readdirSync(root)).toEqual(['第1章']);
+  });
+
+  test('is not guessed between two, and a name that is really another stays its own', async () => {
+    const { call } = project({ '第1 章': '', '第 1章': '', 'ab.txt': 'x' });
+    await expect(call('read_file', { file_path: '第1章' })).rejects.toThrow('Say which');
+    expect(await call('write_file', { file_path: 'a b.txt', content: '' })).toBe('Created a b.txt.');
+  });
+});
+
+describe('delete_file', () => {
+  test('takes several paths as one change, and deletes none if one is wrong', async () => {
+    const { prepare, root } = project({ a: 'one', 'old/b': '', kept: '' });
+    await expect(prepare('delete_file', { file_paths: ['a', 'gone'] })).rejects.toThrow(
+      'gone does not exist',
+    );
+    const plan = await prepare('delete_file', { file_paths: ['a', 'old/b', 'old', './a'] });
+    expect(plan.action.files.map(({ target }) => target.label)).toEqual(['a', 'old']);
+    await runPlan(plan);
+    expect(fs.readdirSync(root)).toEqual(['kept']);
+  });
+
+  test('removes a large folder only if it is ignored, and then says that there is no Undo', async () => {
+    const { prepare, write, at } = project({ '.venv/lib/': '' });
+    for (let index = 0; index <= 5000; index++) fs.writeFileSync(at(`.venv/lib/${index}`), '');
+    await expect(prepare('delete_file', { file_path: '.venv' })).rejects.toThrow('too many to review');
+    write('.gitignore', '.venv\n');
+    const plan = await prepare('delete_file', { file_path: '.venv' });
+    expect(plan.action.restorable).toBe(false);
+    expect((await runPlan(plan)).text).toContain('cannot be undone');
+    expect(fs.existsSync(at('.venv'))).toBe(false);
+  });
 });

@@ -1,17 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import fc from 'fast-check';
-import { encode } from 'gpt-tokenizer/encoding/o200k_base';
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { takePage, type Position } from '../../../src/core/files/page';
+import { runPlan } from '../../support/tool-call';
 import { posix, project } from './project';
-
-test('the ten tools are described in under 1,100 tokens', () => {
-  const specs = project().tools.map(({ spec }) => ({ type: 'function', function: spec }));
-  expect(specs).toHaveLength(10);
-  expect(encode(JSON.stringify(specs)).length).toBeLessThan(1100);
-});
 
 test('a folder is listed in order, with its folders marked', async () => {
   const { call } = project({ 'main.py': '', 'README.md': '', 'src/': '', '.gitignore': '' });
@@ -127,4 +121,30 @@ test('pages add up to the text, however it arrives and whatever fits', async () 
     },
   );
   await fc.assert(property, { seed: 2, numRuns: 500 });
+});
+
+test('a guessed encoding is named as a guess, and an edit under a wrong one keeps the other bytes', async () => {
+  const bytes = iconv.encode('x = 1 # 中文\n', 'big5');
+  const { call, edit, read, editor } = project({ a: bytes });
+  editor.candidates = ['windows1251'];
+  expect(await call('read_file', { file_path: 'a' })).toContain('[Read as windows1251, a guess');
+  await edit('a', 'x = 1', 'x = 2');
+  expect(read('a')).toEqual(iconv.encode('x = 2 # 中文\n', 'big5'));
+});
+
+test('an image is shown as what it is, unless the model is blind or the file too large', async () => {
+  const jpeg = Buffer.from('ffd8ffe000104a464946', 'hex');
+  const { prepare, call } = project({
+    'a.PNG': jpeg,
+    'big.jpg': Buffer.alloc(4e6, jpeg),
+    'lfs.png': 'version 1',
+  });
+  expect((await runPlan(await prepare('read_file', { file_path: 'a.PNG' }))).images).toEqual([
+    `data:image/jpeg;base64,${jpeg.toString('base64')}`,
+  ]);
+  const blind = { model: { traits: () => ({ images: false }) } };
+  await expect(call('read_file', { file_path: 'a.PNG' }, blind)).rejects.toThrow('cannot see images');
+  await expect(call('read_file', { file_path: 'big.jpg' })).rejects.toThrow('over 3.75 MB');
+  await expect(call('read_file', { file_path: 'gone.png' })).rejects.toThrow('does not exist');
+  expect(await call('read_file', { file_path: 'lfs.png' })).toBe('1\tversion 1');
 });

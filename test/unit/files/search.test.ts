@@ -88,7 +88,7 @@ describe('grep', () => {
       /not a valid regex: unclosed group.*backslash/,
     );
     for (const pattern of ['--files', '中(?=文)'])
-      expect(await call('grep', { pattern })).toBe('a:1:f(--files) 中文');
+      expect(await call('grep', { pattern })).toMatch(/^a:1:f\(--files\) 中文$/m);
   });
 
   test('results are bounded and say what was cut', async () => {
@@ -160,4 +160,104 @@ test('include is read as models write it', async () => {
   for (const include of ['packages\\a\\**', 'packages/a', `${root}/packages/a/**`, '**/*.ts,!**/j.ts']) {
     expect(await call('grep', { pattern: 'needle', include }), include).toBe('packages/a/i.ts:1:needle');
   }
+});
+
+describe('under a home folder whose .gitignore is *', () => {
+  const home = {
+    '../.gitignore': '*\n',
+    '.gitignore': '*.log\n',
+    'src/a.ts': 'needle',
+    'src/b.log': 'needle',
+  };
+  test.each([
+    ['a repository of its own', { '.git/': '', '../.git/': '' }],
+    ['a plain folder in the repository of dotfiles', { '../.git/': '' }],
+    ['a plain folder', {}],
+  ])('%s is searched, by its own ignore file', async (_, more) => {
+    const made = project({ ...home, ...more });
+    expect(await made.call('grep', { pattern: 'needle' })).toBe('src/a.ts:1:needle');
+    expect(await made.call('grep', { pattern: 'needle', path: 'src' })).toBe('src/a.ts:1:needle');
+    expect(await made.call('glob', { pattern: 'src/*' })).toBe('src/a.ts');
+    expect(await new FileFinder(made).findFiles('a.ts', 1)).toEqual([{ path: 'src/a.ts', folder: false }]);
+  });
+});
+
+test('a package of a larger repository follows the ignore file at its top', async () => {
+  const { call } = project({ '../.git/': '', '../.gitignore': 'dist\n', 'a.ts': '', 'dist/a.js': '' });
+  expect(await call('glob', { pattern: '*' })).toBe('a.ts');
+});
+
+describe('grep finds what read_file shows', () => {
+  test.each([
+    ['shiftjis', '// 合計を計算する', '合計'],
+    ['shiftjis', '// 合計を計算する', '合.を'],
+    ['big5', '// 取得使用者清單', '使用者'],
+    ['euckr', '// 사용자 목록을 가져오는 함수입니다', '목록'],
+    ['gbk', 'say("计算总和")', '[一-龥]{4}'],
+    ['gbk', 'say("计算总和")', 'say\\("[^"]+"\\)'],
+    ['gbk', 'say("计算总和")', '\\p{Han}'],
+    ['windows1252', 'un café noir', 'café'],
+    ['windows1252', 'un café noir', '(?i)\\bCAFÉ\\b'],
+    ['windows1252', 'un café noir', 'caf. '],
+    ['windows1251', '// Получить список', 'список'],
+    ['utf8', 'un cafe\u0301 noir', 'café'],
+    ['utf8', 'un café noir', 'cafe\u0301'],
+  ])('in %s, "%s" by %s', async (encoding, line, pattern) => {
+    const { call } = project({ a: iconv.encode(`x\r\n${line}\r\n`, encoding) });
+    expect(await call('read_file', { file_path: 'a' })).toContain(line);
+    expect(await call('grep', { pattern })).toBe(`a:2:${line}`);
+  });
+
+  test.each(['é', 'É', '\\bcafé\\b', 'a.b', '[一-丁]'])('and nothing else, for %s', async (pattern) => {
+    const { call } = project({ a: '集合 除了\ncafÈs a中文b\n', b: iconv.encode('// 计算总和', 'gbk') });
+    expect(await call('grep', { pattern })).toMatch(/^No matches/);
+  });
+
+  test('or says what it did not search', async () => {
+    const { call } = project({ a: iconv.encode('// 计算总和', 'gbk') });
+    expect(await call('grep', { pattern: '计算(?=总)' })).toMatch(/^No matches[^]*Only Unicode files/);
+  });
+});
+
+test.each([
+  ['utf8', 'x'],
+  ['utf8', '中'],
+  ['gbk', '计算所有用户的总和，'],
+  ['utf16', '中'],
+])('in %s, a match far into a line of "%s" is shown with its column', async (encoding, filler) => {
+  const { call } = project({
+    a: iconv.encode(`${''.padEnd(600, filler)}needle${'y'.repeat(600)}`, encoding),
+  });
+  const text = await call('grep', { pattern: 'needle' });
+  expect(text).toMatch(/^a:1:\[column 601\] ….{100}needley+…$/);
+  expect(await call('read_file', { file_path: 'a', column: 601 })).toMatch(/^1\tneedle/);
+});
+
+test('grep gives context, ignores case and lists files when asked', async () => {
+  const { call } = project({ a: 'one\nHit\ntwo\nhit\nthree\nfour\nfive\nhit\n', b: 'hit\nlast', c: 'miss' });
+  expect(await call('grep', { pattern: 'hit', ignore_case: true, context: 1 })).toBe(
+    'a-1-one\na:2:Hit\na-3-two\na:4:hit\na-5-three\n--\na-7-five\na:8:hit\n--\nb:1:hit\nb-2-last',
+  );
+  expect(await call('grep', { pattern: 'Hit', '-i': true, files_only: true })).toBe('a\nb');
+  expect(await call('grep', { pattern: 'Hit', files_only: true })).toBe('a');
+});
+
+test.each([
+  ['app/(shop)/*', 'app/(shop)/page.tsx'],
+  ['**/c++/*.h', 'c++/a.h'],
+  ['[!a]*.h', 'b.h'],
+  ['第 1 章/*.md', '第1章/说明（一）.md'],
+  ['*说明(一).md', '第1章/说明（一）.md'],
+])('the glob %s finds %s', async (pattern, name) => {
+  const { call } = project({
+    'app/(shop)/page.tsx': '',
+    'c++/a.h': '',
+    'b.h': '',
+    '第1章/说明（一）.md': '',
+  });
+  expect(await call('glob', { pattern })).toBe(name);
+});
+
+test('a glob that is broken is refused by name', async () => {
+  await expect(project().call('glob', { pattern: '*.{ts' })).rejects.toThrow('"*.{ts" is not a valid glob');
 });

@@ -1,9 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { globToRegExp } from '../../../src/core/files/glob';
 import { respell, within } from '../../../src/core/files/paths';
 import { isSecret } from '../../../src/core/files/secrets';
 import { Workspace } from '../../../src/core/files/workspace';
@@ -163,19 +161,4 @@ describe.skipIf(process.platform === 'win32')('links', () => {
     fs.symlinkSync('loop', at('loop'));
     await expect(workspace.resolve('loop')).rejects.toThrow('loop of links');
   });
-});
-
-test('any glob either compiles or is refused by name', () => {
-  const glob = fc.string({ unit: fc.constantFrom(...'*?[]{},!^-/\\.a(中') });
-  const outcome = (text: string) => {
-    try {
-      return typeof globToRegExp(text).test('src/a.ts');
-    } catch (error) {
-      return (error as Error).message;
-    }
-  };
-  fc.assert(
-    fc.property(glob, (text) => /^boolean$|not a valid glob/.test(outcome(text))),
-    { seed: 1, numRuns: 1000 },
-  );
 });

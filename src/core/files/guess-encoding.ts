@@ -1,1 +1,0 @@
-export { guessEncoding } from './encoding';

@@ -1,0 +1,109 @@
+// A Jupyter notebook as its cells. The model reads and edits their source, and never the JSON around it.
+import { randomUUID } from 'node:crypto';
+import { findNodeAtLocation, getNodeValue, parseTree, type Node } from 'jsonc-parser';
+import { clipMiddle } from '../text/clip';
+import { asFields, asList, asText, isFields, parseJson } from '../text/json';
+import { narrowest, type Replacement } from './replacement';
+
+export interface Cell {
+  type: string;
+  source: string;
+  outputs: unknown[];
+}
+
+/** Enough for a result or the end of a traceback. */
+const MAX_OUTPUT = 400;
+
+/** The line above a cell. One with no number, in an edit, starts a new cell. */
+const NEW_CELL = /\n?^<cell (code|markdown|raw)>$\n?/m;
+
+/** Undefined for any other file, and for a notebook that is broken, which is then plain text. */
+export function cellsOf(path: string, text: string): Cell[] | undefined {
+  const cells = /\.ipynb$/i.test(path) && asFields(parseJson(text)).cells;
+  if (
+    !Array.isArray(cells) ||
+    cells.length === 0 ||
+    !cells.every((cell) => isFields(cell) && 'source' in cell)
+  )
+    return undefined;
+  return cells.map(asFields).map((cell) => ({
+    type: asText(cell.cell_type),
+    source: joined(cell.source),
+    outputs: asList(cell.outputs),
+  }));
+}
+
+export function showCells(cells: Cell[]): string {
+  return cells
+    .flatMap(({ type, source, outputs }, index) => [
+      `<cell ${index + 1} ${type}>`,
+      ...(source ? [source] : []),
+      ...(outputs.length > 0 ? ['<output>', clipMiddle(outputs.map(showOutput).join('\n'), MAX_OUTPUT)] : []),
+    ])
+    .join('\n');
+}
+
+/** Gives cells, by index, new source. Lines that stay keep their spelling, and all else its bytes. */
+export function rewriteCells(text: string, sources: ReadonlyMap<number, string>): Replacement[] {
+  const cells = findNodeAtLocation(parseTree(text) as Node, ['cells'])?.children ?? [];
+
+  return cells.flatMap((cell, index) => {
+    const node = findNodeAtLocation(cell, ['source']);
+    const written = sources.get(index);
+    if (!node || written === undefined) return [];
+
+    const [own = '', ...rest] = written.split(NEW_CELL);
+    const replacements = [narrowest(node.offset, raw(text, node), writeSource(text, node, own))];
+    for (let at = 0; at < rest.length; at += 2) {
+      const end = cell.offset + cell.length;
+      replacements.push({ start: end, end, text: writeCell(text, cell, rest[at] ?? '', rest[at + 1] ?? '') });
+    }
+    return replacements;
+  });
+}
+
+function showOutput(output: unknown): string {
+  const { text, data, ename, evalue } = asFields(output);
+  if (ename !== undefined) return `${asText(ename)}: ${asText(evalue)}`;
+  const { 'text/plain': plain, ...others } = asFields(data);
+  const kinds = Object.keys(others).map((kind) => `[${kind} left out]`);
+  return [joined(text ?? plain).trimEnd(), ...kinds].filter(Boolean).join('\n');
+}
+
+function writeSource(text: string, node: Node, source: string): string {
+  if (node.type !== 'array') return JSON.stringify(source);
+
+  const { children = [] } = node;
+  const spellings = new Map(children.map((line) => [getNodeValue(line) as unknown, raw(text, line)]));
+  const lines = linesOf(source).map((line) => spellings.get(line) ?? JSON.stringify(line));
+  if (lines.length === 0) return '[]';
+
+  const [first, last] = [children[0], children.at(-1)];
+  const opening = first ? text.slice(node.offset + 1, first.offset) : '';
+  const closing = last ? text.slice(last.offset + last.length, node.offset + node.length - 1) : '';
+  return `[${opening}${lines.join(`,${opening}`)}${closing}]`;
+}
+
+/** With the comma that joins it to `neighbour`, and laid out as that is. */
+function writeCell(text: string, neighbour: Node, type: string, source: string): string {
+  const cell = {
+    cell_type: type,
+    ...(type === 'code' && { execution_count: null }),
+    // Notebooks before format 4.5 must not have ids, and later ones must.
+    ...(findNodeAtLocation(neighbour, ['id']) && { id: randomUUID().slice(0, 8) }),
+    metadata: {},
+    ...(type === 'code' && { outputs: [] }),
+    source: linesOf(source),
+  };
+  const margin =
+    /(?:\r?\n[ \t]*)?$/.exec(text.slice(Math.max(0, neighbour.offset - 40), neighbour.offset))?.[0] ?? '';
+  const inner = text.slice(neighbour.offset + 1, neighbour.children?.[0]?.offset);
+  return `,${margin}${JSON.stringify(cell, null, inner.slice(margin.length)).replaceAll('\n', margin)}`;
+}
+
+const raw = (text: string, { offset, length }: Node) => text.slice(offset, offset + length);
+
+const linesOf = (source: string) => source.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+/** The format lets any text be a string or a list of lines. */
+const joined = (value: unknown) => (Array.isArray(value) ? value.map(asText).join('') : asText(value));

@@ -1,0 +1,110 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import * as v from 'valibot';
+import type { Target } from '../agent/action';
+import { makeFolder, renamePatiently } from '../files/atomic-write';
+import type { FileAccess } from '../files/file-access';
+import { causeOf, errorCode } from '../files/file-errors';
+import { respell, within } from '../files/paths';
+import { isStillThere, namesUnder, withContents } from '../files/tree';
+import { reach } from './change-plan';
+import { defineTool } from './define-tool';
+
+/** Each name is checked for secrets and configuration, at both ends. */
+const MAX_ENTRIES = 50_000;
+
+export function moveFile(access: FileAccess) {
+  const { workspace, editor } = access;
+  return defineTool({
+    name: 'move_file',
+    does: 'edits',
+    description: 'Move or rename a file or folder. It overwrites nothing and updates no imports.',
+    parameters: v.object({ source: v.string(), destination: v.string() }),
+
+    async prepare(args, context) {
+      const source = await reach(await workspace.resolveEntry(args.source), access, context);
+      const named = await reach(await workspace.resolveEntry(args.destination), access, context);
+      const destination = await placeOf(source, named, respell(args.destination), access);
+
+      const inspect = async () => {
+        const names = await namesUnder(source, access, context.signal, MAX_ENTRIES);
+        if (names.length > MAX_ENTRIES) {
+          throw new Error(`${source.label} holds over ${MAX_ENTRIES} files. Move it with a command.`);
+        }
+        if (editor.unsavedText(destination.path) !== undefined || (await isTaken(destination, source))) {
+          throw new Error(`${destination.label} already exists. Delete it first, or choose another name.`);
+        }
+        return { target: withContents(source, names), destination: withContents(destination, names) };
+      };
+      const ends = await inspect();
+
+      return {
+        title: t('Move {0} to {1}', source.label, destination.label),
+        action: { kind: 'change', files: [{ change: 'move', ...ends, before: '', after: '', diff: '' }] },
+        async run() {
+          const same = JSON.stringify(await inspect()) === JSON.stringify(ends);
+          if (!same || !(await isStillThere(source)) || !(await isStillThere(destination))) {
+            throw new Error(`${source.label} changed while this call waited, so it was not moved.`);
+          }
+          context.signal.throwIfAborted();
+          await move(source.path, destination.path).catch((error: unknown) => {
+            throw new Error(`Could not move ${source.label}: ${causeOf(error)}.`, { cause: error });
+          });
+          return {
+            text: `Moved ${source.label} to ${destination.label}.`,
+            summary: t('Moved {0} to {1}', source.label, destination.label),
+          };
+        },
+      };
+    },
+  });
+}
+
+/** As with `mv`, a destination that is a folder takes the source in. */
+async function placeOf(
+  source: Target,
+  named: Target,
+  written: string,
+  { workspace }: FileAccess,
+): Promise<Target> {
+  // A name that differs only in case or spelling leads back to the source, and is meant as it is written.
+  const respelled = named.path === source.path;
+  const isFolder =
+    written.endsWith('/') || (await fs.lstat(named.path).catch(() => undefined))?.isDirectory();
+  let place = named;
+  if (respelled) place = workspace.describe(path.join(path.dirname(source.path), path.basename(written)));
+  else if (isFolder) place = workspace.describe(path.join(named.path, path.basename(source.path)));
+
+  if (place.path === source.path) throw new Error(`${source.label} is already there.`);
+  if (within(source.path, place.path)) throw new Error(`${source.label} cannot be moved into itself.`);
+  return place;
+}
+
+/** Where letter case is ignored, the new name seems taken, by the source itself. */
+async function isTaken(destination: Target, source: Target): Promise<boolean> {
+  if (!(await fs.lstat(destination.path).catch(() => undefined))) return false;
+  const folder = path.dirname(destination.path);
+  const fold = (file: string) => file.normalize().toLowerCase();
+  return (
+    fold(destination.path) !== fold(source.path) ||
+    (await fs.readdir(folder)).includes(path.basename(destination.path))
+  );
+}
+
+async function move(from: string, to: string): Promise<void> {
+  await makeFolder(path.dirname(to));
+  try {
+    await renamePatiently(from, to);
+  } catch (error) {
+    // Another disk. The source goes only once the copy is whole.
+    if (errorCode(error) !== 'EXDEV') throw error;
+    await fs.cp(from, to, {
+      recursive: true,
+      verbatimSymlinks: true,
+      preserveTimestamps: true,
+      force: false,
+    });
+    await fs.rm(from, { recursive: true });
+  }
+}

@@ -1,0 +1,86 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { project } from './project';
+
+const lines = (source: string) => source.match(/[^\n]*\n|[^\n]+/g) ?? [];
+const notebook = (first = 'x = 1\nprint("中", x)', more = []) => ({
+  cells: [
+    {
+      cell_type: 'code',
+      id: 'one',
+      outputs: [
+        { output_type: 'stream', text: ['中 1\n'] },
+        {
+          output_type: 'display_data',
+          data: { 'image/png': 'A'.repeat(50_000), 'text/plain': ['<Figure>'] },
+        },
+      ],
+      source: lines(first),
+    },
+    ...more,
+    { cell_type: 'markdown', id: 'two', source: '# Notes\nx = 1' },
+  ],
+  metadata: { kernelspec: { name: 'python3' } },
+});
+/** As Python writes it on Windows: 1.0 and escapes are lost by parsing and writing again. */
+const written = (value) =>
+  `${JSON.stringify(value, null, 1).replaceAll('中', '\\u4e2d').replace(/\n}$/, ',\n "scale": 1.0\n}')}\n`.replaceAll(
+    '\n',
+    '\r\n',
+  );
+
+test('a notebook is read as its cells, without the bulk of its outputs', async () => {
+  const { call } = project({ 'a.ipynb': written(notebook()) });
+  expect((await call('read_file', { file_path: 'a.ipynb' })).replace(/^\d+\t/gm, '')).toMatch(
+    /^<cell 1 code>\nx = 1\nprint\("中", x\)\n<output>\n中 1\n<Figure>\n\[image\/png left out\]\n<cell 2 markdown>\n# Notes\nx = 1\n\[edit_file/,
+  );
+  await expect(call('write_file', { file_path: 'a.ipynb', content: '{}' })).rejects.toThrow(
+    'lose its outputs',
+  );
+});
+
+test('an edit to a cell leaves valid JSON, and every other byte', async () => {
+  const { edit, write, text } = project();
+  const source = fc.string({ unit: fc.constantFrom(...'a"\\\n\t é😀'), maxLength: 12 });
+  const property = fc.asyncProperty(source, async (added) => {
+    write('a.ipynb', written(notebook()));
+    expect(await edit('a.ipynb', 'x = 1\nprint', `y${added}\nprint`)).toBe('Edited a.ipynb in cell 1.');
+    expect(text('a.ipynb')).toBe(written(notebook(`y${added}\nprint("中", x)`)));
+  });
+  await fc.assert(property, { seed: 10, numRuns: 30 });
+});
+
+test('an edit can add a cell, laid out as the others are', async () => {
+  const { edit, text } = project({ 'a.ipynb': written(notebook()) });
+  await edit('a.ipynb', ', x)', ', x)\n<cell code>\nplot(x)\nshow()');
+  const { id } = JSON.parse(text('a.ipynb')).cells[1];
+  const cell = {
+    cell_type: 'code',
+    execution_count: null,
+    id,
+    metadata: {},
+    outputs: [],
+    source: ['plot(x)\n', 'show()'],
+  };
+  expect(text('a.ipynb')).toBe(written(notebook(undefined, [cell])));
+});
+
+test('text in several cells, or in none, is not guessed at, and the JSON itself must stay valid', async () => {
+  const { edit, text, editor, at } = project({ 'a.ipynb': written(notebook()) });
+  await expect(edit('a.ipynb', 'x = 1', 'y')).rejects.toThrow('2 times in a.ipynb, in cell 1, 2');
+  await expect(edit('a.ipynb', 'print(y)', 'y')).rejects.toThrow('3\tprint("中", x)');
+  await expect(edit('a.ipynb', '"python3"', 'julia')).rejects.toThrow('valid JSON');
+  await edit('a.ipynb', '"python3"', '"julia"');
+  expect(await edit('a.ipynb', 'x = 1', 'x = 2', true)).toBe('Edited a.ipynb in cell 1, 2.');
+  expect(text('a.ipynb')).toBe(written(notebook()).replace('python3', 'julia').replaceAll('x = 1', 'x = 2'));
+
+  editor.notebooks = [at('a.ipynb')];
+  await expect(edit('a.ipynb', 'Notes', 'y')).rejects.toThrow('unsaved changes');
+});
+
+test('a broken notebook is text, so that it can be mended', async () => {
+  const { call, edit, text } = project({ 'a.ipynb': '{"cells": [' });
+  expect(await call('read_file', { file_path: 'a.ipynb' })).toBe('1\t{"cells": [');
+  await edit('a.ipynb', '[', '[]}');
+  expect(text('a.ipynb')).toBe('{"cells": []}');
+});
