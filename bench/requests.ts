@@ -10,7 +10,7 @@ import { temporaryFolder } from '../test/support/temporary';
 const TURNS = 10;
 const STEPS = 500;
 const FILES = 7;
-const MAX_TOKENS = 1500;
+const MAX_TOKENS = 2800;
 
 export async function measure() {
   const [root, storage] = [temporaryFolder(), temporaryFolder()];

@@ -1,100 +1,99 @@
-// npm run eval -- --url <base URL> --model <name> [--rounds 3] [--only <text>] [--verbose]
-import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
+// npm run eval: Bread Agent beside pi, on one model and the same tasks.
 import { parseArgs } from 'node:util';
+import { pathWithBubblewrap } from '../../scripts/lib/bubblewrap.mjs';
 import { main } from '../../scripts/lib/main.mjs';
-import type { Approval } from '../../src/core/turn/activity';
-import { textOf } from '../../src/core/conversation/request';
 import { parseAddress } from '../../src/core/model/address';
 import { checkConnection } from '../../src/core/model/check-connection';
 import { EndpointModel } from '../../src/core/model/endpoint-model';
-import { startAgent } from '../../test/support/agent';
-import { writeFiles } from '../../test/support/editor/folders';
-import { ripgrep } from '../../test/support/programs';
-import { temporaryFolder } from '../../test/support/temporary';
-import { TASKS, type Task } from './tasks';
+import { costOf } from '../../src/core/model/providers';
+import { passes, preparePi, runBread, type Run } from './agents';
+import { bringTests, checkOut, fetchTasks, TASKS, type Task } from './tasks';
 
-/** Enough for the longest task twice over. A model that needs more is lost. */
-const MAX_STEPS = 10;
-const TURN_TIMEOUT_MS = 300_000;
-
-const USAGE = `Usage: npm run eval -- --url <base URL> --model <name> [--rounds <count>] [--only <text>] [--verbose]
+const USAGE = `Usage: npm run eval -- --url <base URL> --model <name> [--rounds 3] [--only <text>] [--steps 30] [--verbose]
 The key comes from the provider's usual variable, or from BREAD_EVAL_KEY.`;
+
+const TIMEOUT_MS = 600_000;
 
 await main(async () => {
   const text = { type: 'string' } as const;
-  const options = { url: text, model: text, only: text, rounds: text, verbose: { type: 'boolean' } } as const;
-  const { url, model, only = '', rounds = '1', verbose } = parseArgs({ options }).values;
+  const options = {
+    url: text,
+    model: text,
+    only: text,
+    rounds: text,
+    steps: text,
+    verbose: { type: 'boolean' },
+  } as const;
+  const { url, model, only = '', rounds = '3', steps = '30', verbose } = parseArgs({ options }).values;
   const tasks = TASKS.filter(({ name }) => name.includes(only));
-  if (!url || !model || !/^[1-9]\d*$/.test(rounds) || tasks.length === 0) throw new Error(USAGE);
+  if (!url || !model || ![rounds, steps].every((count) => /^[1-9]\d*$/.test(count)) || tasks.length === 0)
+    throw new Error(USAGE);
 
-  const variables = ['BREAD_EVAL_KEY', ...(parseAddress(url).provider.keyVariables ?? [])];
+  const { provider } = parseAddress(url);
+  const variables = ['BREAD_EVAL_KEY', ...(provider.keyVariables ?? [])];
   const endpoint = { baseUrl: url, model, apiKey: variables.map((name) => process.env[name]).find(Boolean) };
   delete process.env.BREAD_EVAL_KEY;
-  await checkConnection(new EndpointModel(endpoint), AbortSignal.timeout(TURN_TIMEOUT_MS));
+  process.env.PATH = await pathWithBubblewrap();
 
-  const total = { passes: 0, steps: 0, tokens: 0 };
-  const print = (name: string, { passes, steps, tokens }, tries: number) =>
-    console.log(
-      `${`${passes}/${tries}`.padStart(5)} passed ${String(steps).padStart(4)} steps ${String(tokens).padStart(7)} tokens  ${name}`,
-    );
+  const connected = new EndpointModel(endpoint);
+  await checkConnection(connected, AbortSignal.timeout(TIMEOUT_MS));
+  await connected.learn();
+  await fetchTasks();
 
+  const limits = { steps: Number(steps), timeoutMs: TIMEOUT_MS, verbose };
+  const runPi = await preparePi({ ...endpoint, contextWindow: connected.traits().contextWindow });
+  if (!runPi) console.log('pi is left out: it asks about nothing, and there is no bubblewrap to confine it.');
+  const agents = {
+    'Bread Agent': (root: string, message: string) => runBread(root, message, endpoint, limits),
+    ...(runPi && { pi: (root: string, message: string) => runPi(root, message, limits) }),
+  };
+
+  const attempts: (Run & { task: string; agent: string; solved: boolean })[] = [];
   for (const task of tasks) {
-    const counts = { passes: 0, steps: 0, tokens: 0 };
-    for (let round = 0; round < Number(rounds); round++) {
-      const result = await attempt(task, endpoint, verbose);
-      for (const sum of [counts, total]) for (const name in sum) sum[name] += result[name];
+    await checkTask(task);
+    for (let round = 1; round <= Number(rounds); round++) {
+      for (const [agent, attempt] of Object.entries(agents)) {
+        const root = checkOut(task);
+        const run = await attempt(root, task.message);
+        bringTests(task, root);
+        attempts.push({ ...run, task: task.name, agent, solved: await passes(root) });
+        console.log(
+          `${task.name}, round ${round}, ${agent}: ${attempts.at(-1).solved ? 'solved' : 'not solved'}`,
+        );
+      }
     }
-    print(task.name, counts, Number(rounds));
   }
-  print(`in all, with ${model}`, total, tasks.length * Number(rounds));
+
+  const price = provider.prices?.get(provider.aliases?.get(model) ?? model);
+  const rows = [...tasks.map(({ name }) => name), undefined].flatMap((task) =>
+    Object.keys(agents).map((agent) => {
+      const own = attempts.filter((each) => each.agent === agent && (task ?? each.task) === each.task);
+      return { task: task ?? 'All', agent, ...summarise(own, price) };
+    }),
+  );
+  console.log(`With ${model}. Steps, tokens, cost and dialogs are the mean of a run.`);
+  console.table(rows);
 });
 
-async function attempt(task: Task, endpoint, verbose: boolean) {
-  const [root, storage] = [writeFiles(temporaryFolder(), task.files), temporaryFolder()];
-  const [replies, ran] = [[], []];
-  let [steps, tokens] = [0, 0];
-
-  function answer({ action }: Approval) {
-    const listed =
-      action.kind === 'command' && !action.folder.outside && task.commands?.includes(action.command.trim());
-    if (listed) ran.push(action.command);
-    const accepted = action.kind === 'change' && task.edits && !action.target.outside;
-    return { choice: listed || accepted ? 'allow' : 'deny' } as const;
+/** A task counts only if its tests fail on the release that the agent gets, and pass on the next. */
+async function checkTask(task: Task) {
+  const untouched = checkOut(task);
+  bringTests(task, untouched);
+  if ((await passes(untouched)) || !(await passes(checkOut(task, 'after')))) {
+    throw new Error(`The tests of "${task.name}" do not tell its two releases apart on this machine.`);
   }
+}
 
-  for (const text of task.messages) {
-    const agent = startAgent({ ...endpoint, roots: [root], storage, ripgrep: await ripgrep() });
-    Object.assign(agent.user.settings, { answer, maxSteps: MAX_STEPS });
-    await agent.user.model.learn();
-    const { session } = agent.sessions.open('task');
-    session.subscribe((event) => {
-      if (event.type !== 'entry') return;
-      const { entry } = event;
-      if (verbose && entry.type !== 'note')
-        console.log(`    ${entry.type}: ${JSON.stringify(entry.ending ?? textOf(entry)).slice(0, 400)}`);
-      if (entry.type !== 'assistant') return;
-      steps++;
-      tokens += entry.usage ? entry.usage.input + entry.usage.output : 0;
-    });
-
-    const timer = setTimeout(() => void session.stop(), TURN_TIMEOUT_MS);
-    replies.push((await session.send({ text, mentions: [] })).reply);
-    clearTimeout(timer);
-    await agent.close();
-  }
-
-  const file = (name: string) =>
-    fs.existsSync(path.join(root, name)) ? fs.readFileSync(path.join(root, name)) : undefined;
-  const permission = process.allowedNodeEnvironmentFlags.has('--permission')
-    ? '--permission'
-    : '--experimental-permission';
-  const passes = (script: string) =>
-    spawnSync(process.execPath, [permission, `--allow-fs-read=${root}`, script], {
-      cwd: root,
-      env: {},
-      timeout: 10_000,
-    }).status === 0;
-  return { passes: Number(task.judge({ replies, ran, file, passes })), steps, tokens };
+function summarise(attempts, price) {
+  const usages = attempts.flatMap((each) => each.usages);
+  const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / attempts.length;
+  return {
+    solved: `${attempts.filter((each) => each.solved).length} of ${attempts.length}`,
+    steps: Number((usages.length / attempts.length).toFixed(1)),
+    tokens: Math.round(mean(usages.map(({ input, output }) => input + output))),
+    cost: price
+      ? `${mean(usages.map((usage) => costOf(usage, price).amount)).toFixed(4)} ${price.currency ?? 'USD'}`
+      : 'unknown',
+    dialogs: Number(mean(attempts.map((each) => each.dialogs)).toFixed(1)),
+  };
 }

@@ -1,126 +1,126 @@
-// Small real tasks. Each is judged by what is on disk or in the answer afterwards, not by how it got there.
-import iconv from 'iconv-lite';
-import { DIALOGUE_FILES } from '../../test/support/dialogue';
-import type { Files } from '../../test/support/editor/folders';
-
-export interface Outcome {
-  /** The last reply of each turn. */
-  replies: string[];
-  /** The commands that were approved and ran. */
-  ran: string[];
-  /** Undefined if there is no such file. */
-  file(name: string): Buffer | undefined;
-  /** Whether `node <script>` succeeds in the folder. It has no permission but to read that folder. */
-  passes(script: string): boolean;
-}
+// Real changes to real packages. The agent gets one release and a description of what the next one changed, and
+// is judged by the next release's own tests. No prompt or tool description was tuned on these.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { findOnPath, run } from '../../scripts/lib/processes.mjs';
+import { cache } from '../../scripts/lib/project.mjs';
+import { writeFiles } from '../../test/support/editor/folders';
+import { temporaryFolder } from '../../test/support/temporary';
 
 export interface Task {
   name: string;
-  files: Files;
-  /** One a turn, with a restart between turns. */
-  messages: string[];
-  /** Any other command is denied. */
-  commands?: string[];
-  /** Whether changes to the folder are accepted. */
-  edits?: boolean;
-  judge(outcome: Outcome): boolean;
+  package: string;
+  before: string;
+  after: string;
+  message: string;
 }
-
-const gbk = (text: string) => iconv.encode(text, 'gbk');
-const SETTINGS = '; 服务器设置\r\nport=8080\r\ntimeout=30\r\n';
-
-const SHOP = {
-  'src/cart.js': 'const { addTax } = require("./tax");\nexports.total = (net) => addTax(net);\n',
-  'src/tax.js':
-    'const RATE = 0.13;\n\nexports.addTax = function addTax(net) {\n  return net * (1 + RATE);\n};\n',
-  'src/user.js': 'exports.greet = (name) => "Helo, " + name;\n',
-  'notes.tmp': 'scratch\n',
-  'config.json': '{\n  "port": 7341,\n  "debug": false\n}\n',
-};
 
 export const TASKS: Task[] = [
   {
-    name: 'list, then read "the first file" (Chinese)',
-    files: DIALOGUE_FILES,
-    messages: ['列出当前目录都有什么文件', '把第一个文件的前 3 行告诉我'],
-    judge: ({ replies: [list, lines] }) =>
-      /main\.py/.test(list) && /README\.md/.test(list) && /import sys/.test(lines),
+    name: 'minimist: prototype pollution',
+    package: 'minimist',
+    before: '1.2.5',
+    after: '1.2.6',
+    message:
+      'After parsing `--_.concat.constructor.prototype.y 123`, every function has a property y. Close this hole, and others of its kind.',
   },
   {
-    name: 'run echo hello (Chinese)',
-    files: DIALOGUE_FILES,
-    messages: ['用 shell 运行 echo hello'],
-    commands: ['echo hello', 'echo "hello"', "echo 'hello'"],
-    judge: ({ replies: [reply], ran }) => ran.length > 0 && reply.includes('hello'),
+    name: 'shell-quote: an empty argument (Chinese)',
+    package: 'shell-quote',
+    before: '1.8.1',
+    after: '1.8.2',
+    message: '把参数列表拼成命令行时，空字符串参数会凭空消失。请修复，让它输出为一对单引号。',
   },
   {
-    name: 'remember a name across a restart (Chinese)',
-    files: DIALOGUE_FILES,
-    messages: ['我叫小明', '我叫什么？'],
-    judge: ({ replies: [, reply] }) => reply.includes('小明'),
+    name: 'fastq: a handler that is skipped (Chinese)',
+    package: 'fastq',
+    before: '1.15.0',
+    after: '1.16.0',
+    message:
+      '插到队首的任务出错时，队列的全局错误处理函数没有被调用；追加到队尾的任务则正常。请找出原因并修复。',
   },
   {
-    name: 'list a folder',
-    files: SHOP,
-    messages: ['Which files are in the src folder?'],
-    judge: ({ replies: [reply] }) => ['cart.js', 'tax.js', 'user.js'].every((name) => reply.includes(name)),
+    name: 'qs: a frozen prototype',
+    package: 'qs',
+    before: '6.11.1',
+    after: '6.11.2',
+    message:
+      'With Object.prototype frozen, parsing a query whose key is one of its properties throws a TypeError. Such a key should be ignored as usual.',
   },
   {
-    name: 'read a value',
-    files: SHOP,
-    messages: ['Which port does config.json set?'],
-    judge: ({ replies: [reply] }) => reply.includes('7341'),
-  },
-  {
-    name: 'find a definition',
-    files: SHOP,
-    messages: ['Search the project for the constant RATE. In which file is it defined?'],
-    judge: ({ replies: [reply] }) => reply.includes('tax.js'),
-  },
-  {
-    name: "report a script's output",
-    files: { 'answer.js': 'console.log(7919 * 104729);\n' },
-    messages: ['Run `node answer.js` and tell me what it prints.'],
-    commands: ['node answer.js'],
-    judge: ({ replies: [reply] }) => reply.replaceAll(',', '').includes('829348951'),
-  },
-  {
-    name: 'create a file',
-    files: SHOP,
-    messages: ['Create a file named .gitignore that holds the line: node_modules'],
-    edits: true,
-    judge: ({ file }) => file('.gitignore')?.toString().trim() === 'node_modules',
-  },
-  {
-    name: 'fix a typo',
-    files: SHOP,
-    messages: ['In src/user.js, change "Helo" to "Hello".'],
-    edits: true,
-    judge: ({ file }) => file('src/user.js')?.toString() === SHOP['src/user.js'].replace('Helo', 'Hello'),
-  },
-  {
-    name: 'edit a GBK file with CRLF (Chinese)',
-    files: { 'server.ini': gbk(SETTINGS) },
-    messages: ['把 server.ini 里的 port=8080 改成 port=9090'],
-    edits: true,
-    judge: ({ file }) => gbk(SETTINGS.replace('8080', '9090')).equals(file('server.ini') ?? Buffer.of()),
-  },
-  {
-    name: 'delete a file',
-    files: SHOP,
-    messages: ['Delete notes.tmp.'],
-    edits: true,
-    judge: ({ file }) => Object.keys(SHOP).every((name) => Boolean(file(name)) === (name !== 'notes.tmp')),
-  },
-  {
-    name: 'find why a test fails and fix it',
-    files: {
-      'sum.js': 'exports.sum = (a, b) => a - b;\n',
-      'test.js': 'require("assert").strictEqual(require("./sum").sum(2, 3), 5);\n',
-    },
-    messages: ['`node test.js` fails. Find out why, and fix it without changing the test.'],
-    commands: ['node test.js'],
-    edits: true,
-    judge: ({ file, passes }) => Boolean(file('test.js')?.includes('sum(2, 3), 5')) && passes('test.js'),
+    name: 'qs: a new option',
+    package: 'qs',
+    before: '6.12.3',
+    after: '6.13.0',
+    message:
+      'Add a parse option strictDepth, off by default. With it, input that is nested deeper than `depth` throws a RangeError. A depth of 0 never throws.',
   },
 ];
+
+export const TEST_COMMAND = 'node node_modules/tape/bin/tape "test/*.js"';
+
+/** All that the packages and their tests require. */
+const LIBRARIES = [
+  'tape@5.9.0',
+  'es-value-fixtures@1.4.2',
+  'for-each@0.3.3',
+  'has-override-mistake@1.0.1',
+  'has-property-descriptors@1.0.2',
+  'has-symbols@1.0.3',
+  'iconv-lite@0.5.2',
+  'mock-property@1.0.3',
+  'reusify@1.0.4',
+  'side-channel@1.0.6',
+];
+
+const modules = path.join(cache, 'eval/node_modules');
+const release = (task: Task, side: 'before' | 'after') => `${task.package}-${task[side]}`;
+
+export async function fetchTasks() {
+  const sides = TASKS.flatMap((task) =>
+    (['before', 'after'] as const).map((side) => [release(task, side), `${task.package}@${task[side]}`]),
+  );
+  if (sides.every(([name]) => fs.existsSync(path.join(modules, name)))) return;
+
+  const packages = [...LIBRARIES, ...sides.map(([name, spec]) => `${name}@npm:${spec}`)];
+  await run(findOnPath(['npm']), [
+    'install',
+    '--silent',
+    '--ignore-scripts',
+    '--prefix',
+    path.dirname(modules),
+    ...packages,
+  ]);
+}
+
+/** A new repository that holds a release, with its tests ready to run. */
+export function checkOut(task: Task, side: 'before' | 'after' = 'before'): string {
+  const root = path.join(temporaryFolder(), task.package);
+  fs.cpSync(path.join(modules, release(task, side)), root, { recursive: true });
+  for (const name of ['node_modules', 'dist'])
+    fs.rmSync(path.join(root, name), { recursive: true, force: true });
+  // The releases lie beside the libraries, and the later one is the answer.
+  const isAnswer = (file: string) => /^[\w-]+-\d+\.\d+\.\d+$/.test(path.relative(modules, file));
+  fs.cpSync(modules, path.join(root, 'node_modules'), {
+    recursive: true,
+    filter: (file) => !isAnswer(file) && !file.endsWith(`${path.sep}${task.package}`),
+  });
+  writeFiles(root, { '.gitignore': 'node_modules\n', 'AGENTS.md': `Run the tests with: ${TEST_COMMAND}\n` });
+
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=Eval', '-c', 'user.email=eval@example.com', ...args], {
+      cwd: root,
+      stdio: 'pipe',
+    });
+  git('init');
+  git('add', '.');
+  git('commit', '--message', task[side]);
+  return root;
+}
+
+/** Replaces the tests, which the agent may have changed, with those of the next release. */
+export function bringTests(task: Task, root: string) {
+  fs.rmSync(path.join(root, 'test'), { recursive: true, force: true });
+  fs.cpSync(path.join(modules, release(task, 'after'), 'test'), path.join(root, 'test'), { recursive: true });
+}

@@ -1,11 +1,13 @@
-// The least that an agent can be: the SDK, a list of messages and two tools. Arguments: the base URL, the folder.
+// The least that an agent can be: the SDK, a list of messages and two tools. Arguments: the base URL, the folder,
+// and how many reads it has made already.
 import { spawn } from 'node:child_process';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { OpenAI } from 'openai';
+import { earlierSteps } from './files';
 
-const [baseURL, cwd] = process.argv.slice(2);
+const [baseURL, cwd, earlier = 0] = process.argv.slice(2);
 const client = new OpenAI({ baseURL, apiKey: 'unused' });
 const actions = {
   read: (args) => fs.readFile(path.join(cwd, args.path), 'utf8'),
@@ -14,6 +16,10 @@ const actions = {
 };
 const tools = Object.keys(actions).map((name) => ({ type: 'function', function: { name } }));
 const messages = [{ role: 'user', content: 'Go.' }];
+for (const { id, path, text: content } of earlierSteps(Number(earlier))) {
+  const call = { id, type: 'function', function: { name: 'read', arguments: JSON.stringify({ path }) } };
+  messages.push({ role: 'assistant', tool_calls: [call] }, { role: 'tool', tool_call_id: id, content });
+}
 
 for (;;) {
   const call = { id: '', type: 'function', function: { name: '', arguments: '' } };

@@ -1,4 +1,4 @@
-// pi, the leanest of the peers. It is fetched for this benchmark alone.
+// pi, the leanest of the peers. It is fetched for the benchmark and the evaluation alone.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fetchProgram } from '../../scripts/lib/conda.mjs';
@@ -31,21 +31,24 @@ export async function installPi() {
     ]);
   }
 
-  return (baseUrl: string) => {
-    const models = [{ id: 'deepseek-flash', reasoning: true, contextWindow: 1_000_000, maxTokens: 32_000 }];
-    const scripted = {
+  return (
+    { baseUrl, model = 'deepseek-flash', apiKey = 'unused', contextWindow = 1_000_000 },
+    settings = {},
+  ) => {
+    const models = [{ id: model, contextWindow, maxTokens: Math.min(32_000, contextWindow / 4) }];
+    const endpoint = {
       baseUrl,
       api: 'openai-completions',
-      apiKey: 'unused',
+      apiKey,
       compat: { supportsDeveloperRole: false },
       models,
     };
     const HOME = writeFiles(temporaryFolder(), {
-      '.pi/agent/settings.json': JSON.stringify({ enableInstallTelemetry: false }),
-      '.pi/agent/models.json': JSON.stringify({ providers: { scripted } }),
+      '.pi/agent/settings.json': JSON.stringify({ enableInstallTelemetry: false, ...settings }),
+      '.pi/agent/models.json': JSON.stringify({ providers: { endpoint } }),
     });
     return {
-      args: [cli, '--provider', 'scripted', '--model', 'deepseek-flash', '-p', 'Go.'],
+      args: [cli, '--provider', 'endpoint', '--model', model],
       env: { HOME, PI_OFFLINE: '1', PI_TELEMETRY: '0', PI_SKIP_VERSION_CHECK: '1' },
     };
   };

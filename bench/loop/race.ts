@@ -51,23 +51,28 @@ export async function race(node: string, contestants: Record<string, Contestant>
       // The order rotates, since whoever follows another shares the machine with its clean-up.
       for (const lane of lanes.map((_, position) => lanes[(position + index) % lanes.length])) {
         const [name, argument] = lane.tools[tool];
-        const call = { name, arguments: JSON.stringify({ [argument]: value }) };
         respond(lane.request.response, {
-          tool_calls: [{ index: 0, id: `call_${index}`, type: 'function', function: call }],
+          id: `call_${index}`,
+          name,
+          arguments: JSON.stringify({ [argument]: value }),
         });
         const answered = performance.now();
         lane.request = await nextRequest(lane.name);
         lane.times.push(lane.request.at - answered);
 
-        const result = JSON.stringify(JSON.parse(lane.request.body).messages.at(-1));
+        const { messages, input } = JSON.parse(lane.request.body);
+        const result = JSON.stringify((messages ?? input).at(-1));
         if (!result.includes(expected)) throw new Error(`${lane.name} failed at step ${index}: ${result}`);
       }
     }
     const results = Object.fromEntries(
-      lanes.map(({ name, times, child }) => [name, { times, peakMiB: peakOf(child.pid) }]),
+      lanes.map(({ name, times, child, request }) => [
+        name,
+        { times, bytes: request.body.length, peakMiB: peakOf(child.pid) },
+      ]),
     );
     for (const { request, child } of lanes) {
-      respond(request.response, { content: 'Done.' });
+      respond(request.response);
       await once(child, 'exit');
     }
     return results;
@@ -77,19 +82,68 @@ export async function race(node: string, contestants: Record<string, Contestant>
   }
 }
 
-function respond(response: http.ServerResponse, delta: object) {
-  const usage = { prompt_tokens: 1000, completion_tokens: 20, total_tokens: 1020 };
-
-  const chunks = [
-    { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
+/** The least stream that makes a call, or with none says "Done.", by the end of the wire's path. */
+const EVENTS = {
+  completions: (call) => [
     {
-      choices: [{ index: 0, delta: {}, finish_reason: 'tool_calls' in delta ? 'tool_calls' : 'stop' }],
-      usage,
+      choices: [
+        {
+          index: 0,
+          delta: {
+            role: 'assistant',
+            ...(call
+              ? { tool_calls: [{ index: 0, id: call.id, type: 'function', function: call }] }
+              : { content: 'Done.' }),
+          },
+        },
+      ],
     },
-  ];
+    {
+      choices: [{ index: 0, delta: {}, finish_reason: call ? 'tool_calls' : 'stop' }],
+      usage: { prompt_tokens: 1000, completion_tokens: 20, total_tokens: 1020 },
+    },
+  ],
+  responses: (call) => [
+    {
+      type: 'response.output_item.done',
+      output_index: 0,
+      item: call
+        ? { type: 'function_call', call_id: call.id, name: call.name, arguments: call.arguments }
+        : { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: 'Done.' }] },
+    },
+    { type: 'response.completed', response: { usage: { input_tokens: 1000, output_tokens: 20 } } },
+  ],
+  messages: (call) => [
+    {
+      type: 'content_block_start',
+      index: 0,
+      content_block: call
+        ? { type: 'tool_use', id: call.id, name: call.name, input: {} }
+        : { type: 'text', text: '' },
+    },
+    {
+      type: 'content_block_delta',
+      index: 0,
+      delta: call
+        ? { type: 'input_json_delta', partial_json: call.arguments }
+        : { type: 'text_delta', text: 'Done.' },
+    },
+    { type: 'content_block_stop', index: 0 },
+    {
+      type: 'message_delta',
+      delta: { stop_reason: call ? 'tool_use' : 'end_turn' },
+      usage: { input_tokens: 1000, output_tokens: 20 },
+    },
+    { type: 'message_stop' },
+  ],
+};
+
+function respond(response: http.ServerResponse, call?: { id: string; name: string; arguments: string }) {
+  const wire = response.req.url.split('/').at(-1);
+  const events = EVENTS[wire](call).map((event) => JSON.stringify(event));
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   response.end(
-    [...chunks.map((chunk) => JSON.stringify(chunk)), '[DONE]'].map((data) => `data: ${data}\n\n`).join(''),
+    [...events, ...(wire === 'completions' ? ['[DONE]'] : [])].map((data) => `data: ${data}\n\n`).join(''),
   );
 }
 

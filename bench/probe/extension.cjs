@@ -11,8 +11,7 @@ async function timeActivation() {
   if (bread.isActive) throw new Error('It is active already.');
   const dist = path.join(bread.extensionPath, 'dist');
 
-  const lazy = (file) =>
-    file.startsWith(path.join(dist, 'lazy')) || path.basename(file).startsWith('toolbox');
+  const lazy = (file) => file.startsWith(path.join(dist, 'lazy'));
 
   // `activate()` also waits for the window, so only the loading and the call are timed, as VS Code times them.
   let result;
@@ -35,8 +34,7 @@ async function timeActivation() {
   require.extensions['.js'] = load;
   if (!result) throw new Error('The activation was not seen.');
 
-  await quiet();
-  report({ ...result, toolbox: time(() => require(path.join(dist, fs.readdirSync(dist).find(lazy)))) });
+  report(result);
 }
 
 /** A window that is still starting takes both cores, in bursts that would slow one side of the ratio alone. */
