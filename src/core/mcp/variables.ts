@@ -40,7 +40,6 @@ export function withFolders(
 
 /** All that decides what runs or is contacted, one fact a line. */
 export function describeLaunch(entry: ServerEntry): string {
-  const quote = (word: unknown) => (/^[^\s"']+$/.test(String(word)) ? String(word) : JSON.stringify(word));
   const pairs = (kind: string, values: object) =>
     Object.entries(values).map(([name, value]) => `${kind}: ${quote(name)}=${quote(value)}`);
 
@@ -54,6 +53,13 @@ export function describeLaunch(entry: ServerEntry): string {
           ...(entry.envFile ? [`envFile: ${quote(entry.envFile)}`] : []),
         ];
   return lines.join('\n');
+}
+
+/** Escapes only where it must, so that a Windows path keeps its single backslashes. */
+function quote(value: unknown): string {
+  const word = String(value);
+  if (/["\p{Cc}]/u.test(word)) return JSON.stringify(word);
+  return /^\S+$/.test(word) ? word : `"${word}"`;
 }
 
 /** The inputs that an entry uses. One that is not declared is taken for a secret. */

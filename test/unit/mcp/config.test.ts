@@ -109,13 +109,13 @@ test('the launch shows folders as they are, and what may be secret as its variab
   const { shown, root } = await read(
     one({
       command: 'npx',
-      args: ['-y', 'two words', 'a\nb', '${workspaceFolderBasename}', 8080],
+      args: ['-y', 'C:\\two words', 'a\nb', '${workspaceFolderBasename}', 8080],
       env: { KEY: '${input:key}', TOKEN: '${env:TOKEN}' },
       envFile: '.env',
     }),
   );
   expect(describeLaunch(shown()).split('\n')).toEqual([
-    'npx -y "two words" "a\\nb" project 8080',
+    'npx -y "C:\\two words" "a\\nb" project 8080',
     `cwd: ${root}`,
     'env: KEY=${input:key}',
     'env: TOKEN=${env:TOKEN}',
