@@ -1,28 +1,76 @@
 // npm run soak [-- --turns 1000 --seed 1]
+import fs from 'node:fs';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
+import { pathWithBubblewrap } from '../../scripts/lib/bubblewrap.mjs';
 import { main } from '../../scripts/lib/main.mjs';
+import { exitCodeOf, findOnPath } from '../../scripts/lib/processes.mjs';
+import { temporaryFolder } from '../support/temporary';
 import { fuzz, PARSERS } from './fuzz';
 import { soak } from './soak';
 
+const MAX_INPUTS = 20_000;
 const INPUTS_A_TURN = 20;
 
+/** Each round starts on an empty disk, which the history of this many turns does not fill. */
+const ROUND = 250;
+const DISK_BYTES = 64 * 1024 * 1024;
+
 await main(async () => {
-  const options = {
-    turns: { type: 'string', default: '1000' },
-    seed: { type: 'string', default: '1' },
-  } as const;
-  const { turns, seed } = parseArgs({ options }).values;
+  const text = { type: 'string' } as const;
+  const {
+    turns = '1000',
+    seed = '1',
+    disk,
+  } = parseArgs({ options: { turns: text, seed: text, disk: text } }).values;
   if (![turns, seed].every((value) => /^\d+$/.test(value)))
     throw new Error('--turns and --seed take whole numbers.');
 
-  const inputs = Number(turns) * INPUTS_A_TURN;
+  // A file system that can be filled needs a mount of its own, so the soak starts again inside one.
+  const bwrap = findOnPath(['bwrap'], await pathWithBubblewrap());
+  if (bwrap && !disk) {
+    const folder = temporaryFolder();
+    const mount = [
+      '--die-with-parent',
+      '--dev-bind',
+      '/',
+      '/',
+      '--size',
+      String(DISK_BYTES),
+      '--tmpfs',
+      folder,
+    ];
+    process.exitCode = await exitCodeOf(bwrap, [...mount, ...process.argv, '--disk', folder]);
+    return;
+  }
+  if (!disk) console.log('With no bubblewrap, the disk is never full and no command is sandboxed.');
+  // What is named here gets filled and emptied, so it must not be anyone's real disk.
+  if (
+    disk &&
+    (fs.statfsSync(disk).blocks * fs.statfsSync(disk).bsize > DISK_BYTES || fs.readdirSync(disk).length > 0)
+  ) {
+    throw new Error('--disk takes an empty file system of at most 64 MB.');
+  }
+
+  const inputs = Math.min(Number(turns) * INPUTS_A_TURN, MAX_INPUTS);
   for (const parser of Object.keys(PARSERS)) {
     await fuzz(parser, inputs, Number(seed));
     console.log(`${parser}: no fault in ${inputs} inputs.`);
   }
 
-  const { faults, ...counts } = await soak(Number(turns), Number(seed));
-  console.log(counts);
-  if (faults.length > 0) throw new Error(faults.join('\n'));
+  const totals: Record<string, number> = {};
+  for (let done = 0; done < Number(turns); done += ROUND) {
+    const { faults, endings, counts } = await soak(
+      Math.min(ROUND, Number(turns) - done),
+      Number(seed) + done,
+      disk,
+    );
+    for (const [name, count] of Object.entries({ ...endings, ...counts }))
+      totals[name] = (totals[name] ?? 0) + count;
+    console.log(JSON.stringify(totals));
+    if (faults.length > 0) throw new Error(`With seed ${Number(seed) + done}:\n${faults.join('\n')}`);
+    for (const name of disk ? fs.readdirSync(disk) : [])
+      fs.rmSync(path.join(disk, name), { recursive: true });
+  }
   console.log(`No fault in ${turns} turns, with seed ${seed}.`);
 });

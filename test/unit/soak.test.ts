@@ -9,8 +9,10 @@ test.skipIf(process.platform === 'win32')(
   'a short soak loses and leaves nothing',
   { timeout: 180_000 },
   async () => {
-    const { faults, endings, edits, commands } = await soak(50, 1);
+    const { faults, endings, counts } = await soak(50, 1);
     expect(faults).toEqual([]);
-    expect(Math.min(endings.done, endings.stopped + endings.killed, edits, commands)).toBeGreaterThan(0);
+    expect(
+      Math.min(endings.done, endings.stopped + endings.killed, counts.edits, counts.commands),
+    ).toBeGreaterThan(0);
   },
 );
