@@ -18,7 +18,7 @@ const CORE_LAYERS = {
   turn: ['agent', 'conversation', 'files', 'undo'],
   tools: ['agent', 'conversation', 'files', 'shell', 'mcp', 'turn'],
   session: ['agent', 'conversation', 'undo', 'turn'],
-  transcript: ['agent', 'conversation', 'shell', 'undo', 'turn', 'session'],
+  transcript: ['agent', 'conversation', 'files', 'shell', 'undo', 'turn', 'session'],
 };
 
 const forbid = (files, ...patterns) => ({

@@ -89,7 +89,7 @@ async function stream({ page }: ScriptedPanel, text: string, finish: () => Promi
     await page.evaluate(
       async ([all, pause]) => {
         for (const batch of all) {
-          postMessage({ type: 'append', id: 'live', field: 'text', text: batch });
+          postMessage({ type: 'append', id: 'live', text: batch });
           await new Promise((resolve) => setTimeout(resolve, pause));
         }
       },

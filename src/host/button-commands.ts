@@ -2,13 +2,15 @@ import type { PanelAction } from '../protocol';
 
 /** The buttons that are plain commands, and so work the same in the panel and in Chat. */
 export const BUTTON_COMMANDS: Partial<Record<PanelAction, [command: string, ...args: string[]]>> = {
-  setUp: ['bread.setUp'],
-  setApiKey: ['bread.setApiKey'],
-  pickModel: ['bread.pickModel'],
+  setUp: ['bread.mend', 'provider'],
+  setAddress: ['bread.mend', 'address'],
+  setApiKey: ['bread.mend', 'key'],
+  pickModel: ['bread.mend', 'model'],
+  checkConnection: ['bread.checkConnection'],
+  switchModel: ['bread.pickModel'],
   pickThinking: ['bread.pickThinking'],
-  toggleReadOnly: ['bread.toggleReadOnly'],
+  pickMode: ['bread.pickMode'],
   openFolder: ['vscode.openFolder'],
   showLog: ['bread.showLog'],
-
   openProxySettings: ['workbench.action.openSettings', 'http.'],
 };

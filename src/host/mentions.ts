@@ -1,18 +1,26 @@
-// Places in the editor, as attachments to a message.
+// What the user points at, as attachments to a message: places in the editor, and paths typed after an `@`.
 import fs from 'node:fs/promises';
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
+import type { Mention } from '../core/agent/input';
+import { isSecret } from '../core/files/secrets';
 import type { Workspace } from '../core/files/workspace';
-import type { Mention } from '../protocol';
+import { clipMiddle } from '../core/text/clip';
 
-export type FileMention = Extract<Mention, { kind: 'file' }>;
+/** Dragging a selection fires an event for every character. */
+const SETTLE_MS = 100;
 
-export function fileMention(workspace: Workspace, uri: vscode.Uri, range?: vscode.Range): FileMention {
+/** As much as is attached of a file. */
+const MAX_UNTITLED = 40_000;
+
+/** Selecting whole lines leaves the cursor at the start of the next one. */
+const linesOf = ({ start, end }: vscode.Range): [number, number] => [
+  start.line + 1,
+  end.character === 0 ? end.line : end.line + 1,
+];
+
+function fileMention(workspace: Workspace, uri: vscode.Uri, range?: vscode.Range): Mention {
   const path = workspace.label(uri.fsPath);
-  if (!range || range.isEmpty) return { kind: 'file', path };
-
-  // Selecting whole lines leaves the cursor at the start of the next one.
-  const { start, end } = range;
-  return { kind: 'file', path, lines: [start.line + 1, end.character === 0 ? end.line : end.line + 1] };
+  return range && !range.isEmpty ? { kind: 'file', path, lines: linesOf(range) } : { kind: 'file', path };
 }
 
 /** For a place that may be a folder. */
@@ -25,4 +33,47 @@ export async function mentionAt(
   return stats?.isDirectory()
     ? { kind: 'folder', path: workspace.label(uri.fsPath) }
     : fileMention(workspace, uri, range);
+}
+
+/** No tool can read an untitled editor, so its text goes in the mention. With no selection, all of it. */
+export function untitledMention(document: vscode.TextDocument, range?: vscode.Range): Mention {
+  const selection = range?.isEmpty ? undefined : range;
+  const lines = selection ? `:${[...new Set(linesOf(selection))].join('-')}` : '';
+  const text = clipMiddle(document.getText(selection), MAX_UNTITLED);
+  return { kind: 'text', label: document.uri.path + lines, text };
+}
+
+/** It goes with a message unasked, so it is never a file that the gate would ask about, nor a whole scratch pad. */
+export function activeFile(workspace: Workspace): Mention | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return undefined;
+
+  const { document, selection } = editor;
+  const { scheme, fsPath } = document.uri;
+  if (document.isUntitled) return selection.isEmpty ? undefined : untitledMention(document, selection);
+
+  const harmless = scheme === 'file' && workspace.rootOf(fsPath) && !isSecret(fsPath);
+  return harmless ? fileMention(workspace, document.uri, selection) : undefined;
+}
+
+export function onActiveFileChange(listener: () => void): vscode.Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  let selected = false;
+  const settle = () => {
+    clearTimeout(timer);
+    timer = setTimeout(listener, SETTLE_MS);
+  };
+
+  return vscode.Disposable.from(
+    vscode.window.onDidChangeActiveTextEditor(() => {
+      selected = true;
+      settle();
+    }),
+    vscode.window.onDidChangeTextEditorSelection(({ textEditor }) => {
+      // Typing moves the cursor and selects nothing, which changes no chip.
+      if (selected || !textEditor.selection.isEmpty) settle();
+      selected = !textEditor.selection.isEmpty;
+    }),
+    { dispose: () => clearTimeout(timer) },
+  );
 }

@@ -1,50 +1,54 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import type { Notice, Plan } from '../protocol';
 import { revealInvisible } from './format';
-import { post } from './host';
+import { focusComposer, folds, perform, post } from './store';
 
 const COPIED_MS = 1500;
 
-export function Icon({ name }: { name: string }) {
-  return <span class={`codicon codicon-${name}`} aria-hidden="true" />;
+/** With a label, the icon says something that the text beside it does not. */
+export function Icon({ name, label }: { name: string; label?: string }) {
+  const meaning = label ? ({ role: 'img', 'aria-label': label } as const) : { 'aria-hidden': true };
+  return <span class={`codicon codicon-${name}`} {...meaning} />;
 }
+
+/** Ignores the second click of a double click, since Stop or the next approval may be under the pointer by then. */
+const once = (act: () => void) => (event: MouseEvent) => event.detail < 2 && act();
 
 interface ButtonProps {
   label: string;
   onClick: () => void;
 }
 
-/** The second click of a double click is ignored, since the next approval may have slid under the pointer. */
 export function Button({ label, onClick, look }: ButtonProps & { look?: 'primary' | 'link' }) {
   return (
-    <button
-      class={look === 'link' ? 'link' : `button ${look ?? ''}`}
-      onClick={({ detail }) => detail < 2 && onClick()}
-    >
+    <button class={look === 'link' ? 'link' : `button ${look ?? ''}`} onClick={once(onClick)}>
       {label}
     </button>
   );
 }
 
-interface ToolButtonProps extends ButtonProps {
+export interface ToolButtonProps extends ButtonProps {
   icon: string;
   /** Shown beside the icon. `label` should contain it, for those who use voice control. */
   text?: string;
   /** The button keeps its focus and its place in the tab order. */
   disabled?: boolean;
-  pressed?: boolean;
+  /** Each click of a quick series counts, as on an arrow. */
+  repeats?: boolean;
 }
 
-export function ToolButton({ icon, label, text, disabled, pressed, onClick }: ToolButtonProps) {
+export function ToolButton({ icon, label, text, disabled, repeats, onClick }: ToolButtonProps) {
+  const press = repeats ? onClick : once(onClick);
+
   return (
     <button
       class="tool-button"
       title={label}
       aria-label={label}
       aria-disabled={disabled}
-      aria-pressed={pressed}
-      onClick={disabled ? undefined : onClick}
+      onClick={disabled ? undefined : press}
     >
       <Icon name={icon} />
       {text && <span class="ellipsis">{text}</span>}
@@ -69,6 +73,7 @@ export function CopyButton({ label, text }: { label: string; text: () => string 
 }
 
 interface FoldProps {
+  id: string;
   heading: ComponentChildren;
   /** Holds until the user opens or closes the fold. */
   openByDefault?: boolean;
@@ -76,13 +81,13 @@ interface FoldProps {
 }
 
 /** A line that opens to its detail. The detail is not rendered while it is closed. */
-export function Fold({ heading, openByDefault = false, children }: FoldProps) {
-  const [choice, setChoice] = useState<boolean>();
-  const open = choice ?? openByDefault;
+export function Fold({ id, heading, openByDefault = false, children }: FoldProps) {
+  const open = folds.value[id] ?? openByDefault;
+  const toggle = () => (folds.value = { ...folds.value, [id]: !open });
 
   return (
     <>
-      <button class="fold" aria-expanded={open} onClick={() => setChoice(!open)}>
+      <button class="fold" aria-expanded={open} onClick={toggle}>
         {heading}
         <Icon name={open ? 'chevron-down' : 'chevron-right'} />
       </button>
@@ -95,4 +100,65 @@ export function Fold({ heading, openByDefault = false, children }: FoldProps) {
 export function Revealed({ text }: { text: string }) {
   const parts = revealInvisible(text);
   return <>{parts.map((part, index) => (index % 2 ? <mark class="invisible">{part}</mark> : part))}</>;
+}
+
+export function Hint({ icon, children }: { icon?: string; children: ComponentChildren }) {
+  return (
+    <p class="hint">
+      {icon && <Icon name={icon} />}
+      <span>{children}</span>
+    </p>
+  );
+}
+
+export function NoticeBox({ notice, dismissible }: { notice: Notice; dismissible?: boolean }) {
+  return (
+    <div class={`notice ${notice.level}`}>
+      <Icon name={notice.level} />
+      <div class="notice-body">
+        <p>{notice.text}</p>
+        {notice.commands && (
+          <dl>
+            {notice.commands.map(({ name, description }) => (
+              <>
+                <dt>/{name}</dt>
+                <dd>{description}</dd>
+              </>
+            ))}
+          </dl>
+        )}
+        {/* The pressed button may open a picker, which gives the focus back to where it was. */}
+        <div class="buttons" onClick={focusComposer}>
+          {notice.buttons.map(({ label, action }, index) => (
+            <Button
+              key={action}
+              look={index === 0 ? 'primary' : undefined}
+              label={label}
+              onClick={() => perform(action)}
+            />
+          ))}
+        </div>
+      </div>
+      {dismissible && <ToolButton icon="close" label={t('Dismiss')} onClick={() => perform('dismiss')} />}
+    </div>
+  );
+}
+
+export function PlanList({ plan }: { plan: Plan }) {
+  const icons = {
+    pending: <Icon name="circle-large" label={t('Not done')} />,
+    doing: <Icon name="arrow-circle-right" label={t('In progress')} />,
+    done: <Icon name="pass" label={t('Done')} />,
+  };
+
+  return (
+    <ol class="plan">
+      {plan.map(({ text, status }) => (
+        <li class={`step-${status}`}>
+          {icons[status]}
+          {text}
+        </li>
+      ))}
+    </ol>
+  );
 }

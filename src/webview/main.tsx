@@ -1,26 +1,51 @@
-import { config } from '@vscode/l10n';
+import { config, t } from '@vscode/l10n';
 import { render } from 'preact';
+import { useMemo } from 'preact/hooks';
 import type { HostMessage } from '../protocol';
-import { App } from './app';
-import { focusComposer } from './composer/focus';
-import { perform, post } from './host';
-import { busy, commands, draft, receive } from './store';
+import { Dock } from './composer/dock';
+import { announcement, busy, commands, draft, focusComposer, perform, post, receive } from './store';
+import { Transcript } from './transcript/transcript';
+
+function App() {
+  return (
+    <main>
+      <h1 class="spoken">{t('Bread Agent')}</h1>
+      <Transcript />
+      <Dock />
+      <Announcer />
+    </main>
+  );
+}
+
+function Announcer() {
+  const news = announcement.value;
+  // A new element each time, so that the same words are spoken again.
+  const key = useMemo(() => Symbol(), [news]);
+
+  return (
+    <div class="spoken" role="status">
+      <p key={key}>{news.text}</p>
+    </div>
+  );
+}
+
+/** A control that the host's answer takes away would take the focus with it. */
+function catchFallingFocus() {
+  const focused = document.activeElement;
+  setTimeout(() => {
+    const fell = !focused?.isConnected && document.activeElement === document.body;
+    if (fell && document.hasFocus()) focusComposer();
+  });
+}
 
 addEventListener('message', ({ data: message }: MessageEvent<HostMessage>) => {
-  switch (message.type) {
-    case 'init':
-      config({ contents: message.strings });
-      commands.set(message.commands);
-      draft.set(message.draft);
-      render(<App />, document.getElementById('app') ?? document.body);
-      break;
-    case 'focus':
-      focusComposer();
-      break;
-    default:
-      receive(message);
-      break;
-  }
+  if (message.type === 'transcript' || message.type === 'state') catchFallingFocus();
+  if (message.type !== 'init') return receive(message);
+
+  config({ contents: message.strings });
+  commands.value = message.commands;
+  draft.value = message.draft;
+  render(<App />, document.getElementById('app') ?? document.body);
 });
 
 // An input keeps to itself the Escape that closes its list, its form or a composition.

@@ -1,9 +1,21 @@
-// What the host has told the panel. Each item has a cell of its own, so a chunk renders one item.
-import type { Draft, HostMessage, Item, Mention, PanelState, SlashCommand } from '../protocol';
-import { announce } from './announcements';
-import { Cell } from './cell';
-import { EMPTY_DRAFT, isCommand, mentionKey, mergeDrafts } from './composer/drafts';
-import { post } from './host';
+// What the host has told the panel. Each item is a signal of its own, so a chunk renders one item.
+import { batch, computed, signal, type Signal } from '@preact/signals';
+import { t } from '@vscode/l10n';
+import { createRef } from 'preact';
+import type {
+  Draft,
+  HostMessage,
+  Item,
+  Mention,
+  PanelAction,
+  PanelMessage,
+  PanelState,
+  SlashCommand,
+  TranscriptUpdate as Update,
+} from '../protocol';
+import { EMPTY_DRAFT, findCommand, mergeDrafts } from './composer/drafts';
+
+declare function acquireVsCodeApi(): { postMessage(message: PanelMessage): void };
 
 /** A running command shows the end of its output. The host sends the result when it finishes. */
 const MAX_LIVE_OUTPUT = 16_000;
@@ -11,35 +23,61 @@ const MAX_LIVE_OUTPUT = 16_000;
 /** A draft with images is megabytes long, too much to post on every key. */
 const IMAGE_DRAFT_DELAY_MS = 300;
 
-export interface Page {
-  conversation: string;
-  items: Map<string, Cell<Item>>;
-  earlier: boolean;
-  later: boolean;
-  saidEarlier: string[];
+/** Enough for an ordinary answer. A longer one is better read in the transcript, at the user's own pace. */
+const MAX_SPOKEN = 2000;
+
+export interface Page extends Pick<Update, 'conversation' | 'earlier' | 'later' | 'saidEarlier' | 'found'> {
+  items: Map<string, Signal<Item>>;
 }
 
-export const commands = new Cell<SlashCommand[]>([]);
-export const panel = new Cell<PanelState | undefined>(undefined);
-export const page = new Cell<Page | undefined>(undefined);
-export const draft = new Cell(EMPTY_DRAFT);
-export const suggestions = new Cell<{ query: string; mentions: Mention[] } | undefined>(undefined);
-export const announcement = new Cell({ text: '' });
+export const commands = signal<SlashCommand[]>([]);
+export const panel = signal<PanelState>();
+export const page = signal<Page>();
+export const suggestions = signal<{ query: string; mentions: Mention[] }>();
+export const announcement = signal({ text: '' });
+
+export const draft = signal(EMPTY_DRAFT);
+
+/** The input holds a message that came back with its own attachments, so the active file does not join it. */
+export const cameBack = signal(false);
 
 /** The running turn, on this page's clock. It starts on sending, before the host has answered. */
-export const activity = new Cell<{ label?: string; since: number } | undefined>(undefined);
+export const activity = signal<{ label?: string; silent?: boolean; since: number }>();
 
 /** Whether a turn runs, for the many buttons that need not render again when its label changes. */
-export const busy = new Cell(false);
-activity.watch(() => busy.set(activity.value !== undefined));
+export const busy = computed(() => activity.value !== undefined);
 
 /** Whether the view keeps to the end of the conversation. */
-export const following = new Cell(true);
+export const following = signal(true);
 
-let draftTimer: number | undefined;
+/** The folds that the user has opened or closed, by id. The choice outlasts an item's move into a run. */
+export const folds = signal<Partial<Record<string, boolean>>>({});
+
+/** The steps of the `explore` calls that were opened, by the call's id. */
+export const steps = signal<Partial<Record<string, Item[]>>>({});
+
+export const composerField = createRef<HTMLTextAreaElement>();
+
+/** Only when the host asks, or the focus is in the panel already: it never takes focus by itself. */
+export function focusComposer(): void {
+  composerField.current?.focus();
+}
+
+const vscode = acquireVsCodeApi();
+
+export function post(message: PanelMessage): void {
+  vscode.postMessage(message);
+}
+
+export function perform(action: PanelAction): void {
+  post({ type: 'do', action });
+}
+
+let draftTimer: ReturnType<typeof setTimeout> | undefined;
 
 export function setDraft(next: Draft): void {
-  draft.set(next);
+  draft.value = next;
+  if (!next.text && next.mentions.length === 0) cameBack.value = false;
   clearTimeout(draftTimer);
 
   const save = () => post({ type: 'draft', draft: next });
@@ -47,83 +85,124 @@ export function setDraft(next: Draft): void {
   else save();
 }
 
-export function send(message: Draft, replaces?: string): void {
-  if (!busy.value && !isCommand(message.text, commands.value)) activity.set({ since: performance.now() });
+export function send(message: Draft, edit?: Extract<PanelMessage, { type: 'send' }>['edit']): void {
+  const command = findCommand(message.text, commands.value);
+  if (!busy.value && (!command || command.skill)) activity.value = { since: performance.now() };
   showLatest();
-  post({ type: 'send', draft: message, replaces });
+  post({ type: 'send', draft: message, edit });
 }
 
 export function showLatest(): void {
   if (page.value?.later) post({ type: 'page', to: 'latest' });
-  following.set(true);
+  following.value = true;
 }
 
-export function receive(message: Exclude<HostMessage, { type: 'init' | 'focus' }>): void {
+export function receive(message: Exclude<HostMessage, { type: 'init' }>): void {
   switch (message.type) {
     case 'state':
-      panel.set(message.state);
-      syncActivity();
-      break;
+      return batch(() => takeState(message.state));
     case 'transcript':
-      turnPage(message);
-      break;
+      return batch(() => turnPage(message));
     case 'append':
-      append(message);
+      return append(message.id, message.text);
+    case 'steps':
+      steps.value = { ...steps.value, [message.id]: message.items };
+      break;
+    case 'commands':
+      commands.value = message.commands;
       break;
     case 'suggestions':
-      suggestions.set(message);
+      suggestions.value = message;
       break;
     case 'draft':
-      addToDraft(message.draft);
+      return addToDraft(message.draft, message.cameBack);
+    case 'draftSent':
+      return setDraft(EMPTY_DRAFT);
+    case 'focus':
+      return focusComposer();
   }
 }
 
-function addToDraft({ text, mentions }: Draft): void {
-  // A message that comes back carries the active file, which has a chip of its own.
-  const activeFile = text && panel.value?.activeFile;
-  const chosen = mentions.filter((each) => !activeFile || mentionKey(each) !== mentionKey(activeFile));
-  setDraft(mergeDrafts(draft.value, { text, mentions: chosen }));
+function takeState(state: PanelState): void {
+  const turn = state.activity;
+  const answer = state.aside?.done && !panel.value?.aside?.done && state.aside.answer;
+  if (answer) announcement.value = { text: spokenReply(answer) };
+
+  panel.value = state;
+  activity.value = turn && { ...turn, since: performance.now() - turn.elapsedMs };
+}
+
+function addToDraft(added: Draft, isMessage = false): void {
+  setDraft(mergeDrafts(draft.value, added));
+  cameBack.value ||= isMessage;
 
   // If it was refused, no turn has started.
-  if (!panel.value?.activity) activity.set(undefined);
+  if (!panel.value?.activity) activity.value = undefined;
 }
 
-function syncActivity(): void {
-  const turn = panel.value?.activity;
-  activity.set(turn && { label: turn.label, since: performance.now() - turn.elapsedMs });
-}
-
-function turnPage(message: Extract<HostMessage, { type: 'transcript' }>): void {
-  const { conversation, order, earlier, later, saidEarlier } = message;
+function turnPage(update: Update): void {
+  const { conversation, order, earlier, later, saidEarlier, found } = update;
   const before = page.value;
-  const changed = new Map(message.changed.map((item) => [item.id, item]));
+  const changed = new Map(update.changed.map((item) => [item.id, item]));
 
-  const isLive = before?.conversation === conversation && !before.later;
-  const text = announce(message, (id) => before?.items.get(id)?.value, isLive);
-  if (text) announcement.set({ text });
+  const text = announce(update, before);
+  if (text) announcement.value = { text };
 
-  const items = new Map<string, Cell<Item>>();
+  const items = new Map<string, Signal<Item>>();
   for (const id of order) {
     const item = changed.get(id);
     const known = before?.items.get(id);
-    if (item) known?.set(item);
+    if (item && known) known.value = item;
 
-    const cell = known ?? (item && new Cell(item));
-    if (cell) items.set(id, cell);
+    const shown = known ?? (item && signal(item));
+    if (shown) items.set(id, shown);
   }
 
-  if (before?.conversation !== conversation) following.set(!later);
-  page.set({ conversation, items, earlier, later, saidEarlier });
+  if (before?.conversation !== conversation) {
+    [following.value, folds.value, steps.value] = [!later, {}, {}];
+  }
+  if (found) [following.value, folds.value] = [false, { [found]: true }];
+  page.value = { conversation, items, earlier, later, saidEarlier, found };
 }
 
-function append({ id, field, text }: Extract<HostMessage, { type: 'append' }>): void {
-  const cell = page.value?.items.get(id);
-  if (!cell) return;
+function append(id: string, text: string): void {
+  const shown = page.value?.items.get(id);
+  if (!shown) return;
 
-  const item = cell.value;
-  if (item.kind === 'call' && field === 'output') {
-    cell.set({ ...item, output: (item.output + text).slice(-MAX_LIVE_OUTPUT) });
-  } else if (item.kind === 'reply' && field !== 'output') {
-    cell.set({ ...item, [field]: item[field] + text });
+  const item = shown.value;
+  if (item.kind === 'call') shown.value = { ...item, output: (item.output + text).slice(-MAX_LIVE_OUTPUT) };
+  if (item.kind === 'reply' || item.kind === 'reasoning') shown.value = { ...item, text: item.text + text };
+}
+
+/**
+ * What a screen reader should say about a change to the transcript. History that comes into view is not
+ * news, but an approval that waits always is.
+ */
+function announce({ conversation, order, changed }: Update, before: Page | undefined): string {
+  const isLive = before?.conversation === conversation && !before.later;
+  const firstKnown = order.findIndex((id) => before?.items.has(id));
+  const recent = new Set(isLive ? order.slice(Math.max(firstKnown, 0)) : []);
+
+  return changed
+    .filter((item) => recent.has(item.id) || item.kind === 'call')
+    .flatMap((item) => {
+      const news = newsOf(item);
+      return news && news !== newsOf(before?.items.get(item.id)?.value) ? [news] : [];
+    })
+    .join('\n');
+}
+
+function newsOf(item: Item | undefined): string | undefined {
+  switch (item?.kind) {
+    case 'reply':
+      return item.streaming ? undefined : spokenReply(item.text);
+    case 'call':
+      return item.approval && t('Waiting for your approval: {0}', item.title);
+    case 'notice':
+      return item.text;
+    default:
+      return undefined;
   }
 }
+
+const spokenReply = (text: string) => t('Bread Agent replied: {0}', text.slice(0, MAX_SPOKEN));

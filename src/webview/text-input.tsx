@@ -1,15 +1,18 @@
-import type { RefObject, TextareaHTMLAttributes } from 'preact';
-import { post } from './host';
+import { t } from '@vscode/l10n';
+import type { ComponentChildren, RefObject, TextareaHTMLAttributes } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { Button } from './controls';
+import { post } from './store';
 
 /** The key code of every key that an input method takes. Safari sets only this on the committing Enter. */
 const IME_KEY_CODE = 229;
 
-interface TextInputProps extends Pick<TextareaHTMLAttributes, 'placeholder' | 'onPaste' | 'onBlur'> {
+interface TextInputProps extends Pick<TextareaHTMLAttributes, 'placeholder' | 'onPaste'> {
   label: string;
   value: string;
   field: RefObject<HTMLTextAreaElement>;
   /** The list of completions that is open for this input. */
-  popup?: { id: string; activeId: string };
+  popup?: { id: string; activeId?: string };
   onChange: (value: string) => void;
   onCaret?: (offset: number) => void;
   /** Sees each key first, and returns true if it has used it. */
@@ -65,6 +68,32 @@ export function TextInput(props: TextInputProps) {
           reportCaret();
         }}
       />
+    </div>
+  );
+}
+
+interface InlineFormProps {
+  submitLabel: string;
+  onSubmit: () => void;
+  onCancel: () => void;
+  /** The input. */
+  children: ComponentChildren;
+}
+
+/** An input that the user has opened inside the transcript. It starts with the focus. */
+export function InlineForm({ submitLabel, onSubmit, onCancel, children }: InlineFormProps) {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => box.current?.querySelector('textarea')?.focus(), []);
+
+  return (
+    <div class="inline-form">
+      <div class="input-box" ref={box}>
+        {children}
+      </div>
+      <div class="buttons">
+        <Button look="primary" label={submitLabel} onClick={onSubmit} />
+        <Button label={t('Cancel')} onClick={onCancel} />
+      </div>
     </div>
   );
 }

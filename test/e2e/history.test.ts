@@ -11,9 +11,9 @@ import { until } from '../support/until';
 const editor = shareEditor();
 const at = (name: string) => path.join(editor.workspace, name);
 const rows = () => editor.page.locator('.quick-input-list .monaco-list-row');
-const stored = () =>
+const stored = (folder = editor.globalStorage) =>
   fs
-    .readdirSync(editor.globalStorage, { recursive: true, withFileTypes: true })
+    .readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map((entry) => fs.readFileSync(path.join(entry.parentPath, entry.name), 'utf8'))
     .join('');
@@ -59,6 +59,42 @@ test('the history is searched in Chinese, and a conversation is renamed, loaded 
   await expect.poll(() => rows().allInnerTexts()).toEqual([expect.stringContaining('tea')]);
   await editor.quickInput.press('Escape');
   expect(stored()).not.toMatch(/发酵|烘焙/);
+});
+
+test('a conversation that is named before its first message is listed', async () => {
+  const panel = await editor.newConversation();
+  await panel.send('/save 还没开始');
+  await panel.banner.getByText('Saved as').waitFor();
+  await panel.send('/load');
+  await editor.pick('还没开始');
+});
+
+test("the chosen version and a draft's image outlast a reload, and a search opens the current version", async () => {
+  let panel = await converse('Name a fruit.', 'A sour quince.');
+  editor.model.script('A quince, sour and yellow.');
+  await panel.button('Retry').click();
+  await panel.answered('yellow');
+  await panel.send('/clear');
+  await panel.send('/load sour quince');
+  await editor.pick('Name a fruit');
+  await panel.transcript.locator('.found', { hasText: 'yellow' }).waitFor();
+
+  await panel.button('Previous Version').click();
+  await panel.answered('A sour quince.');
+  await panel.input.evaluate(async (input) => {
+    const canvas = new OffscreenCanvas(8, 8);
+    canvas.getContext('2d');
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([await canvas.convertToBlob()], 'shot.png', { type: 'image/png' }));
+    input.dispatchEvent(new ClipboardEvent('paste', { clipboardData, cancelable: true }));
+  });
+  const storage = path.join(editor.globalStorage, '../../workspaceStorage');
+  await expect.poll(() => stored(storage)).toContain('shot.png');
+
+  await editor.reload();
+  panel = await editor.panel();
+  await panel.answered('A sour quince.');
+  await panel.button('Remove shot.png').click();
 });
 
 test('an export imports whole, and a file that is none is refused with its cause', async () => {

@@ -1,10 +1,12 @@
 // The main job, and the life of the panel, in the real editor.
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { DIALOGUE_FILES, dialogueModel } from '../support/dialogue';
 import { shareEditor } from '../support/editor/share-editor';
 import { textOf } from '../support/model-rules';
 import { gate } from '../support/model-server';
-import { read } from '../support/steps';
+import { call, read } from '../support/steps';
 
 const editor = shareEditor({ files: DIALOGUE_FILES });
 const focused = () => document.hasFocus() && document.activeElement?.tagName;
@@ -82,18 +84,145 @@ test('slash commands are never sent, and a message that starts with a path is', 
   expect(lastSent()).toEqual(['/usr/bin/env is missing']);
 });
 
-test('a failed message stays on screen with Retry, and is left out unless it is retried', async () => {
+test('words after a command are used or kept', async () => {
   const panel = await editor.newConversation();
-  const broke = { status: 402, error: 'Insufficient Balance' };
-  editor.model.script(broke, broke, 'Here now.');
+  for (const [typed, kept] of [
+    ['/help me read this trace', 'me read this trace'],
+    ['/clear now explain x', 'now explain x'],
+    ['/compact keep the API notes', '/compact keep the API notes'],
+  ]) {
+    await panel.send(typed);
+    await expect.poll(() => panel.input.inputValue()).toBe(kept);
+  }
+  expect(editor.model.requests).toEqual([]);
+});
+
+test('a failed message is sent with the next, and a withdrawn one says so and goes back to the input', async () => {
+  const panel = await editor.newConversation();
+  const refused = { status: 400, error: 'Content Exists Risk' };
+  editor.model.script({ status: 402, error: 'Insufficient Balance' }, refused, 'Here now.');
   await panel.send('first');
   await panel.answered('no credit left');
   await panel.send('second');
-  await expect.poll(() => panel.transcript.getByText('no credit left').count()).toBe(2);
+  await panel.answered('Withdrawn');
+  await expect.poll(() => panel.input.inputValue()).toBe('second');
+
   await panel.button('Retry').click();
   await panel.answered('Here now.');
-  expect(lastSent()).toEqual(['second']);
-  await panel.transcript.getByText('first').waitFor();
+  expect(lastSent().join()).toMatch(/first.*second/s);
+  expect([await panel.input.inputValue(), await panel.transcript.getByText('Withdrawn').count()]).toEqual([
+    '',
+    0,
+  ]);
+});
+
+test("a retry's wait counts down", async () => {
+  const panel = await editor.newConversation();
+  editor.model.script({ status: 429, error: 'Slow down', headers: { 'retry-after': '30' } });
+  await panel.send('Go.');
+  const seconds = async () =>
+    Number(/Waiting (\d+) s/.exec(await panel.frame.getByRole('timer').innerText())?.[1]);
+  await expect.poll(seconds).toBeGreaterThan(0);
+  await expect.poll(seconds).toBeLessThan(await seconds());
+  await panel.button('Stop').click();
+});
+
+test('a path typed in full is attached, and a fork keeps it as it was sent', async () => {
+  const panel = await editor.newConversation();
+  const file = path.join(editor.workspace, 'notes.txt');
+  fs.writeFileSync(file, 'as it was');
+  editor.model.script('Seen.', 'Seen again.');
+  await panel.send('看看@notes.txt里的 @param');
+  await panel.answered('Seen.');
+  const first = lastSent();
+  expect(first).toEqual([expect.stringContaining('as it was')]);
+
+  fs.writeFileSync(file, 'changed since');
+  await panel.transcript.getByRole('button', { name: 'Fork from Here' }).first().press('Enter');
+  await panel.button('Remove notes.txt').waitFor();
+  await panel.button('Send').click();
+  await panel.answered('Seen again.');
+  expect(lastSent()).toEqual(first);
+});
+
+test('a selection in an untitled editor is attached', async () => {
+  const panel = await editor.newConversation();
+  await editor.runCommand('File: New Untitled Text File');
+  await editor.page.locator('.editor-instance .monaco-editor.focused').waitFor();
+  await editor.page.keyboard.insertText('scratch words');
+  await editor.page.keyboard.press('Shift+Home');
+  await panel.button('Remove Untitled-1:1').waitFor();
+
+  editor.model.script('Read.');
+  await panel.send('This?');
+  await panel.answered('Read.');
+  expect(lastSent()).toEqual([expect.stringContaining('scratch words')]);
+  await editor.runCommand('View: Revert and Close Editor');
+});
+
+test('a side question is answered during a turn, and stays out of the conversation', async () => {
+  const panel = await editor.newConversation();
+  const { opened, open } = gate();
+  editor.model.script({ text: 'Half', hold: opened, rest: ' and whole.' }, 'An aside.', 'Next.');
+  await panel.send('Go.');
+  await panel.transcript.getByText('Half').waitFor();
+  await panel.send('/btw why?');
+  await panel.frame.getByRole('region', { name: 'Side question' }).getByText('An aside.').waitFor();
+  await panel.button('Close the Side Question').press('Enter');
+
+  open();
+  await panel.answered('and whole.');
+  await panel.send('More.');
+  await panel.answered('Next.');
+  expect(lastSent()).toEqual(['Go.', 'Half and whole.', 'More.']);
+
+  await panel.button(/tokens/).press('Enter');
+  await panel.frame.getByRole('group', { name: 'Context' }).getByText('Results').waitFor();
+  await panel.button(/tokens/).press('Enter');
+});
+
+test('by keyboard alone, a plan made in Read-only mode is carried out, and ends with its receipt', async () => {
+  const panel = await editor.newConversation();
+  const write = call('write_file', { file_path: 'planned.txt', content: 'done\n' });
+  editor.model.script('1. Write planned.txt.\n2. Say so.', write, 'Written.');
+  await panel.button('Mode: Ask').press('Enter');
+  await editor.quickInput.fill('Read-only');
+  await editor.quickInput.press('Enter');
+  await panel.button('Mode: Read-only').waitFor();
+
+  await panel.send('How?');
+  await panel.button('Carry Out the Plan').press('Enter');
+  await panel.button('Accept').press('Enter');
+  await panel.answered('1 file changed');
+  await panel.button('Mode: Ask').waitFor();
+  await panel.button('Undo').press('Enter');
+  await panel.button('Redo').waitFor();
+  expect(fs.existsSync(path.join(editor.workspace, 'planned.txt'))).toBe(false);
+});
+
+test('a turn goes on when another conversation is opened, and what was queued stays with it', async () => {
+  const panel = await editor.newConversation();
+  const { opened, open } = gate();
+  editor.model.script(() => opened.then(() => ({ status: 402, error: 'Insufficient Balance' })));
+  await panel.send('A slow task.');
+  await expect.poll(() => editor.model.requests.length).toBe(1);
+  await panel.send('Queued for it.');
+  await panel.button('Take Back').waitFor();
+
+  await panel.send('/clear');
+  await panel.button('Show History').click();
+  await editor.page
+    .locator('.quick-input-list .monaco-list-row', { hasText: /A slow task.*Working…/ })
+    .waitFor();
+  await editor.quickInput.press('Escape');
+  open();
+
+  const told = editor.notifications.filter({ hasText: 'stopped with an error' });
+  await told.waitFor();
+  expect(await panel.input.inputValue()).toBe('');
+  await told.getByRole('button', { name: 'Show' }).click();
+  await panel.answered('no credit left');
+  await expect.poll(() => panel.input.inputValue()).toBe('Queued for it.');
 });
 
 test('hiding and reloading the panel lose neither the turn nor the draft, and a badge says when it ends', async () => {
@@ -115,6 +244,7 @@ test('hiding and reloading the panel lose neither the turn nor the draft, and a 
   open();
   const badge = editor.page.locator('.activitybar .badge[aria-label*="has finished"]');
   await badge.waitFor();
+  await expect.poll(() => editor.notifications.filter({ hasText: 'has finished' }).count()).toBe(1);
   await editor.runCommand('Bread Agent: Open Panel');
   await panel.answered('Half and whole.');
   expect(await panel.input.inputValue()).toBe('还没写完');

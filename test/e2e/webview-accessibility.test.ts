@@ -7,13 +7,16 @@ import { shareBrowser } from './webview/share-browser';
 const open = shareBrowser();
 
 async function unfoldAll({ page }) {
-  await page.evaluate(() => {
-    for (const fold of document.querySelectorAll<HTMLElement>('[aria-expanded=false]')) fold.click();
+  await page.evaluate(async () => {
+    for (let fold; (fold = document.querySelector<HTMLElement>('.fold[aria-expanded=false]'));) {
+      fold.click();
+      await new Promise((resolve) => setTimeout(resolve));
+    }
   });
 }
 
 test.each(THEMES)('axe finds no violation in %s', async (theme) => {
-  const panel = await open({ state: { providers: PROVIDERS }, height: 2200 });
+  const panel = await open({ state: { providers: PROVIDERS }, height: 3600 });
   await panel.setTheme(theme);
   await panel.page.evaluate(axe.source);
 
@@ -65,7 +68,7 @@ test('Tab reaches every control, and each shows its focus', async () => {
   }
 
   expect(unmarked).toEqual(['textarea']); // It has its caret, and the border of its box.
-  expect(await panel.page.locator(':focus').getAttribute('aria-label')).toBe('Stop');
+  expect(await panel.page.locator(':focus').textContent()).toContain('tokens');
 });
 
 test('a screen reader hears finished replies and approvals, but not tokens or history', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { MAX_IMAGE_BYTES, MAX_MENTIONS } from '../../src/protocol';
-import { BUSY, CROWDED, PROVIDERS, reply, REVIEW, user } from './webview/samples';
+import { MAX_MENTIONS } from '../../src/protocol';
+import { BUSY, CROWDED, IMAGE, PROVIDERS, reply, REVIEW, user } from './webview/samples';
 import { shareBrowser } from './webview/share-browser';
 
 const open = shareBrowser();
@@ -40,10 +40,61 @@ test('progress shows from the moment of sending, counts seconds, and ends with t
 test('a refused message comes back to the input and ends the progress', async () => {
   const panel = await open({ state: { activeFile: OUTLINE } });
   await panel.input.pressSequentially('huge\nnext');
-  await panel.tell({ type: 'draft', draft: (await sent(panel))[0] });
+  await panel.tell({ type: 'draft', draft: (await sent(panel))[0], cameBack: true });
 
-  expect((await panel.posted('draft')).at(-1)).toMatchObject({ draft: { text: 'next\nhuge', mentions: [] } });
+  expect((await panel.posted('draft')).at(-1)).toMatchObject({
+    draft: { text: 'next\nhuge', mentions: [OUTLINE] },
+  });
   expect(await panel.page.getByRole('timer').count()).toBe(0);
+});
+
+test('a message that came back keeps its own attachments, and the present selection does not join it', async () => {
+  const frozen = { kind: 'text', label: 'a.ts:1-2', text: 'as it was' } as const;
+  const panel = await open({ state: { activeFile: OUTLINE } });
+  await panel.tell({ type: 'draft', draft: { text: 'forked', mentions: [frozen] }, cameBack: true });
+  await panel.input.pressSequentially('\nnext\n');
+  expect((await sent(panel)).map(({ mentions }) => mentions)).toEqual([[frozen], [OUTLINE]]);
+});
+
+test('a double click on Send does not press the Stop that takes its place', async () => {
+  const panel = await open({ draft: { text: 'hello', mentions: [] } });
+  await panel.button('Send').dblclick({ delay: 30 });
+  expect(await panel.posted('send', 'do')).toMatchObject([{ type: 'send' }]);
+});
+
+test('an image can be sent without a word', async () => {
+  const draft = { text: '', mentions: [{ kind: 'image', name: 'a.png', dataUrl: IMAGE } as const] };
+  const panel = await open({ draft });
+  await panel.input.press('Enter');
+  expect(await sent(panel)).toEqual([draft]);
+});
+
+test('Enter after @param sends it as text, and Tab still takes the file', async () => {
+  const file = { kind: 'file', path: 'src/params.ts' } as const;
+  const panel = await open();
+  for (const keys of [['Enter'], ['Tab', 'Enter']]) {
+    await panel.input.pressSequentially('explain @param');
+    await panel.tell({ type: 'suggestions', query: 'param', mentions: [file] });
+    for (const key of keys) await panel.input.press(key);
+  }
+  expect(await sent(panel)).toEqual([
+    { text: 'explain @param', mentions: [] },
+    { text: 'explain @src/params.ts', mentions: [file] },
+  ]);
+});
+
+test('a skill completes with its hint, and goes as a message with the active file', async () => {
+  const panel = await open({ state: { activeFile: OUTLINE } });
+  await panel.input.pressSequentially('/部');
+  expect(await panel.posted('listCommands')).toHaveLength(1);
+  await panel.tell({
+    type: 'commands',
+    commands: [{ name: '部署', hint: '[env]', description: 'Deploys', skill: true }],
+  });
+  expect(await panel.page.getByRole('option').textContent()).toBe('/部署 [env] Deploys');
+
+  await panel.input.pressSequentially('\nprod\n');
+  expect(await sent(panel)).toEqual([{ text: '/部署 prod', mentions: [OUTLINE] }]);
 });
 
 test('during a turn Stop replaces Send, Escape stops, and a message can be queued and taken back', async () => {
@@ -191,16 +242,17 @@ test('a pasted image is attached, a large one is shrunk, and a broken one is ref
   const panel = await open();
   await pasteImage(panel, 'small.png', 8);
   await panel.button('Remove small.png').waitFor();
-  await pasteImage(panel, 'large.png', 1200);
-  await panel.button('Remove large.png').waitFor();
   await pasteImage(panel, 'broken.png');
   await panel.page.getByText(/^broken.png could not be read/).waitFor();
-  await panel.input.pressSequentially('look\n');
+  await panel.input.fill('look');
+  await pasteImage(panel, 'large.png', 2400);
+  await panel.input.press('Enter'); // It is still being scaled.
+  await expect.poll(() => sent(panel)).toHaveLength(1);
 
   const [small, large, ...others] = (await sent(panel))[0].mentions;
   expect(small.dataUrl).toMatch(/^data:image\/png;base64,/);
   expect(large.dataUrl).toMatch(/^data:image\/jpeg;base64,/);
-  expect(Buffer.byteLength(large.dataUrl.split(',')[1], 'base64')).toBeLessThanOrEqual(MAX_IMAGE_BYTES);
+  expect(Buffer.byteLength(large.dataUrl.split(',')[1], 'base64')).toBeLessThanOrEqual(500_000);
   expect(others).toEqual([]);
 });
 
@@ -226,17 +278,24 @@ test('the draft comes from the host and goes back to it on every change', async 
   ]);
 });
 
-test('the model, thinking, read-only mode and the banner are one click each, above the usage', async () => {
+test('the model, thinking, the mode, the banner and the usage are one click each', async () => {
   const panel = await open({ state: CROWDED });
-  const names = ['Model: deepseek-flash', 'Thinking: High', 'Read-only Mode', 'Compact', 'Dismiss'];
+  const names = ['Model: deepseek-flash', 'Thinking: High', 'Mode: Read-only', 'New Conversation', 'Dismiss'];
   for (const name of names) await panel.button(name).click();
+  await panel.page.getByText('14 messages').click();
 
-  const actions = ['pickModel', 'pickThinking', 'toggleReadOnly', 'compact', 'dismiss'];
+  const actions = [
+    'switchModel',
+    'pickThinking',
+    'pickMode',
+    'newConversation',
+    'dismiss',
+    'toggleBreakdown',
+  ];
   expect(await panel.posted('do')).toMatchObject(actions.map((action) => ({ action })));
-  expect(await panel.button('Read-only Mode').getAttribute('aria-pressed')).toBe('true');
   expect(await panel.page.getByRole('meter').getAttribute('aria-valuenow')).toBe('79');
-  expect(await panel.page.getByRole('group', { name: 'Context' }).innerText()).toBe(
-    '14 messages\n~101K / 128K tokens\n92% cached\n$0.0042',
+  expect(await panel.page.getByRole('group', { name: 'Context' }).innerText()).toMatch(
+    /^~101K . 128K tokens\n14 messages\n92% cached\nat least \$0.0042\nPrompt\s+~900.*were summarised/s,
   );
 });
 

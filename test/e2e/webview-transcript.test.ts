@@ -1,5 +1,21 @@
 import { expect, test } from 'vitest';
-import { BUSY, call, CHANGES, EVERYTHING, reply, REVIEW, streaming, turns, user } from './webview/samples';
+import {
+  BUSY,
+  call,
+  changing,
+  CROWDED,
+  EVERYTHING,
+  IMAGE,
+  lookup,
+  reasoning,
+  RECEIPT,
+  reply,
+  REVIEW,
+  running,
+  streaming,
+  turns,
+  user,
+} from './webview/samples';
 import { shareBrowser } from './webview/share-browser';
 
 const open = shareBrowser();
@@ -11,9 +27,10 @@ const distanceFromEnd = ({ page }) =>
     .evaluate((view) => Math.round(view.scrollHeight - view.scrollTop - view.clientHeight));
 
 test('a reply streams as Markdown, with its reasoning folded and its code highlighted', async () => {
-  const panel = await open({ items: [streaming('r')] });
-  await panel.append('r', 'Let me see.', 'reasoning');
+  const panel = await open({ items: [reasoning('t', 'Let me', true)] });
+  await panel.append('t', ' see.');
   expect(await panel.log.textContent()).toBe('Thinking…');
+  await panel.show([reasoning('t', 'Let me see.'), streaming('r')]);
 
   for (const chunk of ['**注意', '：**a &lt; b<br>\n``', '`ts\nconst a', ' = "<b>";\n```'])
     await panel.append('r', chunk);
@@ -60,20 +77,24 @@ test('files open from text, inline code and relative links, and web links go to 
 });
 
 test('a card is one line that opens to the command and its live output', async () => {
-  const running = call('c', 'npm test', { status: 'running', command: 'npm test -- --run' });
-  const panel = await open({ items: [running] });
-  await panel.append('c', 'first\n', 'output');
+  const card = call('c', 'npm test', {
+    status: 'running',
+    ...running('npm test -- --run'),
+    titledCommand: 'npm test',
+  });
+  const panel = await open({ items: [card] });
+  await panel.append('c', 'first\n');
   expect(await panel.log.textContent()).toBe('npm test');
 
   await panel.button('Running npm test').click();
-  await panel.append('c', 'second\n', 'output');
+  await panel.append('c', 'second\n');
   expect(await panel.log.locator('pre').allTextContents()).toEqual(['npm test -- --run', 'first\nsecond\n']);
 
-  await panel.append('c', `${'line\n'.repeat(100_000)}last`, 'output');
+  await panel.append('c', `${'line\n'.repeat(100_000)}last`);
   const output = await panel.log.locator('pre').last().textContent();
   expect([output!.length < 20_000, output!.slice(-4)]).toEqual([true, 'last']);
 
-  await panel.show([{ ...running, status: 'ok', output: 'the result', shortened: true }]);
+  await panel.show([{ ...card, status: 'ok', output: 'the result', shortened: true }]);
   for (const name of ['Type into Terminal', 'Show All in Editor']) await panel.button(name).click();
   expect(await panel.posted('item')).toMatchObject([{ action: 'sendToTerminal' }, { action: 'openWhole' }]);
 });
@@ -124,27 +145,32 @@ test('a double click accepts one change, not the next one too', async () => {
 });
 
 test('a huge diff is cut, and says so', async () => {
-  const panel = await open({ items: [{ ...REVIEW, diff: `@@ -0,0 +1,600 @@\n${'+line\n'.repeat(600)}` }] });
+  const panel = await open({
+    items: [{ ...REVIEW, ...changing({ a: `@@ -0,0 +1,600 @@\n${'+line\n'.repeat(600)}` }) }],
+  });
   expect(await panel.log.textContent()).toMatch(/500\+lineLines not shown here: 100/);
 });
 
 test('a change that always asks says why, and does not offer Accept All', async () => {
-  const approval = { id: 'a', stage: 'review', caution: 'This is a secrets file.' } as const;
-  const panel = await open({ items: [{ ...REVIEW, approval }] });
+  const warning = 'This is a secrets file.';
+  const panel = await open({ items: [{ ...REVIEW, warning }] });
 
-  expect(await panel.log.textContent()).toContain(approval.caution);
+  expect(await panel.log.textContent()).toContain(warning);
   expect(await panel.log.getByRole('button', { name: 'Accept' }).allTextContents()).toEqual(['Accept']);
 });
 
 test('the changed files can be compared, reverted, undone and redone', async () => {
-  const panel = await open({ items: [CHANGES] });
-  expect(await panel.log.textContent()).toMatch(/^5 files changed.*\+12−3.*And 2 more.*too large/);
+  const panel = await open({ items: [RECEIPT] });
+  expect(await panel.log.textContent()).toMatch(
+    /^5 files changed.*\+12−3.*1 generated file.*And 1 more.*too large/,
+  );
   expect(await panel.button('Revert data/big.bin').isDisabled()).toBe(true);
 
   await panel.log.getByRole('button', { name: 'Edited cart.ts' }).click();
-  for (const name of ['Revert src/cart.ts', 'Reapply 大纲 v2.md', 'Undo']) await panel.button(name).click();
+  for (const name of ['Revert src/cart.ts', 'Reapply 大纲 v2.md', 'Review', 'Undo'])
+    await panel.button(name).click();
   await panel.show([
-    { ...CHANGES, files: CHANGES.files.map((file) => ({ ...file, undone: file.restorable })) },
+    { ...RECEIPT, files: RECEIPT.files.map((file) => ({ ...file, undone: file.restorable })) },
   ]);
   await panel.button('Redo').click();
 
@@ -152,6 +178,7 @@ test('the changed files can be compared, reverted, undone and redone', async () 
     ['diff', '/p/src/cart.ts'],
     ['undo', '/p/src/cart.ts'],
     ['redo', '/p/大纲 v2.md'],
+    ['diff', undefined],
     ['undo', undefined],
     ['redo', undefined],
   ]);
@@ -172,9 +199,134 @@ test('a message can be edited and resent, and a reply retried, forked or switche
   expect(await panel.posted('item', 'send')).toEqual([
     ...['retry', 'fork'].map((action) => ({ type: 'item', id: 'r', action })),
     { type: 'item', id: 'u', action: 'previousVersion' },
-    { type: 'send', draft: { text: 'one more', mentions: [] }, replaces: 'u' },
+    { type: 'send', draft: { text: 'one more', mentions: [] }, edit: { id: 'u', keeps: [] } },
   ]);
   expect(await panel.button('Retry').isDisabled()).toBe(true);
+});
+
+test('the change at the end of a long line is marked and in view', async () => {
+  const start = 'const text = "' + 'lorem ipsum '.repeat(125);
+  const diff = `@@ -1 +1 @@\n-${start}safe";\n+${start}unsafe";`;
+  const panel = await open({ items: [{ ...REVIEW, ...changing({ 'a.ts': diff }) }], width: 300 });
+
+  const box = panel.log.getByRole('group', { name: 'Diff' });
+  expect(await box.locator('.changed').allTextContents()).toEqual(['safe', 'unsafe']);
+  expect(await box.locator('.hljs-keyword').first().textContent()).toBe('const');
+  expect(await box.evaluate((view) => view.scrollHeight - view.clientHeight)).toBe(0);
+});
+
+test('a change of many files names them all', async () => {
+  const diffs = Object.fromEntries(
+    Array.from({ length: 55 }, (_, n) => [`f${n}.ts`, '-old();\n+renamed();']),
+  );
+  const panel = await open({ items: [{ ...REVIEW, ...changing(diffs) }] });
+  await panel.button('Edited f54.ts').click();
+  expect(await panel.log.getByRole('group', { name: 'Diff' }).count()).toBe(11);
+});
+
+test('finished reads, searches and reasoning fold into one line, and what failed or runs does not', async () => {
+  const done = [
+    reasoning('t', 'Hm.'),
+    lookup('a', 'Read a'),
+    lookup('b', 'Read b'),
+    lookup('g', 'Found c', 'search'),
+  ];
+  const failed = { ...lookup('x', 'No file x'), status: 'failed' } as const;
+  const panel = await open({ items: [...done, failed, lookup('d', 'Read d'), reasoning('u', 'So', true)] });
+  const lines = () => panel.log.getByRole('button').allTextContents();
+  expect(await lines()).toEqual(['2 reads · 1 search · Reasoning', 'No file x', 'Read d', 'Thinking…']);
+
+  await panel.button('Thinking…').click();
+  await panel.show([...done, reasoning('u', 'So it is.')]);
+  expect(await panel.log.textContent()).toContain('So it is.');
+});
+
+test('a long command is one line with its outcome in view, and is written once when it opens', async () => {
+  const command = `pytest ${'tests/test_cart.py '.repeat(3)}-x`;
+  const card = call('c', `${command}, exit 1, 4 s`, { ...running(command, true), status: 'failed' });
+  const panel = await open({ items: [card], width: 300 });
+  const line = panel.log.getByRole('button');
+
+  expect((await line.boundingBox())!.height).toBeLessThan(30);
+  expect(
+    await line.locator('.command-title').evaluate((title) => title.scrollWidth - title.clientWidth),
+  ).toBe(0);
+  expect(await line.textContent()).toContain('exit 1, 4 ssandboxed');
+  await line.click();
+  expect((await panel.log.textContent())!.split('pytest')).toHaveLength(2);
+});
+
+test('cards show the address, the arguments, the image and the steps', async () => {
+  const panel = await open({ items: [...EVERYTHING, call('explore', 'Explored', { hasSteps: true })] });
+  for (const title of ['Fetched example.com', 'browser › screenshot', 'Explored'])
+    await panel.button(`Done ${title}`).click();
+  await expect.poll(() => panel.posted('item')).toMatchObject([{ id: 'explore', action: 'loadSteps' }]);
+  await panel.tell({ type: 'steps', id: 'explore', items: [lookup('step', 'Read deep.ts')] });
+
+  expect(await panel.log.textContent()).toMatch(/https:..example.com.754.*"fullPage": true.*Read deep.ts/s);
+  expect(await panel.log.getByAltText('browser › screenshot').isVisible()).toBe(true);
+});
+
+test('a plan can be carried out in Read-only mode, and only there', async () => {
+  const panel = await open({ items: [reply('r', '1. This\n2. That', { proposesPlan: true })] });
+  expect(await panel.button('Carry Out the Plan').count()).toBe(0);
+  await panel.setState({ mode: CROWDED.mode });
+  await panel.button('Carry Out the Plan').press('Enter');
+  expect(await panel.posted('do')).toMatchObject([{ action: 'carryOut' }]);
+});
+
+test('a sent image can be seen, and the edit form shows attachments, drops them and takes @', async () => {
+  const attachments = [{ label: 'old.ts' }, { label: 'shot.png', image: IMAGE }];
+  const panel = await open({ items: [user('u', 'Look', { attachments })] });
+  expect(
+    await panel.log
+      .getByAltText('shot.png')
+      .evaluate((image) => image.decode().then(() => image.naturalWidth)),
+  ).toBe(2);
+
+  await panel.button('Edit').click();
+  await panel.button('Remove old.ts').click();
+  await panel.page.keyboard.type(' at @new');
+  await panel.tell({ type: 'suggestions', query: 'new', mentions: [{ kind: 'file', path: 'new.ts' }] });
+  await panel.page.keyboard.type('\n\n');
+
+  expect(await panel.posted('send')).toMatchObject([
+    { draft: { text: 'Look at @new.ts', mentions: [{ path: 'new.ts' }] }, edit: { id: 'u', keeps: [1] } },
+  ]);
+});
+
+test('a double click forks once', async () => {
+  const panel = await open({ items: [reply('r', 'ok')] });
+  await panel.button('Fork from Here').dblclick();
+  expect(await panel.posted('item')).toHaveLength(1);
+});
+
+test.each(['Retry', 'Previous Version', 'Undo'])(
+  'after Enter on %s the focus is in the input',
+  async (name) => {
+    const items = [user('u', 'one', { versions: { index: 2, count: 2 } }), reply('r', 'ok'), RECEIPT];
+    const panel = await open({ items });
+    await panel.button(name).press('Enter');
+    await panel.show([user('other', 'two')]);
+    await expect.poll(() => panel.page.evaluate(() => document.activeElement?.ariaLabel)).toBe('Message');
+  },
+);
+
+test('a Chinese table keeps readable columns in a narrow panel', async () => {
+  const row = '| 四舍五入 | 总价没有取整所以会出现很长的小数 | 已经修复 | 在结算之前把每一项都换算成分 |';
+  const panel = await open({
+    items: [reply('r', `| 甲 | 乙 | 丙 | 丁 |\n| - | - | - | - |\n${row}`)],
+    width: 300,
+  });
+  expect((await panel.log.getByRole('row').last().boundingBox())!.height).toBeLessThan(75);
+});
+
+test('a search opens at its match, also inside a folded run', async () => {
+  const run = [lookup('a', 'Read a'), lookup('b', 'Read b')];
+  const panel = await open();
+  await panel.show([...turns(0, 20), ...run, ...turns(20, 40)], { conversation: 'other', found: 'b' });
+  const { y } = (await panel.log.getByText('import { sum }').boundingBox())!;
+  expect([y > 0, y < 200]).toEqual([true, true]);
 });
 
 test('a summary marks its place and opens', async () => {
@@ -238,9 +390,10 @@ test('text stays text: nothing runs and nothing is requested', async () => {
     activeFile: { kind: 'file', path: html },
   });
   await panel.show([
-    user('u', text, { attachments: [html] }),
-    call('c', html, { status: 'waiting', command: text, output: text, diff: `+${html}` }),
-    { ...CHANGES, files: [{ ...CHANGES.files[0], label: html }], caveats: [text] },
+    user('u', text, { attachments: [{ label: html }] }),
+    call('c', html, { status: 'waiting', ...running(html), output: text }),
+    call('d', html, { status: 'waiting', ...changing({ 'a.html': `-<b>\n+${html}`, [html]: '' }) }),
+    { ...RECEIPT, files: [{ ...RECEIPT.files[0], label: html }], caveats: [text] },
     streaming('r'),
   ]);
   for (const chunk of text.match(/.{1,17}/gs)!) await panel.append('r', chunk);

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import type { Ports } from '../../src/core/create-agent';
-import { transcriptOf } from '../../src/core/transcript/items';
+import { transcriptOf } from '../../src/core/transcript/transcript';
 import { startAgent } from './agent';
 import { textOf } from './model-rules';
 import { startModelServer, type ModelServerOptions } from './model-server';

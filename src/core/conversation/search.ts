@@ -1,67 +1,106 @@
+// Searches the history for conversations that hold all the words of a query, in any order and letter case.
 import fs from 'node:fs/promises';
-
 import { clip } from '../text/clip';
 import { escapeRegExp } from '../text/escape-regexp';
 import { parseJson, readAs } from '../text/json';
+import type { Conversation } from './conversation';
 import { entrySchema, type Entry } from './entries';
 import type { Listing } from './history';
 import { textOf } from './request';
 
 export interface Hit extends Listing {
-  /** Absent when only the title matches. */
-  match?: { entry: string; line: string };
+  /** A line that matches. Absent when only the title does. */
+  line?: string;
 }
 
 /** How much of a long line shows before the match, and in all. */
 const LEAD = 30;
 const MAX_LINE = 160;
 
-/** Finds the conversations that hold the text, in any letter case, with the first matching line of each. */
 export async function* searchHistory(
   listings: readonly Listing[],
   query: string,
   cancelled = () => false,
 ): AsyncGenerator<Hit> {
-  const inText = new RegExp(escapeRegExp(query), 'iu');
-  const inBytes = bytePattern(query);
+  const words = wordsOf(query);
 
   for (const listing of listings) {
     if (cancelled()) return;
     const bytes = await fs.readFile(listing.file, 'latin1').catch(() => '');
-    const match = firstMatch(bytes, inBytes, inText);
-    if (match || inText.test(listing.title)) yield { ...listing, match };
+
+    const entries: Entry[] = [];
+    const holdsAll = words.every((word) => {
+      const entry = lastEntryWith(word, bytes);
+      if (entry) entries.push(entry);
+      return entry ?? word.inText.test(listing.title);
+    });
+
+    const best = holdsAll ? bestOf(entries, words) : undefined;
+    if (holdsAll) yield { ...listing, line: best && matchingLine(best, words) };
   }
 }
 
-/** Decoding and parsing cost the most, so the raw bytes are searched first, one character a byte. */
-function bytePattern(query: string): RegExp {
-  const asStored = (text: string) =>
-    escapeRegExp(Buffer.from(JSON.stringify(text).slice(1, -1)).toString('latin1'));
-  const characters = Array.from(query, (character) => {
-    const forms = new Set([character, character.toLowerCase(), character.toUpperCase()]);
-    return character < '\x80' ? asStored(character) : `(?:${[...forms].map(asStored).join('|')})`;
-  });
-  return new RegExp(characters.join(''), 'gi');
+/** The entry to open a hit at. It is in an earlier version only if the current one lacks some word. */
+export function findMatch({ branch, all }: Conversation, title: string, query: string): Entry | undefined {
+  const words = wordsOf(query);
+  const isCurrent = ({ inText }: Word) =>
+    inText.test(title) || branch.some((each) => inText.test(said(each)));
+  const elsewhere = words.filter((word) => !isCurrent(word));
+  return elsewhere.length > 0 ? bestOf([...all], elsewhere) : bestOf(branch, words);
 }
 
-function firstMatch(bytes: string, inBytes: RegExp, inText: RegExp): Hit['match'] {
-  inBytes.lastIndex = 0;
-  for (let found; (found = inBytes.exec(bytes));) {
-    const start = bytes.lastIndexOf('\n', found.index) + 1;
-    const end = bytes.indexOf('\n', found.index) + 1 || bytes.length;
-    inBytes.lastIndex = end;
+interface Word {
+  inText: RegExp;
+  /** Decoding and parsing cost the most, so the raw bytes are searched first, one character a byte. */
+  inBytes: RegExp;
+}
 
-    const entry = readAs(entrySchema, parseJson(Buffer.from(bytes.slice(start, end), 'latin1').toString()));
-    const line = entry && matchingLine(entry, inText);
-    if (line) return { entry: entry.id, line };
+function wordsOf(query: string): Word[] {
+  const asStored = (text: string) =>
+    escapeRegExp(Buffer.from(JSON.stringify(text).slice(1, -1)).toString('latin1'));
+
+  return (query.match(/\S+/g) ?? []).map((word) => {
+    const characters = Array.from(word, (character) => {
+      const forms = new Set([character, character.toLowerCase(), character.toUpperCase()]);
+      return character < '\x80' ? asStored(character) : `(?:${[...forms].map(asStored).join('|')})`;
+    });
+    // It runs on to the end of the line, so that an entry is found once.
+    return {
+      inText: new RegExp(escapeRegExp(word), 'iu'),
+      inBytes: new RegExp(`${characters.join('')}[^\n]*`, 'gi'),
+    };
+  });
+}
+
+/** The last, since an edit or a retry comes after what it replaced. */
+function lastEntryWith({ inBytes, inText }: Word, bytes: string): Entry | undefined {
+  for (const { index, 0: rest } of [...bytes.matchAll(inBytes)].reverse()) {
+    const line = bytes.slice(bytes.lastIndexOf('\n', index) + 1, index + rest.length);
+    const entry = readAs(entrySchema, parseJson(Buffer.from(line, 'latin1').toString()));
+    if (entry && inText.test(said(entry))) return entry;
   }
   return undefined;
 }
 
-function matchingLine(entry: Entry, pattern: RegExp): string | undefined {
-  const text = entry.type === 'note' || entry.type === 'restore' ? '' : textOf(entry);
-  const index = text.search(pattern);
-  if (index === -1) return undefined;
+/** What of an entry the transcript shows. */
+const said = (entry: Entry) =>
+  ['user', 'assistant', 'result', 'summary'].includes(entry.type) ? textOf(entry) : '';
+
+/** The latest of those with the most words. What was said counts for more than what a tool returned. */
+function bestOf(entries: readonly Entry[], words: Word[]): Entry | undefined {
+  let [best, most] = [undefined as Entry | undefined, 1];
+  for (const entry of entries) {
+    const text = said(entry);
+    const score =
+      2 * words.filter(({ inText }) => inText.test(text)).length - Number(entry.type === 'result');
+    if (score >= most) [best, most] = [entry, score];
+  }
+  return best;
+}
+
+function matchingLine(entry: Entry, words: Word[]): string {
+  const text = said(entry);
+  const index = Math.min(...words.map(({ inText }) => text.search(inText)).filter((each) => each >= 0));
 
   const lineStart = text.lastIndexOf('\n', index) + 1;
   const start = Math.max(lineStart, index - LEAD);

@@ -1,27 +1,43 @@
-import type { HostMessage } from '../../protocol';
+// Keeps a face up to date with a bounded stretch of the transcript, in few and small messages.
+import { isDeepStrictEqual } from 'node:util';
+import type { Entry } from '../conversation/entries';
+import { imageBytes } from '../conversation/tokens';
 import type { Session, SessionEvent } from '../session/session';
-import { MAX_REPLY } from './items';
-import { TranscriptWindow } from './window';
-
-type Append = Extract<HostMessage, { type: 'append' }>;
+import type { Jobs } from '../shell/jobs';
+import { MAX_CARD_OUTPUT } from '../turn/activity';
+import type { Item, TranscriptAppend, TranscriptUpdate } from './items';
+import { MAX_REPLY, reasoningId, transcriptOf } from './transcript';
 
 /** About two frames. Chunks that come faster are sent together. */
 const BATCH_MS = 30;
 
-/** Turns a session's events into few, small messages for the panel. A chunk costs the same in any conversation. */
+/** A page is this many entries, or fewer if they hold this much text. Opening a conversation draws one. */
+const PAGE_ENTRIES = 60;
+const PAGE_CHARACTERS = 60_000;
+const MAX_PAGES = 5;
+
+/** A page holds a few megabytes of images. */
+const IMAGE_BYTES_A_CHARACTER = 50;
+
+/** These go with every update, so they are few and short. */
+const RECALLED_MESSAGES = 5;
+const MAX_RECALLED_CHARACTERS = 2000;
+
+type JobFailures = Pick<Jobs, 'get' | 'failureOf'>;
+
+/** Turns a session's events into messages. A chunk costs the same in any conversation. */
 export class Feed {
-  private readonly window: TranscriptWindow;
-  private appends: Append[] = [];
+  private readonly stretch: Stretch;
+  private appends: TranscriptAppend[] = [];
   private stale = true;
   private timer: NodeJS.Timeout | undefined;
 
-  /** `onRedraw` is called whenever more than streamed text has changed. */
   constructor(
     readonly session: Session,
-    private readonly post: (message: HostMessage) => void,
-    private readonly onRedraw: () => void,
+    private readonly post: (message: TranscriptUpdate | TranscriptAppend) => void,
+    jobs?: JobFailures,
   ) {
-    this.window = new TranscriptWindow(session);
+    this.stretch = new Stretch(session, jobs);
     this.flush();
   }
 
@@ -30,13 +46,13 @@ export class Feed {
     const last = this.appends.at(-1);
 
     if (!append) this.stale = true;
-    else if (last?.id === append.id && last.field === append.field) last.text += append.text;
+    else if (last?.id === append.id) last.text += append.text;
     else this.appends.push(append);
     this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
   }
 
-  page(to: 'earlier' | 'later' | 'latest'): void {
-    this.window.page(to);
+  page(to: Parameters<Stretch['page']>[0]): void {
+    this.stretch.page(to);
     this.stale = true;
     this.flush();
   }
@@ -45,31 +61,144 @@ export class Feed {
     clearTimeout(this.timer);
   }
 
-  /** Undefined when the event does more than add to an item. The first words of a reply change its status. */
-  private appendFor(event: SessionEvent): Append | undefined {
+  /** Undefined when the event does more than add to an item. The first words of a reply make its item. */
+  private appendFor(event: SessionEvent): TranscriptAppend | undefined {
+    if (event.type === 'output') return { type: 'append', id: event.call.id, text: event.text };
+
     const activity = this.session.turn?.activity;
-    if (event.type === 'output' && event.call.output !== event.text) {
-      return { type: 'append', id: event.call.id, field: 'output', text: event.text };
-    }
     if ((event.type !== 'text' && event.type !== 'reasoning') || activity?.kind !== 'replying')
       return undefined;
 
     const before = activity[event.type].length - event.text.length;
-    const text = before < MAX_REPLY ? event.text : '';
-    return before > 0 ? { type: 'append', id: activity.id, field: event.type, text } : undefined;
+    const id = event.type === 'text' ? activity.id : reasoningId(activity.id);
+    return before > 0 ? { type: 'append', id, text: before < MAX_REPLY ? event.text : '' } : undefined;
   }
 
   private flush() {
-    const appends = this.appends.filter(({ id, text }) => text && this.window.touch(id));
+    const appends = this.appends.filter(({ id, text }) => text && this.stretch.touch(id));
     clearTimeout(this.timer);
     [this.appends, this.timer] = [[], undefined];
 
-    if (this.stale) {
-      this.stale = false;
-      this.post(this.window.update());
-      this.onRedraw();
-    } else {
-      for (const append of appends) this.post(append);
-    }
+    const messages = this.stale ? [this.stretch.update()] : appends;
+    this.stale = false;
+    for (const message of messages) this.post(message);
   }
+}
+
+/** The part of a session that is on show, and what of it the face already has. */
+export class Stretch {
+  private start = 0;
+  /** Undefined while the stretch reaches the end of the branch, and so grows with it. */
+  private end: number | undefined;
+  private sought: string | undefined;
+  private sent = new Map<string, Item | undefined>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly jobs?: JobFailures,
+  ) {
+    this.page('latest');
+  }
+
+  private get branch() {
+    return this.session.conversation.branch;
+  }
+
+  page(to: 'earlier' | 'later' | 'latest' | Entry): void {
+    const { length } = this.branch;
+    let end = length;
+
+    if (to === 'latest') {
+      this.start = this.walk(length, -1);
+    } else if (to === 'earlier') {
+      this.start = this.walk(this.start, -1);
+      end = Math.min(this.end ?? length, this.walk(this.start, MAX_PAGES));
+    } else if (to === 'later') {
+      end = this.walk(this.end ?? length, 1);
+    } else {
+      // A result is drawn with the reply that called for it.
+      this.sought = to.type === 'result' ? to.call : to.id;
+      const index = this.branch.findIndex(({ id }) => id === this.sought?.replace(/\.\d+$/, ''));
+      [this.start, end] = [this.walk(Math.max(index, 0), -1), this.walk(Math.max(index, 0), 1)];
+    }
+    this.end = end < length ? end : undefined;
+  }
+
+  /** The message that brings the face up to date. */
+  update(): TranscriptUpdate {
+    const { conversation, turn } = this.session;
+    const { length } = this.branch;
+    if (this.end !== undefined && this.end >= length) this.page('latest');
+
+    const end = this.end ?? length;
+    // A rewind may have left little or nothing of the stretch.
+    this.start = Math.min(Math.max(this.start, this.walk(end, -MAX_PAGES - 1)), this.walk(end, -1));
+
+    const items = this.withFailedJobs(transcriptOf(conversation, turn, this.start, end));
+    const { sent: before, sought } = this;
+    this.sent = new Map(items.map((item) => [item.id, item]));
+    this.sought = undefined;
+    return {
+      type: 'transcript',
+      conversation: conversation.id,
+      order: [...this.sent.keys()],
+      changed: items.filter((item) => !isDeepStrictEqual(before.get(item.id), item)),
+      earlier: this.start > 0,
+      later: end < length,
+      saidEarlier: this.saidEarlier(),
+      // A reply without words is known by its first call.
+      found: sought && [sought, `${sought}.0`].find((id) => this.sent.has(id)),
+    };
+  }
+
+  /** Notes that the face's copy of an item is about to be added to. False if the face has none. */
+  touch(id: string): boolean {
+    if (!this.sent.has(id)) return false;
+    this.sent.set(id, undefined);
+    return true;
+  }
+
+  /** A background job ends after its result was recorded, so the log does not know how. */
+  private withFailedJobs(items: Item[]): Item[] {
+    const failures = new Map<string, string | undefined>();
+    for (const entry of this.branch.slice(this.start)) {
+      if (entry.type !== 'result' || !entry.job || entry.action?.kind !== 'command') continue;
+      // Another window may have given the same name to another job.
+      if (this.jobs?.get(entry.job)?.command !== entry.action.command) continue;
+      failures.set(entry.call, this.jobs.failureOf(entry.job));
+    }
+
+    return items.map((item) => {
+      const warning = failures.get(item.id);
+      return warning && item.kind === 'call' ? { ...item, status: 'failed', warning } : item;
+    });
+  }
+
+  private saidEarlier(): string[] {
+    const said: string[] = [];
+    for (let index = this.start - 1; index >= 0 && said.length < RECALLED_MESSAGES; index--) {
+      const entry = this.branch[index];
+      if (entry?.type === 'user' && entry.text.length <= MAX_RECALLED_CHARACTERS) said.unshift(entry.text);
+    }
+    return said;
+  }
+
+  /** The index that lies this many pages on from another, or back if `pages` is negative. */
+  private walk(index: number, pages: number): number {
+    const step = Math.sign(pages);
+    for (let page = 0; page < Math.abs(pages); page++) {
+      for (let count = 0, size = 0; count < PAGE_ENTRIES && size < PAGE_CHARACTERS; count++) {
+        const entry = this.branch[step > 0 ? index : index - 1];
+        if (!entry) return index;
+        size += weightOf(entry) + imageBytes([entry]) / IMAGE_BYTES_A_CHARACTER;
+        index += step;
+      }
+    }
+    return index;
+  }
+}
+
+function weightOf(entry: Entry): number {
+  if (entry.type === 'result') return Math.min(entry.text.length, MAX_CARD_OUTPUT) / 4;
+  return entry.type === 'user' || entry.type === 'assistant' ? Math.min(entry.text.length, MAX_REPLY) : 0;
 }

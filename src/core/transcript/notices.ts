@@ -1,43 +1,53 @@
-// What the user is told about how a turn ended, with the buttons that help.
+// What the user is told outside a reply, such as how a turn ended, with the buttons that help.
 import { t } from '@vscode/l10n';
-import type { Notice, PanelAction } from '../../protocol';
 import type { Ending } from '../conversation/entries';
 
-const buttonLabels = () =>
-  ({
-    retry: t('Retry'),
-    continue: t('Continue'),
-    fork: t('Fork'),
-    newConversation: t('New Conversation'),
-    setApiKey: t('Set API Key'),
-    setUp: t('Change Provider'),
-    pickModel: t('Choose Model'),
+export interface Notice {
+  level: 'info' | 'warning' | 'error';
+  /** Plain text, which may have several lines. */
+  text: string;
+  buttons: { label: string; action: NoticeAction }[];
+  /** A table to show under the text. */
+  commands?: { name: string; description: string }[];
+}
 
-    openProxySettings: t('Proxy Settings'),
-    showLog: t('Show Log'),
-    bringHistory: t('Bring Them Here'),
-    dismiss: t('Dismiss'),
-  }) satisfies Partial<Record<PanelAction, string>>;
+const LABELS = {
+  retry: () => t('Retry'),
+  continue: () => t('Continue'),
+  fork: () => t('Fork'),
+  newConversation: () => t('New Conversation'),
+  showHistory: () => t('Show History'),
+  setApiKey: () => t('Set API Key'),
+  setAddress: () => t('Change Address'),
+  setUp: () => t('Change Provider'),
+  pickModel: () => t('Choose Model'),
+  checkConnection: () => t('Check Connection'),
+  openProxySettings: () => t('Proxy Settings'),
+  showLog: () => t('Show Log'),
+  bringHistory: () => t('Bring Them Here'),
+};
 
-type ButtonAction = keyof ReturnType<typeof buttonLabels>;
+export type NoticeAction = keyof typeof LABELS;
+export const NOTICE_ACTIONS = Object.keys(LABELS) as NoticeAction[];
 
-/** By the kind of failure. Retry is offered for every kind. */
-const REMEDIES: Partial<Record<string, ButtonAction[]>> = {
+/** By the kind of failure, the likeliest first. Retry is offered for every kind. */
+const REMEDIES: Partial<Record<string, NoticeAction[]>> = {
   key: ['setApiKey', 'setUp'],
   balance: ['setUp'],
   context: ['newConversation', 'pickModel'],
   model: ['pickModel'],
   'no-tools': ['pickModel'],
-  network: ['setUp'],
-  endpoint: ['setUp'],
+  network: ['setAddress', 'setUp'],
+  endpoint: ['setAddress', 'setUp'],
+  silence: ['checkConnection', 'setAddress'],
   proxy: ['openProxySettings'],
   certificate: ['openProxySettings'],
   request: ['showLog'],
   locked: ['fork'],
 };
 
-export function notice(level: Notice['level'], text: string, ...actions: ButtonAction[]): Notice {
-  return { level, text, buttons: actions.map((action) => ({ action, label: buttonLabels()[action] })) };
+export function notice(level: Notice['level'], text: string, ...actions: NoticeAction[]): Notice {
+  return { level, text, buttons: actions.map((action) => ({ action, label: LABELS[action]() })) };
 }
 
 export const remediesFor = (kind: string) => notice('error', '', ...(REMEDIES[kind] ?? [])).buttons;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Entry } from '../../core/conversation/entries';
-import { fence } from '../../core/conversation/markdown';
+import { fence } from '../../core/transcript/as-markdown';
 import { turnAt } from '../../core/conversation/turns';
 import { describeActivity, type Approval } from '../../core/turn/activity';
 import type { Session, SessionEvent } from '../../core/session/session';

@@ -1,14 +1,18 @@
-// Export and import.
+// Conversations that come and go: export, import, and those of a folder that was renamed or moved.
 import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import { toMarkdown } from '../../core/conversation/markdown';
+import type { History } from '../../core/conversation/history';
+import type { BreadAgent } from '../../core/create-agent';
+import { toMarkdown } from '../../core/transcript/as-markdown';
 import { notice } from '../../core/transcript/notices';
-import type { Panel } from '../panel/panel';
+import type { CurrentConversation } from '../panel/current-conversation';
 
-export async function exportConversation({ current, agent }: Panel): Promise<void> {
-  const { history, workspace } = agent;
+export async function exportConversation(
+  current: CurrentConversation,
+  { history, workspace }: Pick<BreadAgent, 'history' | 'workspace'>,
+): Promise<void> {
   const { conversation } = current.session;
   if (conversation.branch.length === 0) throw new Error(l10n.t('There is nothing to export yet.'));
 
@@ -29,15 +33,44 @@ export async function exportConversation({ current, agent }: Panel): Promise<voi
   });
   if (!target) return;
 
-  const text =
-    format.extension === 'md' ? toMarkdown(title, conversation.branch) : history.export(conversation);
+  const text = format.extension === 'md' ? toMarkdown(title, conversation) : history.export(conversation);
   await vscode.workspace.fs.writeFile(target, Buffer.from(text));
   current.tell(notice('info', l10n.t('Exported to {0}.', target.fsPath)));
 }
 
-export async function importConversation({ current, agent, view }: Panel): Promise<void> {
+/** Resolves with the id of the new conversation, unless the user chooses no file. */
+export async function pickImport(history: History): Promise<string | undefined> {
   const [source] = (await vscode.window.showOpenDialog({ filters: { 'JSON Lines': ['jsonl'] } })) ?? [];
-  if (!source) return;
-  current.show(await agent.history.import(source.fsPath));
-  await view.reveal({ focus: true });
+  return source && history.import(source.fsPath);
+}
+
+const likely = (history: History) => history.stranded().find((each) => each.likely);
+
+/** Only a workspace with no history of its own is asked. The history view can do it at any time. */
+export function offerLikelyHistory(current: CurrentConversation, history: History): void {
+  const stranded = current.session.conversation.branch.length === 0 && !current.banner && likely(history);
+  if (!stranded || history.list().length > 0) return;
+
+  const text = l10n.t(
+    'This folder seems to have moved from {0}. Conversations kept there: {1}.',
+    stranded.root,
+    stranded.count,
+  );
+  current.tell(notice('info', text, 'bringHistory'));
+}
+
+export function bringLikelyHistory(current: CurrentConversation, history: History): void {
+  const stranded = likely(history);
+  if (stranded) history.adopt(stranded);
+  current.show(history.list()[0]?.id);
+}
+
+export async function bringHistory(history: History): Promise<void> {
+  const items = history.stranded().map((stranded) => ({
+    label: stranded.root,
+    description: l10n.t('Conversations: {0}', stranded.count),
+    stranded,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { title: l10n.t('Where was this folder before?') });
+  if (picked) history.adopt(picked.stranded);
 }

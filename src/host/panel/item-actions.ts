@@ -2,118 +2,134 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Conversation } from '../../core/conversation/conversation';
-import { actionOf, callKey, type Entry, type EntryOf } from '../../core/conversation/entries';
-
-import { notice } from '../../core/transcript/notices';
+import type { Entry, EntryOf } from '../../core/conversation/entries';
+import type { BreadAgent } from '../../core/create-agent';
 import { changedSince } from '../../core/session/turn-changes';
 import { savedOutputIn } from '../../core/shell/excerpt';
-import type { ItemAction } from '../../protocol';
+import { asInput } from '../../core/transcript/drafts';
+import { notice } from '../../core/transcript/notices';
+import { reasoningId, stepsOf, transcriptOf } from '../../core/transcript/transcript';
+import type { Draft, ItemAction } from '../../protocol';
+import type { Undo } from '../changes/undo';
+import type { ReadOnlyDocuments } from '../read-only-documents';
 import { typeIntoTerminal } from '../terminal/type-command';
-import type { Panel } from './panel';
-import { submit } from './submit';
+import type { CurrentConversation, InputBox } from './current-conversation';
+import type { Sender } from './sender';
+import type { PanelView } from './view';
 
-export async function runItemAction(panel: Panel, id: string, action: ItemAction): Promise<void> {
-  const { session } = panel.current;
-  const { conversation } = session;
-  const message = messageOf(conversation, id);
+export class ItemActions {
+  constructor(
+    private readonly view: PanelView,
+    private readonly current: CurrentConversation,
+    private readonly input: InputBox,
+    private readonly sender: Sender,
+    private readonly agent: Pick<BreadAgent, 'history' | 'workspace'>,
+    private readonly undo: Undo,
+    private readonly documents: ReadOnlyDocuments,
+  ) {}
 
-  switch (action) {
-    case 'retry':
-      if (message) await resend(panel, message, message.text);
-      break;
-    case 'fork':
-      await forkAt(panel, id);
-      break;
-    case 'previousVersion':
-    case 'nextVersion': {
-      if (!message) break;
-      const versions = conversation.messagesAfter(message.parent);
-      const other = versions[versions.indexOf(message) + (action === 'nextVersion' ? 1 : -1)];
-      if (other) switchVersion(panel, message, other);
-      break;
+  async run(id: string, action: ItemAction): Promise<unknown> {
+    const { conversation } = this.current.session;
+    const message = messageOf(conversation, id);
+
+    switch (action) {
+      case 'retry':
+        return message && this.resend(message, { text: message.text, mentions: [] });
+      case 'fork':
+        return this.fork(id);
+      case 'previousVersion':
+      case 'nextVersion':
+        return message && this.switchVersion(message, action === 'nextVersion' ? 1 : -1);
+      case 'sendToTerminal':
+        return this.sendToTerminal(id);
+      case 'openBlockedSetting':
+        return vscode.commands.executeCommand('workbench.action.openSettings', 'bread.shell.blocked');
+      case 'openWhole':
+        return this.openWhole(id);
+      case 'loadSteps':
+        return this.view.post({ type: 'steps', id, items: stepsOf(conversation, id) });
     }
-    case 'sendToTerminal':
-      await sendToTerminal(panel, id);
-      break;
-    case 'openBlockedSetting':
-      await vscode.commands.executeCommand('workbench.action.openSettings', 'bread.shell.blocked');
-      break;
-    case 'openWhole':
-      await openWhole(panel, id);
   }
-}
 
-/** Sends a message again, perhaps edited, as a new version of it. */
-export async function resend(panel: Panel, original: EntryOf<'user'>, text: string): Promise<void> {
-  const { session } = panel.current;
-  await session.stop();
+  /** `keeps` are the positions of the attachments that the user left on the message. */
+  async edit(draft: Draft, { id, keeps }: { id: string; keeps: number[] }): Promise<void> {
+    const original = this.current.session.conversation.get(id);
+    if (original?.type !== 'user') return this.input.add(draft, { cameBack: true });
 
-  const draft = { text, mentions: [] };
-  if (await panel.undo.offerBeforeRewind(session, original.parent)) {
-    await submit(panel, draft, { after: original.parent, original });
-  } else {
-    if (text !== original.text) panel.view.addToDraft(draft);
-    panel.renderer.postState();
+    const attachments = original.attachments?.filter((_, index) => keeps.includes(index));
+    // The model must not count as having read a file that is no longer attached.
+    const seen = attachments?.length === original.attachments?.length ? original.seen : [];
+    if (!(await this.resend({ ...original, attachments, seen }, draft))) this.input.add(draft);
   }
-}
 
-/** From a message, the fork holds what came before it, and the message is ready to change. */
-export async function forkAt({ current, agent, view }: Panel, id: string | undefined): Promise<void> {
-  const { conversation } = current.session;
-  const entry = id === undefined ? conversation.branch.at(-1) : conversation.get(id);
-  if (!entry) return;
+  /** From a message, the fork holds what came before it, and the message is ready to change. */
+  async fork(id?: string): Promise<void> {
+    const { conversation } = this.current.session;
+    const entry = id === undefined ? conversation.branch.at(-1) : conversation.get(id);
+    if (!entry) return;
 
-  const reword = id !== undefined && entry.type === 'user';
-  current.show(await agent.history.fork(conversation, reword ? entry.parent : entry.id));
-  current.tell(notice('info', l10n.t('This is a fork. The original is in the history.')));
-  if (reword) view.addToDraft({ text: entry.text, mentions: [] });
-  view.post({ type: 'focus' });
-}
+    const reword = id !== undefined && entry.type === 'user';
+    this.current.show(await this.agent.history.fork(conversation, reword ? entry.parent : entry.id));
+    this.current.tell(notice('info', l10n.t('This is a fork. The original is in the history.')));
+    if (reword) this.input.add(asInput(entry, conversation.branch), { cameBack: true });
+    this.view.post({ type: 'focus' });
+  }
 
-function switchVersion({ current }: Panel, shown: Entry, other: Entry) {
-  const { branch } = current.session.conversation;
-  const changedFiles = changedSince(current.session.conversation, branch.indexOf(shown)).length > 0;
-  current.session.switchTo(other.id);
-  current.tell(
-    changedFiles ? notice('info', l10n.t('Your files are still as the other version left them.')) : undefined,
-  );
+  /** Sends a new version of a message. False if the user thinks better of it. */
+  private async resend(original: EntryOf<'user'>, draft: Draft): Promise<boolean> {
+    const { session } = this.current;
+    await session.stop();
+
+    const goesAhead = await this.undo.offerBeforeRewind(session, original.parent);
+    this.current.tell(undefined);
+    if (goesAhead) await this.sender.send(draft, original);
+    return goesAhead;
+  }
+
+  private switchVersion(message: EntryOf<'user'>, step: number) {
+    const { conversation } = this.current.session;
+    const versions = conversation.messagesAfter(message.parent);
+    const other = versions[versions.indexOf(message) + step];
+    if (!other) return;
+
+    const changedFiles = changedSince(conversation, conversation.branch.indexOf(message)).length > 0;
+    this.current.switchTo(other);
+    this.current.tell(
+      changedFiles
+        ? notice('info', l10n.t('Your files are still as the other version left them.'))
+        : undefined,
+    );
+  }
+
+  private async sendToTerminal(id: string) {
+    const { conversation, turn } = this.current.session;
+    const reply = conversation.branch.findIndex((entry) => id.startsWith(`${entry.id}.`));
+    const running = [...(turn?.calls ?? [])].find((each) => each.id === id);
+    const card =
+      running ?? transcriptOf(conversation, undefined, reply, reply + 1).find((each) => each.id === id);
+    if (!card || !('action' in card) || card.action.kind !== 'command') return;
+
+    // The user takes the command over, so it must not also run here.
+    running?.approval?.answer({ choice: 'deny', reason: 'I will run it myself in a terminal.' });
+    typeIntoTerminal(card.action.command, (await this.agent.workspace.resolve(card.action.folder)).path);
+  }
+
+  private async openWhole(id: string) {
+    const { branch, outputFolder } = this.current.session.conversation;
+    const isShown = (each: Entry) =>
+      each.type === 'result' ? each.call === id : each.id === id || reasoningId(each.id) === id;
+    const entry = branch.find(isShown);
+    if (!entry || !('text' in entry)) return;
+
+    const saved = entry.type === 'result' ? await savedOutputIn(entry.text, outputFolder) : undefined;
+    const text = entry.type === 'assistant' && entry.id !== id ? entry.reasoning : entry.text;
+    const name = entry.type === 'result' ? `${l10n.t('Output')}.txt` : `${l10n.t('Message')}.md`;
+    await vscode.window.showTextDocument(this.documents.uri(name, saved ?? text));
+  }
 }
 
 /** The item itself if it is a message, or else the last message before it. */
 function messageOf({ branch }: Conversation, id: string): EntryOf<'user'> | undefined {
   const index = branch.findIndex((entry) => entry.id === id);
   return branch.slice(0, index + 1).findLast((entry) => entry.type === 'user');
-}
-
-async function sendToTerminal({ current, agent }: Panel, id: string) {
-  const { conversation, turn } = current.session;
-  const { workspace } = agent;
-  const reply = conversation.get(id.slice(0, id.lastIndexOf('.')));
-  const call =
-    reply?.type === 'assistant' ? reply.calls.find((_, index) => callKey(reply.id, index) === id) : undefined;
-  const running = [...(turn?.calls ?? [])].find((each) => each.id === id);
-  const result = conversation.branch
-    .filter((entry) => entry.type === 'result')
-    .find((entry) => entry.call === id);
-  const action = running?.action ?? (call && actionOf(call, result));
-  if (action?.kind !== 'command') return;
-
-  // The user takes the command over, so it must not also run here.
-  running?.approval?.answer({ choice: 'deny', reason: 'I will run it myself in a terminal.' });
-  typeIntoTerminal(action.command, (await workspace.resolve(action.folder)).path);
-}
-
-async function openWhole({ current, documents }: Panel, id: string) {
-  const { branch, outputFolder } = current.session.conversation;
-  const entry = branch.find((each) => each.id === id || ('call' in each && each.call === id));
-  if (!entry || !('text' in entry)) return;
-
-  const saved = entry.type === 'result' ? await savedOutputIn(entry.text, outputFolder) : undefined;
-
-  const text =
-    entry.type === 'assistant'
-      ? [entry.reasoning, entry.text].filter(Boolean).join('\n\n---\n\n')
-      : entry.text;
-  const name = entry.type === 'result' ? `${l10n.t('Output')}.txt` : `${l10n.t('Message')}.md`;
-  await vscode.window.showTextDocument(documents.uri(name, saved ?? text));
 }

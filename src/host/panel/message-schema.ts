@@ -2,7 +2,6 @@
 import * as v from 'valibot';
 import {
   ITEM_ACTIONS,
-  MAX_IMAGE_BYTES,
   MAX_MENTIONS,
   PANEL_ACTIONS,
   REVIEW_ACTIONS,
@@ -10,13 +9,16 @@ import {
   type PanelMessage,
 } from '../../protocol';
 
+/** The page scales a pasted image far below this. One that comes back from an older message may be this large. */
+const MAX_DATA_URL = 8_000_000;
+
 const id = v.pipe(v.string(), v.maxLength(200));
 const path = v.pipe(v.string(), v.maxLength(4096));
 const line = v.pipe(v.number(), v.safeInteger(), v.gtValue(0));
 
 const dataUrl = v.pipe(
   v.string(),
-  v.maxLength(Math.ceil(MAX_IMAGE_BYTES / 3) * 4 + 100),
+  v.maxLength(MAX_DATA_URL),
   v.regex(/^data:image\/(png|jpeg|gif|webp);base64,/),
 );
 
@@ -43,12 +45,13 @@ export const panelMessageSchema: v.GenericSchema<PanelMessage> = v.variant('type
       draftSchema,
       v.check(({ mentions }) => mentions.length <= MAX_MENTIONS),
     ),
-    replaces: v.optional(id),
+    edit: v.optional(v.object({ id, keeps: v.array(v.number()) })),
   }),
   message('draft', { draft: draftSchema }),
   message('typing', {}),
   message('focusChanged', { focused: v.boolean() }),
   message('suggest', { query: path }),
+  message('listCommands', {}),
   message('page', { to: v.picklist(['earlier', 'later', 'latest']) }),
   message('do', { action: v.picklist(PANEL_ACTIONS) }),
   message('setUp', { provider: id }),
@@ -56,7 +59,7 @@ export const panelMessageSchema: v.GenericSchema<PanelMessage> = v.variant('type
   message('stopJob', { id }),
   message('item', { id, action: v.picklist(ITEM_ACTIONS) }),
   message('review', { id, action: v.picklist(REVIEW_ACTIONS), reason: v.optional(v.string()) }),
-  message('changes', { id, action: v.picklist(['diff', 'undo', 'redo']), path: v.optional(path) }),
+  message('changes', { turn: id, action: v.picklist(['diff', 'undo', 'redo']), path: v.optional(path) }),
   message('openFile', { path, line: v.optional(line) }),
   message('openLink', { url: v.pipe(v.string(), v.url(), v.regex(/^https?:/i)) }),
   message('code', { action: v.picklist(['copy', 'insert']), text: v.string() }),

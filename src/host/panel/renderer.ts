@@ -1,17 +1,23 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { SessionEvent } from '../../core/session/session';
-import { describeActivity } from '../../core/turn/activity';
+import type { Entry } from '../../core/conversation/entries';
+import type { BreadAgent } from '../../core/create-agent';
+import type { Session, SessionEvent } from '../../core/session/session';
 import { slashCommands } from '../../core/session/slash-commands';
 import { Feed } from '../../core/transcript/feed';
 import { notice } from '../../core/transcript/notices';
-import { usageOf } from '../../core/transcript/usage';
-import type { PanelState } from '../../protocol';
-import type { ModelStatus } from '../models/models';
-import type { Parts } from '../parts';
-import { activeFile, onActiveFileChange } from './active-file';
+import { openPlan } from '../../core/transcript/transcript';
+import { breakdownOf, usageOf } from '../../core/transcript/usage';
+import { describeActivity } from '../../core/turn/activity';
+import type { Draft, PanelState } from '../../protocol';
+import { modeLabels } from '../approvals/permission-commands';
+import { activeFile, onActiveFileChange } from '../mentions';
+import type { Models, ModelStatus } from '../models/models';
+import type { UserSettings } from '../settings';
 import type { CurrentConversation } from './current-conversation';
 import type { PanelView } from './view';
+
+const MODE_ICONS = { readOnly: 'eye', ask: 'question', autoEdits: 'edit', auto: 'shield' };
 
 /** Keeps the webview showing the current conversation and the state around it. */
 export class PanelRenderer implements vscode.Disposable {
@@ -19,27 +25,37 @@ export class PanelRenderer implements vscode.Disposable {
   private feed: Feed | undefined;
   private model: ModelStatus | undefined;
   private dismissedWarning: string | undefined;
+  private showsBreakdown = false;
+  private aside: PanelState['aside'];
+  private countdown: NodeJS.Timeout | undefined;
+  /** A search may lead here before the page has loaded. */
+  private sought: Entry | undefined;
 
   constructor(
     private readonly view: PanelView,
     private readonly current: CurrentConversation,
-    private readonly parts: Parts,
+    private readonly agent: Pick<BreadAgent, 'sessions' | 'shell' | 'workspace'>,
+    private readonly models: Models,
+    private readonly settings: UserSettings,
   ) {
     this.subscriptions = vscode.Disposable.from(
-      current.onEvent((event) => this.take(event)),
-      view.onLoading(() => current.load()),
-      view.onShown(() => view.setBadge(undefined)),
-      parts.models.onDidChange(() => void this.refreshModel()),
-      parts.agent.shell.jobs.onDidChange(() => this.postState()),
-      parts.settings.onDidChange(() => this.postState()),
+      { dispose: agent.sessions.subscribe((event, session) => this.take(event, session)) },
+      current.onDidChange((sought) => this.redraw(sought)),
+      agent.shell.jobs.onDidChange(() => this.redraw()),
+      // Reading the log is the slow part of opening, and the page is still on its way.
+      view.onLoading(() => current.session),
+      models.onDidChange(() => void this.refreshModel()),
+      settings.onDidChange(() => this.postState()),
       onActiveFileChange(() => this.postState()),
     );
   }
 
   /** The page has loaded, and has nothing yet. */
-  async start(): Promise<void> {
-    this.view.greet({ strings: l10n.bundle ?? {}, commands: slashCommands() });
-    this.restartFeed();
+  async start(draft: Draft): Promise<void> {
+    this.view.greet({ strings: l10n.bundle ?? {}, commands: slashCommands(), draft });
+    this.feed?.dispose();
+    this.feed = undefined;
+    this.redraw();
     await this.refreshModel();
   }
 
@@ -52,64 +68,89 @@ export class PanelRenderer implements vscode.Disposable {
     this.current.tell(undefined);
   }
 
+  toggleBreakdown(): void {
+    this.showsBreakdown = !this.showsBreakdown;
+    this.postState();
+  }
+
+  showAside(aside: PanelState['aside']): void {
+    this.aside = aside;
+    this.feed?.take({ type: 'changed' });
+  }
+
   postState(): void {
-    if (this.view.ready) this.view.post({ type: 'state', state: this.state() });
+    clearTimeout(this.countdown);
+    if (!this.view.ready) return;
+
+    this.view.post({ type: 'state', state: this.state() });
+    const activity = this.current.session.turn?.activity;
+    const left = activity?.kind === 'retrying' ? activity.until - Date.now() : 0;
+    if (left > 0) this.countdown = setTimeout(() => this.postState(), (left % 1000) + 1);
   }
 
   dispose(): void {
+    clearTimeout(this.countdown);
     this.feed?.dispose();
     this.subscriptions.dispose();
   }
 
-  private take(event: SessionEvent) {
+  private take(event: SessionEvent, session: Session) {
+    if (this.feed?.session === session) this.feed.take(event);
+  }
+
+  private redraw(sought = this.sought) {
+    this.sought = this.view.ready ? undefined : sought;
     if (!this.view.ready) return;
-    if (this.feed?.session === this.current.session) this.feed.take(event);
-    else this.restartFeed();
 
-    if (this.view.visible) return;
-    if (event.type === 'approval') this.view.setBadge(l10n.t('Bread Agent is waiting for you'));
-    if (event.type === 'approvalChanged' && !this.isWaiting()) this.view.setBadge(undefined);
-    if (event.type === 'entry' && event.entry.type === 'end' && event.entry.ending.status !== 'stopped') {
-      this.view.setBadge(l10n.t('Bread Agent has finished'));
+    const { session } = this.current;
+    if (this.feed?.session === session) {
+      this.feed.take({ type: 'changed' });
+    } else {
+      this.feed?.dispose();
+      this.feed = new Feed(
+        session,
+        (message) => {
+          this.view.post(message);
+          if (message.type === 'transcript') this.postState();
+        },
+        this.agent.shell.jobs,
+      );
     }
-  }
-
-  private isWaiting(): boolean {
-    return Boolean(this.current.session.turn?.approvals.length);
-  }
-
-  private restartFeed() {
-    this.feed?.dispose();
-    this.feed = new Feed(
-      this.current.session,
-      (message) => this.view.post(message),
-      () => this.postState(),
-    );
+    if (sought) this.feed.page(sought);
   }
 
   private async refreshModel() {
     if (!this.view.ready) return;
-    this.model = await this.parts.models.status();
+    this.model = await this.models.status();
     this.postState();
   }
 
   private state(): PanelState {
-    const { agent, settings } = this.parts;
-    const { workspace } = agent;
-    const { conversation, turn: live, queue, acceptsEdits } = this.current.session;
+    const { workspace, shell } = this.agent;
+    const { mode } = this.settings;
+    const { conversation, turn, queue, acceptsEdits } = this.current.session;
     const { label = '', thinking, providers, traits, warning } = this.model ?? {};
 
     return {
-      activity: live && { label: describeActivity(live), elapsedMs: Date.now() - live.since },
-      queue: queue.map(({ id, input }) => ({ id, text: input.text })),
-      jobs: agent.shell.jobs.list(),
+      activity: turn && {
+        label: describeActivity(turn),
+        elapsedMs: Date.now() - turn.since,
+        silent: turn.activity.kind === 'replying' && turn.activity.silence !== undefined,
+      },
+      queue: queue.map(({ id, input }) => ({ id, text: input.text || l10n.t('Image') })),
+      jobs: shell.jobs.list(),
+      plan: openPlan(conversation.branch),
+      aside: this.aside,
       banner:
         this.current.banner ??
         (warning && warning !== this.dismissedWarning ? notice('warning', warning) : undefined),
       providers,
       model: { label, thinking },
-      usage: usageOf(conversation, traits?.contextWindow),
-      readOnly: settings.mode === 'readOnly',
+      mode: { label: modeLabels()[mode], icon: MODE_ICONS[mode], readOnly: mode === 'readOnly' },
+      usage: {
+        ...usageOf(conversation, traits?.contextWindow),
+        breakdown: this.showsBreakdown ? breakdownOf(conversation) : undefined,
+      },
       acceptsEdits,
       noFolder: workspace.roots.length === 0,
       activeFile: activeFile(workspace),

@@ -1,18 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
-import { parseJson, readAs } from '../../core/text/json';
-import type { Draft, HostMessage, PanelMessage } from '../../protocol';
-import { draftSchema, panelMessageSchema } from './message-schema';
-import { panelPage } from './page';
-import { WindowMemory } from './window-memory';
+import { readAs } from '../../core/text/json';
+import type { HostMessage, PanelMessage } from '../../protocol';
+import { panelMessageSchema } from './message-schema';
 
 const VIEW = 'bread.panel';
 
 /** Time for the page's HTML to leave this process, which work here would hold up. */
 const HANDOVER_MS = 50;
 
-const NO_DRAFT: Draft = { text: '', mentions: [] };
-
-/** The webview's life: its page, its handshake, its focus, and the draft that outlives it. */
+/** The webview's life: its page, its handshake and its focus. */
 export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable {
   private readonly received = new vscode.EventEmitter<PanelMessage>();
   readonly onMessage = this.received.event;
@@ -32,13 +29,8 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
   private listening = false;
   private focused = false;
   private wantsFocus = false;
-  private readonly memory: WindowMemory;
-  private draft: Draft;
 
-  constructor(private readonly context: vscode.ExtensionContext) {
-    this.memory = new WindowMemory(context);
-    this.draft = readAs(draftSchema, parseJson(this.memory.read('draft'))) ?? NO_DRAFT;
-  }
+  constructor(private readonly context: vscode.ExtensionContext) {}
 
   get visible(): boolean {
     return this.view?.visible ?? false;
@@ -67,9 +59,9 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
   }
 
   /** Answers the page's `ready`, which comes again whenever VS Code reloads it. */
-  greet(init: Omit<Extract<HostMessage, { type: 'init' }>, 'type' | 'draft'>): void {
+  greet(init: Omit<Extract<HostMessage, { type: 'init' }>, 'type'>): void {
     this.listening = true;
-    this.post({ type: 'init', ...init, draft: this.draft });
+    this.post({ type: 'init', ...init });
     if (this.wantsFocus) this.post({ type: 'focus' });
     this.wantsFocus = false;
   }
@@ -124,20 +116,37 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
     }
   }
 
-  keepDraft(draft: Draft): void {
-    this.draft = draft;
-    const mentions = draft.mentions.filter(({ kind }) => kind !== 'image');
-    this.memory.write('draft', JSON.stringify({ text: draft.text, mentions }));
-  }
-
-  /** It is kept here too, since the page may be closing. */
-  addToDraft(draft: Draft): void {
-    this.post({ type: 'draft', draft });
-    const text = [this.draft.text, draft.text].filter(Boolean).join('\n');
-    this.keepDraft({ text, mentions: [...this.draft.mentions, ...draft.mentions] });
-  }
-
   dispose(): void {
     vscode.Disposable.from(this.registration, this.received, this.loading, this.shown).dispose();
   }
+}
+
+/** The policy allows the panel's own script, styles and font, and pasted images. It can request nothing else. */
+function panelPage(webview: vscode.Webview, dist: vscode.Uri): string {
+  const nonce = randomBytes(16).toString('base64');
+  const address = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
+  const policy = [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${webview.cspSource}`,
+    `font-src ${webview.cspSource}`,
+    'img-src data:',
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+
+  return `<!doctype html>
+<html lang="${vscode.l10n.bundle ? vscode.env.language : 'en'}">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>Bread Agent</title>
+    <link rel="stylesheet" href="${address('panel.css')}">
+  </head>
+  <body>
+    <div id="app"></div>
+    <script nonce="${nonce}" src="${address('panel.js')}"></script>
+  </body>
+</html>`;
 }

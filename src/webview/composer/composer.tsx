@@ -1,101 +1,72 @@
+// Where a message is written: the input under the transcript, and the form that edits a sent one.
 import { t } from '@vscode/l10n';
-import { useState } from 'preact/hooks';
-import { MAX_MENTIONS, type Mention, type PanelState } from '../../protocol';
-import { useCell } from '../cell';
-import { Icon, Revealed, ToolButton } from '../controls';
-import { perform } from '../host';
-import { busy, commands, draft, send, setDraft } from '../store';
-import { TextInput } from '../text-input';
-import { describeMention, EMPTY_DRAFT, isCommand, mentionKey, mergeDrafts } from './drafts';
-import { composerField, focusComposer } from './focus';
-import { readImage } from './images';
-import { useCompletion } from './use-completion';
-import { useRecall } from './use-recall';
+import type { ComponentChildren, RefObject } from 'preact';
+import { useSignal, type Signal } from '@preact/signals';
+import { useRef } from 'preact/hooks';
+import { MAX_MENTIONS, type Draft, type PanelState, type UserItem } from '../../protocol';
+import { Icon, ToolButton } from '../controls';
+import {
+  busy,
+  cameBack,
+  commands,
+  composerField,
+  draft,
+  focusComposer,
+  page,
+  panel,
+  perform,
+  send,
+  setDraft,
+} from '../store';
+import { InlineForm, TextInput } from '../text-input';
+import { Chip, pastedImages, readImage } from './attachments';
+import { useCompletion } from './completion';
+import { describeMention, EMPTY_DRAFT, findCommand, mentionKey, mergeDrafts, withoutMention } from './drafts';
 
-export function Composer({ state }: { state: PanelState | undefined }) {
-  const current = useCell(draft);
-  const running = useCell(busy);
-  const completion = useCompletion(current);
+export function Composer() {
+  const field = useDraftField(draft, setDraft, composerField);
   const recall = useRecall();
-  const [problem, setProblem] = useState<string>();
-  const [declined, setDeclined] = useState<string>();
+  const declined = useSignal<string>();
+  const state = panel.value;
 
   // Once removed, the active file's chip stays away until another file or selection is active.
-  const taken = [declined, ...current.mentions.map(mentionKey)];
-  const activeFile = state?.activeFile && !taken.includes(mentionKey(state.activeFile)) && state.activeFile;
-  const sendable = current.text.trim() !== '';
+  const taken = [declined.value, ...draft.value.mentions.map(mentionKey)];
+  const offered = cameBack.value ? undefined : state?.activeFile;
+  const activeFile = offered && !taken.includes(mentionKey(offered)) ? offered : undefined;
 
-  function submit() {
-    const { mentions } = draft.value;
-    const text = draft.value.text.trim();
-    if (!text) return;
+  const submit = field.whenReady(({ text, mentions }) => {
+    if (!isSendable(draft.value)) return;
 
-    if (isCommand(text, commands.value)) {
+    const command = findCommand(text, commands.value);
+    if (command && !command.skill) {
       send({ text, mentions: [] });
       setDraft({ text: '', mentions });
-    } else if (mentions.length > MAX_MENTIONS) {
-      setProblem(t('A message can carry {0} attachments at most. Remove some to send it.', MAX_MENTIONS));
-      return;
     } else {
       send({ text, mentions: [...mentions, ...(activeFile ? [activeFile] : [])].slice(0, MAX_MENTIONS) });
       setDraft(EMPTY_DRAFT);
     }
-    setProblem(undefined);
+  });
+
+  function decline() {
+    declined.value = activeFile && mentionKey(activeFile);
+    focusComposer();
   }
 
-  function paste(event: ClipboardEvent) {
-    const images = [...(event.clipboardData?.files ?? [])].filter(({ type }) => type.startsWith('image/'));
-    // Office puts a picture of the selection beside its text, and the text is what the user means.
-    const types = event.clipboardData?.types ?? [];
-    if (!images.length || (types.includes('text/plain') && types.includes('text/html'))) return;
-
-    event.preventDefault();
-    setProblem(undefined);
-    for (const image of images) {
-      readImage(image).then(
-        (mention) => setDraft(mergeDrafts(draft.value, { text: '', mentions: [mention] })),
-        (error: unknown) => setProblem((error as Error).message),
-      );
-    }
-  }
-
-  const remove = (mention: Mention) =>
-    setDraft({ ...current, mentions: current.mentions.filter((other) => other !== mention) });
-
+  const sendable = isSendable(draft.value);
   return (
     <div class="composer input-box">
-      {completion.list}
-      <div class="chips">
-        {activeFile && (
-          <Chip implicit mention={activeFile} onRemove={() => setDeclined(mentionKey(activeFile))} />
-        )}
-        {current.mentions.map((mention) => (
-          <Chip mention={mention} onRemove={() => remove(mention)} />
-        ))}
-      </div>
-      <TextInput
-        label={t('Message')}
-        placeholder={running ? t('Queue a message') : t('Ask, or describe a task')}
-        value={current.text}
-        field={composerField}
-        popup={completion.popup}
-        onChange={(text) => setDraft({ ...draft.value, text })}
-        onCaret={completion.setCaret}
-        onKey={(event) => completion.onKey(event) || recall(event)}
-        onSubmit={submit}
-        onPaste={paste}
-      />
-      {problem && (
-        <p class="hint" role="alert">
-          <Icon name="error" />
-          {problem}
-        </p>
-      )}
+      {field.render({
+        label: t('Message'),
+        placeholder: busy.value ? t('Queue a message') : t('Ask, or describe a task'),
+        chips: activeFile && <Chip implicit {...describeMention(activeFile)} onRemove={decline} />,
+        onKey: recall,
+        onSubmit: submit,
+      })}
       <div class="toolbar">
         {state && <Options state={state} />}
         <div class="send" onClick={focusComposer}>
-          {running && sendable && <ToolButton icon="arrow-up" label={t('Queue')} onClick={submit} />}
-          {running ? (
+          {busy.value && sendable && <ToolButton icon="arrow-up" label={t('Queue')} onClick={submit} />}
+          {busy.value ? (
             <ToolButton icon="stop-circle" label={t('Stop')} onClick={() => perform('stop')} />
           ) : (
             <ToolButton icon="arrow-up" label={t('Send')} disabled={!sendable} onClick={submit} />
@@ -106,14 +77,132 @@ export function Composer({ state }: { state: PanelState | undefined }) {
   );
 }
 
-function Options({ state: { model, readOnly } }: { state: PanelState }) {
+export function EditForm({ item, onClose }: { item: UserItem; onClose: () => void }) {
+  const edited = useSignal<Draft>({ text: item.text, mentions: [] });
+  const kept = useSignal(item.attachments);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const field = useDraftField(edited, (next) => (edited.value = next), input);
+
+  const submit = field.whenReady((message) => {
+    if (!isSendable(message) && !kept.value.some(({ image }) => image)) return;
+    send(message, { id: item.id, keeps: kept.value.map((each) => item.attachments.indexOf(each)) });
+    onClose();
+  });
+
+  const chips = kept.value.map((attachment) => {
+    const { label, image } = attachment;
+    const remove = () => {
+      kept.value = kept.value.filter((other) => other !== attachment);
+      edited.value = withoutMention(edited.value, { kind: 'text', label, text: '' });
+      input.current?.focus();
+    };
+    return <Chip icon="attach" name={label} full={label} image={image} onRemove={remove} />;
+  });
+
+  const label = t('Edit your text');
+  return (
+    <InlineForm submitLabel={t('Resend')} onSubmit={submit} onCancel={onClose}>
+      {field.render({ label, placeholder: label, chips, onSubmit: submit, onCancel: onClose })}
+    </InlineForm>
+  );
+}
+
+/** A file without a word says nothing of what to do with it. A screenshot often does. */
+const isSendable = ({ text, mentions }: Draft) =>
+  text.trim() !== '' || mentions.some(({ kind }) => kind === 'image');
+
+interface FieldProps {
+  label: string;
+  placeholder: string;
+  /** Shown before the draft's own. */
+  chips: ComponentChildren;
+  onKey?: (event: KeyboardEvent) => boolean;
+  onSubmit: () => void;
+  onCancel?: () => void;
+}
+
+/** A draft's text and chips, with completion and pasted images. */
+function useDraftField(
+  source: Signal<Draft>,
+  update: (draft: Draft) => void,
+  input: RefObject<HTMLTextAreaElement>,
+) {
+  const completion = useCompletion(source.value, update, input);
+  const problem = useSignal<string>();
+  const scaling = useRef(Promise.resolve());
+
+  function paste(event: ClipboardEvent) {
+    problem.value = undefined;
+    for (const file of pastedImages(event)) {
+      event.preventDefault();
+      scaling.current = scaling.current
+        .then(() => readImage(file))
+        .then((image) => update(mergeDrafts(source.value, { text: '', mentions: [image] })))
+        .catch((error: unknown) => void (problem.value = (error as Error).message));
+    }
+  }
+
+  /** An image that was pasted a moment ago belongs to the message, so sending waits for it. */
+  const whenReady = (submit: (draft: Draft) => void) => () =>
+    void scaling.current.then(() => {
+      const { text, mentions } = source.value;
+      const tooMany = t('A message can carry {0} attachments at most. Remove some to send it.', MAX_MENTIONS);
+      problem.value = mentions.length > MAX_MENTIONS ? tooMany : undefined;
+      if (!problem.value) submit({ text: text.trim(), mentions });
+    });
+
+  const render = ({ chips, onKey, ...props }: FieldProps) => (
+    <>
+      {completion.list}
+      <div class="chips">
+        {chips}
+        {source.value.mentions.map((mention) => (
+          <Chip
+            {...describeMention(mention)}
+            image={mention.kind === 'image' ? mention.dataUrl : undefined}
+            onRemove={() => {
+              update(withoutMention(source.value, mention));
+              input.current?.focus();
+            }}
+          />
+        ))}
+      </div>
+      <TextInput
+        {...props}
+        value={source.value.text}
+        field={input}
+        popup={completion.popup}
+        onChange={(text) => update({ ...source.value, text })}
+        onCaret={completion.setCaret}
+        onKey={(event) => completion.onKey(event) || Boolean(onKey?.(event))}
+        onPaste={paste}
+      />
+      {problem.value && (
+        <p class="hint" role="alert">
+          <Icon name="error" />
+          {problem.value}
+        </p>
+      )}
+    </>
+  );
+
+  return { render, whenReady };
+}
+
+function Options({ state: { model, mode } }: { state: PanelState }) {
   return (
     <div class="options">
+      <ToolButton
+        icon={mode.icon}
+        text={mode.label}
+        label={t('Mode: {0}', mode.label)}
+        onClick={() => perform('pickMode')}
+      />
       <ToolButton
         icon="chip"
         text={model.label}
         label={t('Model: {0}', model.label)}
-        onClick={() => perform('pickModel')}
+        onClick={() => perform('switchModel')}
       />
       {model.thinking && (
         <ToolButton
@@ -123,40 +212,41 @@ function Options({ state: { model, readOnly } }: { state: PanelState }) {
           onClick={() => perform('pickThinking')}
         />
       )}
-      <ToolButton
-        icon={readOnly ? 'lock' : 'unlock'}
-        text={readOnly ? t('Read-only') : undefined}
-        label={t('Read-only Mode')}
-        pressed={readOnly}
-        onClick={() => perform('toggleReadOnly')}
-      />
     </div>
   );
 }
 
-function Chip({
-  mention,
-  implicit,
-  onRemove,
-}: {
-  mention: Mention;
-  implicit?: boolean;
-  onRemove: () => void;
-}) {
-  const { icon, name, full } = describeMention(mention);
+/** Up and Down walk through earlier messages, from an empty input and until a recalled one is changed. */
+function useRecall(): (event: KeyboardEvent) => boolean {
+  const depth = useRef(0);
 
-  function remove() {
-    onRemove();
-    focusComposer();
-  }
+  return ({ key, shiftKey, target }) => {
+    if ((key !== 'ArrowUp' && key !== 'ArrowDown') || shiftKey) return false;
 
-  return (
-    <span class={implicit ? 'chip implicit' : 'chip'} title={implicit ? t('Active file: {0}', full) : full}>
-      {mention.kind === 'image' ? <img src={mention.dataUrl} alt="" /> : <Icon name={icon} />}
-      <span class="ellipsis">
-        <Revealed text={name} />
-      </span>
-      <ToolButton icon="close" label={t('Remove {0}', full)} onClick={remove} />
-    </span>
+    const { text } = draft.value;
+    const history = ['', ...earlierMessages()];
+    if (!text) depth.current = 0;
+    if (history[depth.current] !== text) return false;
+
+    // Inside a message of several lines the arrows move the caret.
+    const caret = (target as HTMLTextAreaElement).selectionStart;
+    if ((key === 'ArrowUp' ? text.slice(0, caret) : text.slice(caret)).includes('\n')) return false;
+
+    const next = depth.current + (key === 'ArrowUp' ? 1 : -1);
+    const recalled = history[next];
+    if (recalled === undefined) return false;
+
+    depth.current = next;
+    setDraft({ ...draft.value, text: recalled });
+    return true;
+  };
+}
+
+/** The newest first. */
+function earlierMessages(): Set<string> {
+  const items = [...(page.value?.items.values() ?? [])].map(({ value }) => value);
+  const shown = items.flatMap((item) =>
+    item.kind === 'user' && item.text && !item.shortened ? [item.text] : [],
   );
+  return new Set([...(page.value?.saidEarlier ?? []), ...shown].reverse());
 }

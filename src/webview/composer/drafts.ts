@@ -1,18 +1,61 @@
+// What is in the input: its attachments, and what its text asks for.
 import { t } from '@vscode/l10n';
 import type { Draft, Mention, SlashCommand } from '../../protocol';
 import { splitPath } from '../format';
 
 export const EMPTY_DRAFT: Draft = { text: '', mentions: [] };
 
+/** A query may hold spaces, so only its length tells that the user has gone on to write something else. */
+const MENTION = /(?<![\w.])[@＠]((?!\s)[^@＠\n]{0,80})$/;
+const LOOK_BACK = 100;
+
+/** What follows an `@` in code and its comments. Someone who types one of these whole means no file. */
+const TAGS =
+  /^(params?|returns?|throws|types?|typedef|template|see|link|example|deprecated|since|author|todo|override|property|test|media|import|component|bread)$/i;
+
+export interface Trigger {
+  kind: 'command' | 'mention';
+  /** The offset of the `/` or the `@`. */
+  start: number;
+  query: string;
+}
+
+/** What the text before the caret asks to complete. `attached` are the mentions that are complete already. */
+export function findTrigger(text: string, caret: number, attached: string[]): Trigger | undefined {
+  if (/^\/[^\s/]*$/.test(text)) return { kind: 'command', start: 0, query: text.slice(1) };
+
+  const end = Math.min(caret, text.length);
+  const query = MENTION.exec(text.slice(Math.max(0, end - LOOK_BACK), end))?.[1];
+  if (query === undefined || attached.some((label) => query.startsWith(`${label} `))) return undefined;
+  return { kind: 'mention', start: end - query.length - 1, query };
+}
+
+export const isTag = (query: string) => TAGS.test(query);
+
+/** Whether Enter may take a suggestion that the user has not moved to. A fuzzy match is only a guess. */
+export function isMeant(query: string, suggestion: string): boolean {
+  return !isTag(query) && suggestion.toLowerCase().includes(query.toLowerCase().replaceAll('\\', '/'));
+}
+
 /** Anything else goes as a message: only the host can tell an unknown command from a path. */
-export function isCommand(text: string, commands: SlashCommand[]): boolean {
+export function findCommand(text: string, commands: SlashCommand[]): SlashCommand | undefined {
   const word = /^\/(\S+)/.exec(text)?.[1]?.toLowerCase();
-  return commands.some(({ name }) => name === word);
+  return commands.find(({ name }) => name.toLowerCase() === word);
 }
 
 export function mergeDrafts(first: Draft, second: Draft): Draft {
   const mentions = new Map([...first.mentions, ...second.mentions].map((each) => [mentionKey(each), each]));
   return { text: [first.text, second.text].filter(Boolean).join('\n'), mentions: [...mentions.values()] };
+}
+
+/** A path that is left behind with its `@` would be attached again on sending. */
+export function withoutMention({ text, mentions }: Draft, removed: Mention): Draft {
+  const { full } = describeMention(removed);
+  const plain = text.replace(/[@＠]/g, (sign, index: number) => {
+    const rest = text.slice(index + 1);
+    return rest.startsWith(full) && !/^(?:[\w/-]|\.\w)/.test(rest.slice(full.length)) ? '' : sign;
+  });
+  return { text: plain, mentions: mentions.filter((each) => each !== removed) };
 }
 
 /** Equal for mentions that attach the same thing. */
@@ -27,11 +70,11 @@ export function describeMention(mention: Mention): { icon: string; name: string;
       return { icon: 'file', name: splitPath(mention.path).name + lines, full: mention.path + lines };
     }
     case 'folder':
-      return { icon: 'folder', name: splitPath(mention.path).name, full: mention.path };
+      return { icon: 'folder', name: splitPath(mention.path).name, full: `${mention.path}/` };
     case 'problems':
       return { icon: 'warning', name: t('Problems'), full: t('Problems') };
     case 'text':
-      return { icon: 'file', name: mention.label, full: mention.label };
+      return { icon: 'attach', name: splitPath(mention.label).name, full: mention.label };
     case 'image':
       return { icon: 'file-media', name: mention.name, full: mention.name };
   }

@@ -1,29 +1,67 @@
+// The line under the input, and the breakdown of the context that it opens.
 import { t } from '@vscode/l10n';
 import type { ContextUsage } from '../../protocol';
+import { Hint } from '../controls';
 import { formatCost, formatPercent, formatTokens } from '../format';
+import { perform } from '../store';
 
 /** From this share of the window the meter warns that a summary is near. */
 const NEARLY_FULL = 0.75;
 
 export function Usage({ usage }: { usage: ContextUsage }) {
-  const { messages, tokens, estimated, window, cacheHitRate, costs } = usage;
+  const { messages, tokens, estimated, window, cacheHitRate, costs, unpriced, breakdown } = usage;
   const count = (estimated && tokens ? '~' : '') + formatTokens(tokens);
+  const cost = costs.map(formatCost).join(' + ');
 
   return (
-    <div class="usage" role="group" aria-label={t('Context')}>
-      <span>{messages === 1 ? t('1 message') : t('{0} messages', messages)}</span>
-      <span>
+    <div role="group" aria-label={t('Context')}>
+      <div class="usage">
         {window ? <Meter share={Math.min(1, tokens / window)} /> : null}
-        {window ? t('{0} / {1} tokens', count, formatTokens(window)) : t('{0} tokens', count)}
-      </span>
-      {cacheHitRate !== undefined && (
-        <span title={t('The share of input tokens that the provider read from its cache')}>
-          {t('{0} cached', formatPercent(cacheHitRate))}
-        </span>
-      )}
-      {costs.length > 0 && (
-        <span title={t('The cost of this conversation')}>{costs.map(formatCost).join(' + ')}</span>
-      )}
+        <button
+          title={t('Show what fills the context')}
+          aria-expanded={breakdown !== undefined}
+          onClick={() => perform('toggleBreakdown')}
+        >
+          <span>{window ? t('{0} / {1} tokens', count, formatTokens(window)) : t('{0} tokens', count)}</span>
+          <span>{messages === 1 ? t('1 message') : t('{0} messages', messages)}</span>
+          {cacheHitRate !== undefined && (
+            <span title={t('The share of input tokens that the provider read from its cache')}>
+              {t('{0} cached', formatPercent(cacheHitRate))}
+            </span>
+          )}
+          {cost && (
+            <span
+              title={unpriced ? t('Some replies have no known price') : t('The cost of this conversation')}
+            >
+              {unpriced ? t('at least {0}', cost) : cost}
+            </span>
+          )}
+        </button>
+      </div>
+      {breakdown && <Breakdown {...breakdown} />}
+    </div>
+  );
+}
+
+function Breakdown({ parts, notes }: NonNullable<ContextUsage['breakdown']>) {
+  const total = parts.reduce((sum, { tokens }) => sum + tokens, 0);
+
+  return (
+    <div class="breakdown">
+      <dl>
+        {parts.map(({ name, tokens }) => (
+          <>
+            <dt>{name}</dt>
+            <dd>
+              <progress value={tokens} max={total || 1} aria-hidden="true" />
+            </dd>
+            <dd>{tokens ? `~${formatTokens(tokens)}` : '0'}</dd>
+          </>
+        ))}
+      </dl>
+      {notes.map((note) => (
+        <Hint>{note}</Hint>
+      ))}
     </div>
   );
 }

@@ -1,56 +1,84 @@
+// A tool call: one line that opens to what it did, drawn from its recorded action and its result.
 import { t } from '@vscode/l10n';
-import { useState } from 'preact/hooks';
-import type { CallItem, ReviewAction } from '../../protocol';
-import { focusComposer } from '../composer/focus';
-import { Button, CopyButton, Fold, Icon, Revealed, ToolButton } from '../controls';
-
-import { post } from '../host';
-import { InlineForm } from '../inline-form';
+import type { ComponentChildren } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { CallItem, RecordedAction, ReviewAction } from '../../protocol';
+import { Picture } from '../composer/attachments';
+import { Button, CopyButton, Fold, Hint, Icon, PlanList, Revealed, ToolButton } from '../controls';
+import { focusComposer, folds, post, steps } from '../store';
+import { InlineForm, TextInput } from '../text-input';
 import { Diff } from './diff';
-import { act, OpenWhole } from './messages';
+import { act, OpenWhole, Reasoning } from './messages';
 
 type Approval = NonNullable<CallItem['approval']>;
+type ChangedFile = Extract<RecordedAction, { kind: 'change' }>['files'][number];
+
+/** A rename can touch hundreds of files. Those after these are listed, and open on a click. */
+const OPEN_DIFFS = 10;
 
 export function CallCard({ item }: { item: CallItem }) {
-  const { id, title, status, command, diff, output, approval } = item;
+  const { id, title, status, action, output, approval } = item;
   const [icon, statusName] = describeStatus(status);
 
   const heading = (
     <>
-      <span class={`codicon codicon-${icon} status-${status}`} role="img" aria-label={statusName} />
-      <span class="call-title" title={title}>
-        <Revealed text={title} />
-      </span>
+      <Icon name={icon} label={statusName} />
+      <Title item={item} />
+      {action.kind === 'command' && action.sandboxed && <span class="tag">{t('sandboxed')}</span>}
     </>
   );
 
   return (
-    <div class={approval ? 'call asking' : 'call'} role="group" aria-label={title}>
-      <Fold heading={heading} openByDefault={status === 'waiting'}>
-        {command !== undefined && <Command id={id} command={command} />}
-        {diff && <Diff hunks={diff} />}
+    <div class={approval ? 'call asking' : `call ${status}`} role="group" aria-label={title}>
+      <Fold id={id} heading={heading} openByDefault={status === 'waiting'}>
+        <Subject id={id} action={action} />
+        {item.hasSteps && <Steps id={id} />}
+        {item.plan && <PlanList plan={item.plan} />}
         {output && (
           <div class={status === 'running' ? 'output live' : 'output'} tabIndex={0}>
             <pre>{output}</pre>
           </div>
         )}
-        {!command && !diff && !output && <p class="hint">{statusName}</p>}
+        {!output && !item.plan && ['read', 'none'].includes(action.kind) && <Hint>{statusName}</Hint>}
         {item.shortened && <OpenWhole id={id} />}
       </Fold>
-      {approval?.caution && (
-        <p class="hint">
-          <Icon name="warning" />
-          {approval.caution}
-        </p>
+      {item.images && (
+        <div class="chips">
+          {item.images.map((image) => (
+            <Picture image={image} label={title} />
+          ))}
+        </div>
       )}
-      {approval && <Decision key={approval.id} approval={approval} hasDiff={diff !== undefined} />}
-      {status === 'denied' && command !== undefined && (
+      {item.warning && <Hint icon="warning">{item.warning}</Hint>}
+      {approval && <Decision key={approval.id} approval={approval} mayAcceptAll={!item.warning} />}
+      {status === 'denied' && action.kind === 'command' && (
         <Button look="link" label={t('Say What to Do Instead')} onClick={focusComposer} />
       )}
       {status === 'blocked' && title.includes('bread.shell.blocked') && (
         <Button look="link" label={t('Edit Blocked Programs')} onClick={act(id, 'openBlockedSetting')} />
       )}
     </div>
+  );
+}
+
+/** A command keeps to one line, with its outcome in view. An open card has it whole, and not here as well. */
+function Title({ item: { id, title, titledCommand, status } }: { item: CallItem }) {
+  if (!titledCommand) {
+    return (
+      <span class="call-title" title={title}>
+        <Revealed text={title} />
+      </span>
+    );
+  }
+
+  const start = title.indexOf(titledCommand);
+  const isOpen = folds.value[id] ?? status === 'waiting';
+  return (
+    <span class="command-title" title={title}>
+      {title.slice(0, start)}
+      <span class="ellipsis">{isOpen ? t('Command') : <Revealed text={titledCommand} />}</span>
+      {title.slice(start + titledCommand.length)}
+    </span>
   );
 }
 
@@ -75,22 +103,106 @@ function describeStatus(status: CallItem['status']): [icon: string, name: string
   }
 }
 
-function Command({ id, command }: { id: string; command: string }) {
+function Subject({ id, action }: { id: string; action: RecordedAction }) {
+  switch (action.kind) {
+    case 'change':
+      return <Changes id={id} files={action.files} />;
+    case 'command':
+      return (
+        <Verbatim name={action.folder} text={action.command} copyLabel={t('Copy Command')}>
+          <ToolButton icon="terminal" label={t('Type into Terminal')} onClick={act(id, 'sendToTerminal')} />
+        </Verbatim>
+      );
+    case 'network':
+      return <Verbatim name={t('Address')} text={action.url} copyLabel={t('Copy Address')} />;
+    case 'external': {
+      const text = JSON.stringify(action.arguments ?? {}, undefined, 2);
+      return (
+        <Verbatim name={`${action.server} › ${action.tool}`} text={text} copyLabel={t('Copy Arguments')} />
+      );
+    }
+    case 'server':
+    case 'read':
+    case 'none':
+      return null;
+  }
+}
+
+interface VerbatimProps {
+  name: string;
+  text: string;
+  copyLabel: string;
+  /** More buttons. */
+  children?: ComponentChildren;
+}
+
+/** Exactly what runs, or is sent. */
+function Verbatim({ name, text, copyLabel, children }: VerbatimProps) {
   return (
     <div class="code-block command">
       <div class="code-header">
-        <span class="ellipsis">{t('Command')}</span>
-        <CopyButton label={t('Copy Command')} text={() => command} />
-        <ToolButton icon="terminal" label={t('Type into Terminal')} onClick={act(id, 'sendToTerminal')} />
+        <span class="ellipsis">{name}</span>
+        <CopyButton label={copyLabel} text={() => text} />
+        {children}
       </div>
       <pre>
-        <Revealed text={command} />
+        <Revealed text={text} />
       </pre>
     </div>
   );
 }
 
-function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean }) {
+function Changes({ id, files }: { id: string; files: ChangedFile[] }) {
+  // The card's title names a single file already.
+  const [only] = files;
+  if (only?.diff && files.length === 1) return <Diff hunks={only.diff} label={only.label} />;
+
+  const kinds = {
+    create: <Icon name="diff-added" label={t('Created')} />,
+    edit: <Icon name="diff-modified" label={t('Edited')} />,
+    move: <Icon name="diff-renamed" label={t('Moved')} />,
+    delete: <Icon name="diff-removed" label={t('Deleted')} />,
+  };
+
+  return (
+    <div class="files">
+      {files.map(({ change, label, destination, diff }, index) => {
+        const heading = (
+          <>
+            {kinds[change]}
+            <span class="call-title">
+              <Revealed text={destination ? `${label} → ${destination}` : label} />
+            </span>
+          </>
+        );
+        if (!diff) return <p class="fold">{heading}</p>;
+        return (
+          <Fold id={`${id}.${index}`} heading={heading} openByDefault={index < OPEN_DIFFS}>
+            <Diff hunks={diff} label={label} />
+          </Fold>
+        );
+      })}
+    </div>
+  );
+}
+
+/** They are in a log of their own, which the host reads only when the card is opened. */
+function Steps({ id }: { id: string }) {
+  useEffect(act(id, 'loadSteps'), [id]);
+
+  return (
+    <div class="nested" role="group" aria-label={t('Steps')}>
+      {steps.value[id]?.map((step) => (
+        <div key={step.id}>
+          {step.kind === 'call' && <CallCard item={step} />}
+          {step.kind === 'reasoning' && <Reasoning item={step} />}
+        </div>
+      ))}
+    </div>
+  );
+}
+
+function Decision({ approval, mayAcceptAll }: { approval: Approval; mayAcceptAll: boolean }) {
   const [explaining, setExplaining] = useState(false);
   const review = (action: ReviewAction, reason?: string) =>
     post({ type: 'review', id: approval.id, action, reason });
@@ -101,11 +213,16 @@ function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean 
     focusComposer();
   }
 
+  function stopExplaining() {
+    setExplaining(false);
+    focusComposer();
+  }
+
   switch (approval.stage) {
     case 'held':
-      return <p class="hint">{t('A dialog will ask you when you pause typing.')}</p>;
+      return <Hint>{t('A dialog will ask you when you pause typing.')}</Hint>;
     case 'dialog':
-      return <p class="hint">{t('Waiting for your answer in the dialog.')}</p>;
+      return <Hint>{t('Waiting for your answer in the dialog.')}</Hint>;
     case 'ask':
       return (
         <div class="buttons">
@@ -114,22 +231,14 @@ function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean 
       );
     case 'review':
       return explaining ? (
-        <InlineForm
-          label={t('Reason (optional)')}
-          submitLabel={t('Reject')}
-          onSubmit={(reason) => decide('reject', reason || undefined)}
-          onCancel={() => {
-            setExplaining(false);
-            focusComposer();
-          }}
-        />
+        <ReasonForm onReject={(reason) => decide('reject', reason)} onCancel={stopExplaining} />
       ) : (
         <div class="buttons">
           <Button look="primary" label={t('Accept')} onClick={() => decide('accept')} />
           <Button label={t('Reject')} onClick={() => decide('reject')} />
           <ToolButton icon="comment" label={t('Reject with a Reason…')} onClick={() => setExplaining(true)} />
-          {hasDiff && <ToolButton icon="diff-single" label={t('Open Diff')} onClick={() => review('diff')} />}
-          {!approval.caution && (
+          <ToolButton icon="diff-single" label={t('Open Diff')} onClick={() => review('diff')} />
+          {mayAcceptAll && (
             <Button
               look="link"
               label={t('Accept All in This Conversation')}
@@ -139,4 +248,24 @@ function Decision({ approval, hasDiff }: { approval: Approval; hasDiff: boolean 
         </div>
       );
   }
+}
+
+function ReasonForm({ onReject, onCancel }: { onReject: (reason?: string) => void; onCancel: () => void }) {
+  const [reason, setReason] = useState('');
+  const field = useRef<HTMLTextAreaElement>(null);
+  const label = t('Reason (optional)');
+  const keys = { onSubmit: () => onReject(reason.trim() || undefined), onCancel };
+
+  return (
+    <InlineForm submitLabel={t('Reject')} {...keys}>
+      <TextInput
+        label={label}
+        placeholder={label}
+        value={reason}
+        field={field}
+        onChange={setReason}
+        {...keys}
+      />
+    </InlineForm>
+  );
 }

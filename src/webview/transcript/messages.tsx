@@ -1,13 +1,11 @@
 import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
-import type { ItemAction, ReplyItem, UserItem, Versions } from '../../protocol';
-import { useCell } from '../cell';
-import { focusComposer } from '../composer/focus';
-import { Button, CopyButton, Fold, Icon, Revealed, ToolButton } from '../controls';
-import { post } from '../host';
-import { InlineForm } from '../inline-form';
+import type { ItemAction, ReasoningItem, ReplyItem, UserItem, Versions } from '../../protocol';
+import { Chip, Picture } from '../composer/attachments';
+import { EditForm } from '../composer/composer';
+import { Button, CopyButton, Fold, Hint, Icon, ToolButton, type ToolButtonProps } from '../controls';
 import { Markdown } from '../markdown/markdown';
-import { busy, send } from '../store';
+import { busy, focusComposer, panel, perform, post } from '../store';
 
 export function UserMessage({ item }: { item: UserItem }) {
   const [editing, setEditing] = useState(false);
@@ -17,40 +15,24 @@ export function UserMessage({ item }: { item: UserItem }) {
     focusComposer();
   }
 
-  function resend(text: string) {
-    if (!text) return;
-    send({ text, mentions: [] }, item.id);
-    close();
-  }
-
-  if (editing) {
-    return (
-      <InlineForm
-        label={t('Edit your text')}
-        initial={item.text}
-        submitLabel={t('Resend')}
-        onSubmit={resend}
-        onCancel={close}
-      />
-    );
-  }
+  if (editing) return <EditForm item={item} onClose={close} />;
 
   return (
-    <article class="user" aria-label={t('You')}>
+    <article class={item.withdrawn ? 'user withdrawn' : 'user'} aria-label={t('You')}>
       {item.text && <p class="bubble">{item.text}</p>}
       <div class="chips">
-        {item.attachments.map((label) => (
-          <span class="chip" title={label}>
-            <Icon name="attach" />
-            <span class="ellipsis">
-              <Revealed text={label} />
-            </span>
-          </span>
-        ))}
+        {item.attachments.map(({ label, image }) =>
+          image ? <Picture image={image} label={label} /> : <Chip icon="attach" name={label} full={label} />,
+        )}
       </div>
+      {item.withdrawn && (
+        <Hint icon="circle-slash">{t('Withdrawn: the model will not see this message.')}</Hint>
+      )}
       {item.shortened && <OpenWhole id={item.id} />}
       <div class="actions">
-        {!item.shortened && <IdleButton icon="edit" label={t('Edit')} onClick={() => setEditing(true)} />}
+        {!item.shortened && (
+          <ToolButton icon="edit" label={t('Edit')} disabled={busy.value} onClick={() => setEditing(true)} />
+        )}
         <ForkButton id={item.id} />
         {item.versions && <VersionSwitch id={item.id} versions={item.versions} />}
       </div>
@@ -58,34 +40,47 @@ export function UserMessage({ item }: { item: UserItem }) {
   );
 }
 
-export function Reply({ item }: { item: ReplyItem }) {
-  const thinking = item.streaming && !item.text;
+export function Reasoning({ item }: { item: ReasoningItem }) {
   const heading = (
     <>
       <Icon name="lightbulb" />
-      <span>{thinking ? t('Thinking…') : t('Reasoning')}</span>
+      <span>{item.streaming ? t('Thinking…') : t('Reasoning')}</span>
     </>
   );
 
   return (
-    <article class="reply" aria-label={t('Bread Agent')} aria-busy={item.streaming}>
-      {item.reasoning && (
-        <Fold heading={heading}>
-          <div class="reasoning">
-            <Markdown text={item.reasoning} />
-          </div>
-        </Fold>
-      )}
-      {item.text && <Markdown text={item.text} />}
+    <Fold id={item.id} heading={heading}>
+      <div class="nested aside-text">
+        <Markdown text={item.text} />
+      </div>
       {item.shortened && <OpenWhole id={item.id} />}
+    </Fold>
+  );
+}
+
+export function Reply({ item }: { item: ReplyItem }) {
+  return (
+    <article class="reply" aria-label={t('Bread Agent')} aria-busy={item.streaming}>
+      <Markdown text={item.text} />
+      {item.shortened && <OpenWhole id={item.id} />}
+      {item.proposesPlan && <CarryOut />}
       {item.final && (
         <div class="actions">
           {!item.shortened && <CopyButton label={t('Copy Reply')} text={() => item.text} />}
-          <IdleButton icon="refresh" label={t('Retry')} onClick={act(item.id, 'retry')} />
+          <BranchButton id={item.id} action="retry" icon="refresh" label={t('Retry')} />
           <ForkButton id={item.id} />
         </div>
       )}
     </article>
+  );
+}
+
+function CarryOut() {
+  if (!panel.value?.mode.readOnly || busy.value) return null;
+  return (
+    <div class="buttons" onClick={focusComposer}>
+      <Button look="primary" label={t('Carry Out the Plan')} onClick={() => perform('carryOut')} />
+    </div>
   );
 }
 
@@ -102,30 +97,40 @@ export function act(id: string, action: ItemAction): () => void {
 }
 
 function ForkButton({ id }: { id: string }) {
-  return <IdleButton icon="repo-forked" label={t('Fork from Here')} onClick={act(id, 'fork')} />;
+  return <BranchButton id={id} action="fork" icon="repo-forked" label={t('Fork from Here')} />;
 }
 
 function VersionSwitch({ id, versions: { index, count } }: { id: string; versions: Versions }) {
   return (
     <div class="versions" role="group" aria-label={t('Version {0} of {1}', index, count)}>
-      <IdleButton
+      <BranchButton
+        id={id}
+        action="previousVersion"
         icon="chevron-left"
         label={t('Previous Version')}
         disabled={index === 1}
-        onClick={act(id, 'previousVersion')}
+        repeats
       />
       {index}/{count}
-      <IdleButton
+      <BranchButton
+        id={id}
+        action="nextVersion"
         icon="chevron-right"
         label={t('Next Version')}
         disabled={index === count}
-        onClick={act(id, 'nextVersion')}
+        repeats
       />
     </div>
   );
 }
 
-/** A button that would pull the conversation from under a running turn, and so waits for its end. */
-function IdleButton(props: Parameters<typeof ToolButton>[0]) {
-  return <ToolButton {...props} disabled={useCell(busy) || props.disabled} />;
+type BranchButtonProps = Omit<ToolButtonProps, 'onClick'> & { id: string; action: ItemAction };
+
+/** It replaces what is on show, itself included. So it waits for a turn's end, and hands on the focus. */
+function BranchButton({ id, action, disabled, ...look }: BranchButtonProps) {
+  function press() {
+    post({ type: 'item', id, action });
+    focusComposer();
+  }
+  return <ToolButton {...look} disabled={busy.value || disabled} onClick={press} />;
 }

@@ -1,25 +1,24 @@
+import type { Signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
+import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Item } from '../../protocol';
-import { useCell, type Cell } from '../cell';
-import { Button, Fold, Icon, ToolButton } from '../controls';
+import { Button, Fold, Icon, NoticeBox, ToolButton } from '../controls';
 import { formatElapsed } from '../format';
-import { post } from '../host';
 import { Markdown } from '../markdown/markdown';
-import { NoticeBox } from '../notice';
-import { activity, following, page, showLatest } from '../store';
+import { activity, folds, following, page, perform, post, showLatest, type Page } from '../store';
 import { CallCard } from './call-card';
-import { Changes } from './changes';
-import { Reply, UserMessage } from './messages';
-import { useScroll } from './use-scroll';
+import { Reasoning, Reply, UserMessage } from './messages';
+import { ReceiptCard } from './receipt';
+import { useScroll } from './scrolling';
 import { Welcome } from './welcome';
 
 export function Transcript() {
-  const shown = useCell(page);
+  const shown = page.value;
   const scroller = useScroll(shown);
 
   function turnTo(to: 'earlier' | 'later') {
-    following.set(false);
+    following.value = false;
     post({ type: 'page', to });
   }
 
@@ -30,12 +29,10 @@ export function Transcript() {
           {shown?.earlier && <Button label={t('Show Earlier Messages')} onClick={() => turnTo('earlier')} />}
           {/* A log is spoken as it changes, token by token. The announcer speaks for this one. */}
           <div role="log" aria-live="off" aria-label={t('Conversation')}>
-            {[...(shown?.items ?? [])].map(([id, cell]) => (
-              <Row key={id} cell={cell} />
-            ))}
+            {shown && renderRows(shown)}
           </div>
           {shown?.later && <Button label={t('Show Later Messages')} onClick={() => turnTo('later')} />}
-          {shown && <Welcome empty={shown.items.size === 0} />}
+          {shown?.items.size === 0 && <Welcome />}
           <Activity />
         </div>
       </div>
@@ -44,57 +41,116 @@ export function Transcript() {
   );
 }
 
-function Row({ cell }: { cell: Cell<Item> }) {
-  const item = useCell(cell);
+/** What an item counts as in a run, if it is over and changed nothing. */
+function routineOf(item: Item): 'read' | 'search' | 'reasoning' | undefined {
+  if (item.kind === 'reasoning') return item.streaming ? undefined : 'reasoning';
+  return item.kind === 'call' && item.status === 'ok' ? item.lookup : undefined;
+}
+
+/** It peeks, since streamed text never moves an item into a run and must not redraw the page. */
+function renderRows({ items, found }: Page) {
+  const groups: Signal<Item>[][] = [];
+  for (const item of items.values()) {
+    const last = groups.at(-1);
+    if (last?.[0] && routineOf(last[0].peek()) && routineOf(item.peek())) last.push(item);
+    else groups.push([item]);
+  }
+
+  return groups.map((group) => {
+    const members = group.map((item) => item.peek());
+    const rows = group.map((item) => (
+      <Row key={item.peek().id} item={item} found={item.peek().id === found} />
+    ));
+    return rows.length > 1 ? <Run key={members[0]?.id} members={members} rows={rows} /> : rows[0];
+  });
+}
+
+function Run({ members, rows }: { members: Item[]; rows: ComponentChildren }) {
+  const count = (kind: string) => members.filter((item) => routineOf(item) === kind).length;
+  const [reads, searches] = [count('read'), count('search')];
+  const parts = [
+    reads > 0 && (reads === 1 ? t('1 read') : t('{0} reads', reads)),
+    searches > 0 && (searches === 1 ? t('1 search') : t('{0} searches', searches)),
+    count('reasoning') > 0 && t('Reasoning'),
+  ];
+
+  const heading = (
+    <>
+      <Icon name="search" />
+      <span class="ellipsis">{parts.filter(Boolean).join(' · ')}</span>
+    </>
+  );
+
+  // What the user has opened to read stays open when it joins a run.
+  const isRead = members.some(({ id }) => folds.value[id]);
+  return (
+    <div class="item item-run">
+      <Fold id={`${members[0]?.id ?? ''}.run`} heading={heading} openByDefault={isRead}>
+        <div class="nested">{rows}</div>
+      </Fold>
+    </div>
+  );
+}
+
+function Row({ item: { value: item }, found }: { item: Signal<Item>; found: boolean }) {
   // Preact skips an element that it has seen before.
   const content = useMemo(() => renderItem(item), [item]);
-  return <div class={`item item-${item.kind}`}>{content}</div>;
+  return <div class={`item item-${item.kind}${found ? ' found' : ''}`}>{content}</div>;
 }
 
 function renderItem(item: Item) {
   switch (item.kind) {
     case 'user':
       return <UserMessage item={item} />;
+    case 'reasoning':
+      return <Reasoning item={item} />;
     case 'reply':
       return <Reply item={item} />;
     case 'call':
       return <CallCard item={item} />;
-    case 'changes':
-      return <Changes item={item} />;
+    case 'receipt':
+      return <ReceiptCard item={item} />;
     case 'notice':
       return <NoticeBox notice={item} />;
     case 'summary':
       return (
-        <Fold heading={<span>{t('Earlier messages were summarised')}</span>}>
-          <Markdown text={item.text} />
+        <Fold id={item.id} heading={<span>{t('Earlier messages were summarised')}</span>}>
+          <div class="nested aside-text">
+            <Markdown text={item.text} />
+          </div>
         </Fold>
       );
   }
 }
 
 function Activity() {
-  const turn = useCell(activity);
-  const [now, setNow] = useState(0);
+  const turn = activity.value;
+  const [tick, setTick] = useState(0);
 
   useEffect(() => {
     if (!turn) return undefined;
     const untilNextSecond = 1000 - ((performance.now() - turn.since) % 1000);
-    const timer = setTimeout(() => setNow(performance.now()), untilNextSecond);
+    const timer = setTimeout(() => setTick(tick + 1), untilNextSecond);
     return () => clearTimeout(timer);
-  }, [turn, now]);
+  }, [turn, tick]);
 
   if (!turn) return null;
   return (
-    <div class="activity" role="timer" aria-label={t('Progress')}>
-      <Icon name="loading" />
-      <span>{turn.label ?? t('Sending…')}</span>
-      <span class="elapsed">{formatElapsed(performance.now() - turn.since)}</span>
-    </div>
+    <>
+      <div class="activity" role="timer" aria-label={t('Progress')}>
+        <Icon name="loading" />
+        <span>{turn.label ?? t('Sending…')}</span>
+        <span class="elapsed">{formatElapsed(performance.now() - turn.since)}</span>
+      </div>
+      {turn.silent && (
+        <Button look="link" label={t('Check Connection')} onClick={() => perform('checkConnection')} />
+      )}
+    </>
   );
 }
 
 function JumpToLatest() {
-  if (useCell(following)) return null;
+  if (following.value) return null;
   return (
     <div class="jump">
       <ToolButton icon="arrow-down" label={t('Jump to Latest')} onClick={showLatest} />

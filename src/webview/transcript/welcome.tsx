@@ -1,17 +1,13 @@
 import { t } from '@vscode/l10n';
 import type { Mention, PanelState } from '../../protocol';
-import { useCell } from '../cell';
 import { mergeDrafts } from '../composer/drafts';
-import { focusComposer } from '../composer/focus';
 import { Button, Icon } from '../controls';
-import { perform, post } from '../host';
-import { busy, draft, panel, setDraft } from '../store';
+import { busy, draft, focusComposer, panel, perform, post, setDraft } from '../store';
 
 /** What an empty conversation shows: the way to a model, or else a few things to ask. */
-export function Welcome({ empty }: { empty: boolean }) {
-  const state = useCell(panel);
-  const running = useCell(busy);
-  if (!state || !empty || running) return null;
+export function Welcome() {
+  const state = panel.value;
+  if (!state || busy.value) return null;
 
   return (
     <div class="welcome">

@@ -1,11 +1,11 @@
-import type { CallItem, ChangesItem, Item, PanelState, ReplyItem, UserItem } from '../../../src/protocol';
+import type { CallItem, Item, PanelState, ReceiptItem, ReplyItem, UserItem } from '../../../src/protocol';
 
 export const IDLE: PanelState = {
   queue: [],
   jobs: [],
   model: { label: 'deepseek-flash', thinking: 'High' },
-  usage: { messages: 0, tokens: 0, estimated: false, window: 128_000, costs: [] },
-  readOnly: false,
+  usage: { messages: 0, tokens: 0, estimated: false, window: 128_000, costs: [], unpriced: false },
+  mode: { label: 'Ask', icon: 'question', readOnly: false },
 };
 
 export const BUSY = { activity: { label: 'Thinking…', elapsedMs: 0 } };
@@ -15,14 +15,57 @@ export function user(id: string, text: string, rest: Partial<UserItem> = {}): Us
 }
 
 export function reply(id: string, text: string, rest: Partial<ReplyItem> = {}): ReplyItem {
-  return { kind: 'reply', id, text, reasoning: '', streaming: false, final: true, shortened: false, ...rest };
+  return { kind: 'reply', id, text, streaming: false, final: true, shortened: false, ...rest };
 }
 
 export const streaming = (id: string, text = '') => reply(id, text, { streaming: true, final: false });
 
-export function call(id: string, title: string, rest: Partial<CallItem> = {}): CallItem {
-  return { kind: 'call', id, tool: 'run_shell', title, status: 'ok', output: '', shortened: false, ...rest };
+export function reasoning(id: string, text: string, streaming = false): Item {
+  return { kind: 'reasoning', id, text, streaming, shortened: false };
 }
+
+export function call(id: string, title: string, rest: Partial<CallItem> = {}): CallItem {
+  return {
+    kind: 'call',
+    id,
+    title,
+    status: 'ok',
+    action: { kind: 'none' },
+    output: '',
+    shortened: false,
+    ...rest,
+  };
+}
+
+export const running = (command: string, sandboxed = false): Partial<CallItem> => ({
+  action: { kind: 'command', command, folder: '/p', background: false, sandboxed },
+  titledCommand: command,
+});
+
+/** Each file's diff, by its label. */
+export const changing = (diffs: Record<string, string>): Partial<CallItem> => ({
+  action: {
+    kind: 'change',
+    files: Object.entries(diffs).map(([label, diff]) => ({
+      change: 'edit',
+      path: `/p/${label}`,
+      label,
+      diff,
+    })),
+  },
+});
+
+export const lookup = (id: string, title: string, kind: CallItem['lookup'] = 'read') =>
+  call(id, title, { lookup: kind, output: '1\timport { sum } from "./sum";' });
+
+export const IMAGE =
+  'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAIAAAB7QOjdAAAAD0lEQVR4nGM41mSkn9EOAAnhApmwbrH7AAAAAElFTkSuQmCC';
+
+export const PLAN = [
+  { text: 'Find where the total is computed', status: 'done' },
+  { text: 'Round it to whole cents', status: 'doing' },
+  { text: '补上测试', status: 'pending' },
+] as const;
 
 /** The turns numbered from `first` up to, but not including, `end`. */
 export const turns = (first: number, end: number) =>
@@ -32,31 +75,39 @@ export const turns = (first: number, end: number) =>
   ]);
 
 export const REVIEW = call('edit', 'Edit src/cart.ts', {
-  tool: 'edit_file',
   status: 'waiting',
   approval: { id: 'approval', stage: 'review' },
-  diff: [
-    '@@ -11,3 +11,3 @@',
-    ' export function total(items) {',
-    '-  return sum(items) * TAX;',
-    '+  return round(sum(items) * TAX); // 四舍五入到分',
-    ' }',
-    '@@ -40,1 +40,2 @@',
-    ' const TAX = 1.13;',
-    '+const CENTS = 100;',
-  ].join('\n'),
+  ...changing({
+    'src/cart.ts': [
+      '@@ -11,3 +11,3 @@',
+      ' export function total(items) {',
+      '-  return sum(items) * TAX;',
+      '+  return round(sum(items) * TAX); // 四舍五入到分',
+      ' }',
+      '@@ -40,1 +40,2 @@',
+      ' const TAX = 1.13;',
+      '+const CENTS = 100;',
+    ].join('\n'),
+  }),
 });
 
 const changed = { change: 'edited', undone: false, restorable: true } as const;
-export const CHANGES: ChangesItem = {
-  kind: 'changes',
-  id: 'changes',
+export const RECEIPT: ReceiptItem = {
+  kind: 'receipt',
+  id: 'receipt',
+  turn: 'ask',
   files: [
     { ...changed, path: '/p/src/cart.ts', label: 'src/cart.ts', lines: { added: 12, removed: 3 } },
     { ...changed, path: '/p/大纲 v2.md', label: '大纲 v2.md', change: 'created', undone: true },
     { ...changed, path: '/p/data/big.bin', label: 'data/big.bin', change: 'deleted', restorable: false },
+    { ...changed, path: '/p/cart.pyc', label: 'cart.pyc', change: 'created', generated: true },
   ],
-  more: 2,
+  more: 1,
+  commands: [
+    { command: 'npm install decimal.js', outcome: 'exit 0', failed: false, where: 'outside the sandbox' },
+    { command: 'npm test', outcome: 'exit 1', failed: true, where: 'sandboxed' },
+  ],
+  used: ['Hosts: example.com'],
   caveats: ['data/big.bin was too large to keep.'],
 };
 
@@ -87,27 +138,42 @@ export function round(amount: number): Money {
 /** One of every kind of item. */
 export const EVERYTHING: Item[] = [
   { kind: 'summary', id: 'summary', text: 'The user is fixing the **cart**.' },
+  user('refused', 'A message that was refused', { withdrawn: true }),
   user('ask', '为什么 cart 的测试失败了？Please fix it.', {
-    attachments: ['src/cart.ts:10-14'],
+    attachments: [{ label: 'src/cart.ts:10-14' }, { label: 'shot.png', image: IMAGE }],
     versions: { index: 2, count: 2 },
   }),
-  reply('plan', 'I will run the tests first.', { reasoning: 'The tests will show the cause.', final: false }),
-  call('read', 'Read src/cart.ts, lines 1–80', {
-    tool: 'read_file',
-    output: '1\timport { sum } from "./sum";',
+  reasoning('thought', 'The tests will show the cause.'),
+  lookup('read', 'Read src/cart.ts, lines 1–80'),
+  lookup('grep', 'Searched for TAX: 3 matches', 'search'),
+  reply('plan', 'I will run the tests first.', { final: false }),
+  call('todo', 'Plan: 1 of 3 done', { plan: [...PLAN] }),
+  call('page', 'Fetched example.com', {
+    action: { kind: 'network', url: 'https://example.com/754' },
+    output: '# 754',
   }),
+  call('mcp', 'browser › screenshot', {
+    action: { kind: 'external', server: 'browser', tool: 'screenshot', arguments: { fullPage: true } },
+    images: [IMAGE],
+  }),
+  call(
+    'rename',
+    'Renamed sum to add in 2 files',
+    changing({ 'src/a.ts': '-sum(1, 2);\n+add(1, 2);', 'src/b.py': '' }),
+  ),
   call('test', 'npm test, exit 1, 4 s', {
     status: 'failed',
-    command: 'npm test',
+    ...running('npm test', true),
     output: 'FAIL cart.test.ts',
   }),
-  call('denied', 'git push, denied', { status: 'denied', command: 'git push' }),
+  call('denied', 'git push, denied', { status: 'denied', ...running('git push') }),
   call('blocked', 'Blocked, because shred is listed in the setting bread.shell.blocked.', {
     status: 'blocked',
-    command: 'shred notes.txt',
+    ...running('shred notes.txt'),
+    titledCommand: undefined,
   }),
   reply('answer', MARKDOWN),
-  CHANGES,
+  RECEIPT,
   {
     kind: 'notice',
     id: 'error',
@@ -120,7 +186,8 @@ export const EVERYTHING: Item[] = [
   },
   call('hidden', 'Run a command', {
     status: 'waiting',
-    command: 'echo safe\u202etxt.exe\u200b &&\n  ls',
+    ...running('echo safe\u202etxt.exe\u200b &&\n  ls'),
+    titledCommand: undefined,
     approval: { id: 'command', stage: 'ask' },
   }),
   REVIEW,
@@ -133,7 +200,7 @@ export const CROWDED: Partial<PanelState> = {
   banner: {
     level: 'warning',
     text: 'The context is nearly full.',
-    buttons: [{ label: 'Compact', action: 'compact' }],
+    buttons: [{ label: 'New Conversation', action: 'newConversation' }],
   },
   usage: {
     messages: 14,
@@ -142,8 +209,19 @@ export const CROWDED: Partial<PanelState> = {
     window: 128_000,
     cacheHitRate: 0.92,
     costs: [{ amount: 0.0042, currency: 'USD' }],
+    unpriced: true,
+    breakdown: {
+      parts: [
+        { name: 'Prompt', tokens: 900 },
+        { name: 'Messages', tokens: 20_500 },
+        { name: 'Results', tokens: 80_000 },
+      ],
+      notes: ['Last cache miss, at request 4 of 9: earlier messages were summarised.'],
+    },
   },
-  readOnly: true,
+  plan: [...PLAN],
+  aside: { question: 'Why cents?', answer: 'Floats **drift**.', done: true },
+  mode: { label: 'Read-only', icon: 'eye', readOnly: true },
   activeFile: { kind: 'file', path: 'src/cart.ts', lines: [10, 14] },
 };
 

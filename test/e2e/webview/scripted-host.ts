@@ -96,7 +96,7 @@ async function openPanel(page: Page, origin: string, options: PanelOptions) {
 
   let shown: Item[] = [];
   /** Sends only the items that are new or changed, as the host does. */
-  function show(next: Item[], { conversation = 'one', earlier = false, later = false } = {}) {
+  function show(next: Item[], { conversation = 'one', earlier = false, later = false, found = '' } = {}) {
     const changed = next.filter((item) => !shown.includes(item));
     shown = next;
     return tell({
@@ -107,6 +107,7 @@ async function openPanel(page: Page, origin: string, options: PanelOptions) {
       earlier,
       later,
       saidEarlier: [],
+      found,
     });
   }
 
@@ -133,8 +134,7 @@ async function openPanel(page: Page, origin: string, options: PanelOptions) {
     setState,
     show,
     setTheme,
-    append: (id: string, text: string, field: 'text' | 'reasoning' | 'output' = 'text') =>
-      tell({ type: 'append', id, field, text }),
+    append: (id: string, text: string) => tell({ type: 'append', id, text }),
     input: page.getByRole('textbox', { name: 'Message', exact: true }),
     log: page.getByRole('log'),
     button: (name: string) => page.getByRole('button', { name, exact: true }),

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parseLog } from '../../../src/core/conversation/log';
-import { toMarkdown } from '../../../src/core/conversation/markdown';
+import { toMarkdown } from '../../../src/core/transcript/as-markdown';
 import { searchHistory } from '../../../src/core/conversation/search';
 import { folderFor } from '../../../src/core/conversation/workspace-folders';
 import { startConversation } from '../../support/conversation';
@@ -308,7 +308,7 @@ describe('found again', () => {
   ])('a search for %s shows the line %j', async (query, line) => {
     const { history } = await chatted('Title', 'first\n连接数据库失败\nUne école\nopen "c:\\Temp" (now)');
     const lines = [];
-    for await (const hit of searchHistory(history.list(), query)) lines.push(hit.match.line);
+    for await (const hit of searchHistory(history.list(), query)) lines.push(hit.line);
     expect(lines).toEqual(line ? [line] : []);
   });
 
@@ -380,7 +380,7 @@ describe('found again', () => {
     write('a.md', '```\n');
     server.script(read('a.md'), '**Done**');
     await say('Read it');
-    expect(toMarkdown('Title', conversation.branch)).toMatch(
+    expect(toMarkdown('Title', conversation)).toMatch(
       /^# Title\n\n## You\n\nRead it\n.*> Read a.md.*\n````\n\n\*\*Done\*\*\n$/s,
     );
   });

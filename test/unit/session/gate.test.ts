@@ -81,7 +81,7 @@ test('a waiting change shows its diff, and the reason for rejecting it reaches t
   await until('the question', () => asked[0]);
   expect(items().at(-1)).toMatchObject({
     status: 'waiting',
-    diff: expect.stringContaining('-one\n+two'),
+    action: { files: [{ diff: expect.stringContaining('-one\n+two') }] },
     approval: { stage: 'review' },
   });
 
@@ -177,7 +177,10 @@ describe('attachments', () => {
     await say('Look', [file('.env'), file('a.bin')]);
     expect(asked).toHaveLength(1);
     expect(sent()[0]).not.toContain('hunter2');
-    expect(items()[0].attachments).toEqual(['.env (not attached)', 'a.bin (not attached)']);
+    expect(items()[0].attachments.map(({ label }) => label)).toEqual([
+      '.env (not attached)',
+      'a.bin (not attached)',
+    ]);
   });
 
   test('include images, for a model that takes them', async () => {

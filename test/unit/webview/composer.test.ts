@@ -1,6 +1,11 @@
 import { expect, test } from 'vitest';
-import { isCommand, mergeDrafts } from '../../../src/webview/composer/drafts';
-import { findTrigger } from '../../../src/webview/composer/trigger';
+import {
+  findCommand,
+  findTrigger,
+  isMeant,
+  mergeDrafts,
+  withoutMention,
+} from '../../../src/webview/composer/drafts';
 
 const triggerAtEnd = (text, attached: string[] = []) => findTrigger(text, text.length, attached);
 
@@ -30,7 +35,9 @@ test('only the text before the caret is the query', () => {
 test('a message that starts with a path is not a command', () => {
   const commands = ['help', 'save'].map((name) => ({ name, description: '' }));
   expect(
-    ['/help', '/save 名字', '/etc/hosts is odd', '/tmp is full'].map((text) => isCommand(text, commands)),
+    ['/help', '/save 名字', '/etc/hosts is odd', '/tmp is full'].map((text) =>
+      Boolean(findCommand(text, commands)),
+    ),
   ).toEqual([true, true, false, false]);
 });
 
@@ -43,5 +50,26 @@ test('text that comes back is added to what was typed, and no attachment is doub
   ).toEqual({
     text: 'new\nold',
     mentions: [whole, part],
+  });
+});
+
+test('Enter takes a suggestion that holds what was typed, and never one for a tag', () => {
+  expect(['cart', 'SRC\\ca', '', 'crt'].map((query) => isMeant(query, '@src/cart.ts'))).toEqual([
+    true,
+    true,
+    true,
+    false,
+  ]);
+  expect(['param', 'returns'].map((tag) => isMeant(tag, `@src/${tag}.ts`))).toEqual([false, false]);
+});
+
+test('a removed attachment leaves its path as plain words', () => {
+  const mentions = [
+    { kind: 'file', path: 'a.ts' },
+    { kind: 'file', path: 'a.tsx' },
+  ];
+  expect(withoutMention({ text: 'see @a.ts, @a.tsx', mentions }, mentions[0])).toEqual({
+    text: 'see a.ts, @a.tsx',
+    mentions: [mentions[1]],
   });
 });

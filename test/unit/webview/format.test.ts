@@ -6,7 +6,6 @@ import {
   revealInvisible,
   splitPath,
 } from '../../../src/webview/format';
-import { readHunks } from '../../../src/webview/transcript/diff-lines';
 
 test('times and counts are short', () => {
   expect([999, 59_999, 61_000].map(formatElapsed)).toEqual(['0 s', '59 s', '1 min 1 s']);
@@ -35,17 +34,4 @@ test.each(['202E', '200B', '001B', '000D', '00A0', '3000', '3164', '2028', 'FE0F
 
 test('ordinary text is left alone', () => {
   expect(revealInvisible('echo "你好，😀"\n\tls')).toEqual(['echo "你好，😀"\n\tls']);
-});
-
-test('diff lines are numbered in the file that holds them', () => {
-  const hunks = '@@ -5,2 +7,2 @@\n a\r\n--- b\n+++ c\n@@ -20 +22 @@\n+d\n\\ No newline at end of file\n';
-
-  expect(readHunks(hunks)).toEqual([
-    { kind: 'context', number: 7, text: 'a' },
-    { kind: 'removed', number: 6, text: '-- b' },
-    { kind: 'added', number: 8, text: '++ c' },
-    { kind: 'note', text: '' },
-    { kind: 'added', number: 22, text: 'd' },
-    { kind: 'note', text: 'No newline at end of file' },
-  ]);
 });

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { lex } from '../../../src/webview/markdown/lexer';
-import { codeDestination, findReferences, linkDestination } from '../../../src/webview/markdown/links';
+import { codeDestination, findReferences, lex, linkDestination } from '../../../src/webview/markdown/lexer';
 
 const inline = (source, type) =>
   lex(source)[0]
@@ -94,3 +93,14 @@ test.each([
   '#heading',
   '%',
 ])('a link to %s leads nowhere', (href) => expect(linkDestination(href)).toBeUndefined());
+
+test.each([
+  ['访问http://host/doc了解更多', 'http://host/doc'],
+  ['打开http://localhost:3000/查看效果', 'http://localhost:3000/'],
+  ['见https://example.com/a?b=1的说明和/或其他', 'https://example.com/a?b=1'],
+  ['www.example.orgをご覧ください', 'www.example.org'],
+  ['见 https://zh.wikipedia.org/wiki/北京2008年奥运会。', 'https://zh.wikipedia.org/wiki/北京2008年奥运会'],
+  ['https://example.com/s?wd=面包 可以搜', 'https://example.com/s?wd=面包'],
+])('the link in %s is %s', (source, address) => {
+  expect(inline(source, 'link')).toEqual([address]);
+});

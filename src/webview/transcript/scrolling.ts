@@ -11,11 +11,18 @@ export function useScroll(shown: Page | undefined) {
   useLayoutEffect(() => (scroller.current ? follow(scroller.current) : undefined), []);
 
   // Measured while rendering, when the document still shows the page before.
-  const anchor = useMemo(() => (following.value ? undefined : findAnchor(scroller.current)), [shown]);
+  const anchor = useMemo(() => (following.peek() ? undefined : findAnchor(scroller.current)), [shown]);
   useLayoutEffect(() => {
     if (!anchor?.element.isConnected) return;
     scroller.current?.scrollBy(0, anchor.element.getBoundingClientRect().top - anchor.top);
   }, [anchor]);
+
+  useLayoutEffect(() => {
+    const view = scroller.current;
+    if (shown?.found) view?.querySelector('.found')?.scrollIntoView();
+    // At once, since items that leave the top move the view up, which would pass for the user's scrolling.
+    else if (following.peek() && shown?.items.size) view?.scrollTo(0, view.scrollHeight);
+  }, [shown]);
 
   return scroller;
 }
@@ -26,7 +33,7 @@ function follow(scroller: HTMLElement): () => void {
 
   function update() {
     if (atEnd() && !page.value?.later) {
-      following.set(true);
+      following.value = true;
     } else if (following.value && page.value?.items.size) {
       scroller.scrollTop = scroller.scrollHeight;
     }
@@ -34,7 +41,7 @@ function follow(scroller: HTMLElement): () => void {
   }
 
   scroller.addEventListener('scroll', () => {
-    if (scroller.scrollTop < lastTop && !atEnd()) following.set(false);
+    if (scroller.scrollTop < lastTop && !atEnd()) following.value = false;
     update();
   });
 
@@ -43,14 +50,14 @@ function follow(scroller: HTMLElement): () => void {
     'click',
     ({ target }) => {
       if (busy.value || !(target instanceof Element)) return;
-      if (target.closest('[aria-expanded=false]')) following.set(false);
+      if (target.closest('[aria-expanded=false]')) following.value = false;
     },
     { capture: true },
   );
 
   const observer = new ResizeObserver(update);
   for (const element of [scroller, ...scroller.children]) observer.observe(element);
-  return following.watch(() => following.value && update());
+  return following.subscribe((follows) => follows && update());
 }
 
 function findAnchor(scroller: HTMLElement | null) {

@@ -1,0 +1,91 @@
+// A conversation and its receipts as Markdown, for exports and Chat. Text from files and commands stays text.
+import { t } from '@vscode/l10n';
+import type { Conversation } from '../conversation/conversation';
+import { callKey, type Entry, type EntryOf } from '../conversation/entries';
+import { isWithdrawn, splitTurns } from '../conversation/turns';
+import { receiptOf, type Receipt } from './receipt';
+
+/** The current branch, for people to read. */
+export function toMarkdown(title: string, conversation: Conversation): string {
+  const turns = splitTurns(conversation.branch).flatMap((turn) => {
+    const receipt = receiptOf(conversation, turn);
+    return [
+      ...blocksOf(turn),
+      isWithdrawn(turn) && quote(t('Withdrawn: the model will not see this message.')),
+      receipt && receiptMarkdown(receipt),
+    ];
+  });
+  return `${[`# ${plain(title)}`, ...turns].filter(Boolean).join('\n\n')}\n`;
+}
+
+function blocksOf(turn: Entry[]): string[] {
+  const calls = new Map<string, string>();
+
+  return turn.flatMap((entry) => {
+    switch (entry.type) {
+      case 'user': {
+        const attached = (entry.attachments ?? []).map(({ label }) => quote(t('Attached: {0}', label)));
+        return [`## ${t('You')}`, entry.text, ...attached, '## Bread Agent'];
+      }
+      case 'assistant':
+        for (const [index, call] of entry.calls.entries()) {
+          calls.set(callKey(entry.id, index), `${call.name} ${call.arguments}`);
+        }
+        return entry.text;
+      case 'result':
+        return [quote(entry.summary), fence(describeCall(entry, calls.get(entry.call) ?? ''))];
+      case 'end':
+        if (entry.ending.status === 'done') return [];
+        return quote(entry.ending.status === 'stopped' ? t('Stopped.') : entry.ending.message);
+      case 'summary':
+        return quote(t('Earlier messages were summarised here.'));
+      default:
+        return [];
+    }
+  });
+}
+
+/** A change is its diffs. Its arguments may quote lines of a file that the log does not keep. */
+function describeCall({ action, text }: EntryOf<'result'>, call: string): string {
+  if (action?.kind !== 'change') return `${call}\n\n${text}`;
+  return action.files.map(({ label, diff = '' }) => `${label}\n${diff}`).join('\n\n');
+}
+
+export function receiptMarkdown({ files, more, commands, used, caveats }: Receipt): string {
+  const kinds = { created: t('Created'), edited: t('Edited'), deleted: t('Deleted') };
+  const own = files.filter(({ generated }) => !generated);
+  const generated = files.length - own.length;
+
+  const lines = [
+    ...own.map(({ change, label, lines, undone }) =>
+      [kinds[change], code(label), lines && `+${lines.added} −${lines.removed}`, undone && t('(undone)')]
+        .filter(Boolean)
+        .join(' '),
+    ),
+    generated > 0 && (generated === 1 ? t('1 generated file') : t('{0} generated files', generated)),
+    more > 0 && t('And {0} more', more),
+    ...commands.map(({ command, outcome, where }) => `${code(command)} ${outcome} · ${where}`),
+    ...[...used, ...caveats].map(plain),
+  ];
+  return [`**${t('Receipt')}**\n`, ...lines.flatMap((line) => (line ? `- ${line}` : []))].join('\n');
+}
+
+const plain = (text: string) => text.replace(/[\\`*_[\]<>&$~]/g, '\\$&').replace(/\s*\n\s*/g, ' ');
+
+const quote = (text: string) => `> ${plain(text)}`;
+
+/** More backticks than any run of them in the text. */
+function backticksAround(text: string, least: number): string {
+  return '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}
+
+function code(text: string): string {
+  const [marks, pad] = [backticksAround(text, 1), text.includes('`') ? ' ' : ''];
+  return `${marks}${pad}${text.replace(/\r\n?|\n/g, ' ↵ ')}${pad}${marks}`;
+}
+
+/** A code block that no text inside can close. */
+export function fence(text: string, language = ''): string {
+  const marks = backticksAround(text, 3);
+  return `${marks}${language}\n${text.trimEnd()}\n${marks}`;
+}

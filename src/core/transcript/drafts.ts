@@ -1,0 +1,79 @@
+// Between the input box and the log: what typed text attaches, and a sent message as input again.
+import fs from 'node:fs';
+import { t } from '@vscode/l10n';
+import { labelOf, type Input, type Mention } from '../agent/input';
+import { lastAttached, UNCHANGED } from '../conversation/context';
+import type { Entry, EntryOf } from '../conversation/entries';
+import type { Workspace } from '../files/workspace';
+
+/** A path may hold spaces, and Chinese runs straight on from it, so only the disk can say where it ends. */
+const TYPED = /(?<![\w.])[@＠]([^\s@＠](?:[^@＠\n]|(?<=[/\\])@){0,200})/g;
+const GOES_ON = /^(?:[\w/\\-]|\.\w)/;
+const LINES = /^:([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?/;
+const CODE_BLOCK = /^ *```[^]*?^ *```/gm;
+
+/** Each costs some looks at the disk, and pasted code may hold hundreds. */
+const MAX_TYPED = 50;
+
+/** The files and folders of the workspace that the text names after an `@`, apart from those `attached`. */
+export async function typedMentions(
+  workspace: Workspace,
+  text: string,
+  attached: string[],
+): Promise<Mention[]> {
+  const found = new Map<string, Mention>();
+  for (const [, rest = ''] of [...text.replace(CODE_BLOCK, '').matchAll(TYPED)].slice(0, MAX_TYPED)) {
+    const mention = await longestMention(workspace, rest);
+    if (mention && !attached.includes(labelOf(mention))) found.set(labelOf(mention), mention);
+  }
+  return [...found.values()];
+}
+
+async function longestMention(workspace: Workspace, rest: string): Promise<Mention | undefined> {
+  for (let end = rest.length; end > 0; end--) {
+    const [typed, after] = [rest.slice(0, end), rest.slice(end)];
+    // Windows would find "a.ts" under the name "a.ts. " too.
+    if (GOES_ON.test(after) || /[\s.]$/.test(typed)) continue;
+    // A missing file in a folder that exists does not mean the folder.
+    if (/[/\\]$/.test(typed) && /^\p{L}+[./\\]\w/u.test(after)) continue;
+
+    const mention = await mentionOf(workspace, typed, after);
+    if (mention) return mention;
+    if (typed === t('Problems') || typed.toLowerCase() === 'problems') return { kind: 'problems' };
+  }
+  return undefined;
+}
+
+async function mentionOf(workspace: Workspace, typed: string, after: string): Promise<Mention | undefined> {
+  const target = await workspace.resolve(typed).catch(() => undefined);
+  if (!target || target.outside || !fs.existsSync(target.path)) return undefined;
+
+  // A bare word such as `@test` is more likely a decorator than the folder of that name.
+  const { label: path } = target;
+  if (fs.statSync(target.path).isDirectory())
+    return /[/\\]/.test(typed) ? { kind: 'folder', path } : undefined;
+
+  const [, first, last = first] = LINES.exec(after) ?? [];
+  const [from, to] = [Number(first), Number(last)];
+  return from <= to ? { kind: 'file', path, lines: [from, to] } : { kind: 'file', path };
+}
+
+/** A message with its attachments as they were sent, whatever has become of their files. */
+export function asInput(message: EntryOf<'user'>, branch: readonly Entry[]): Input {
+  const earlier = branch.slice(
+    0,
+    Math.max(
+      0,
+      branch.findIndex(({ id }) => id === message.id),
+    ),
+  );
+  // A skill is attached anew, from the command that the text starts with.
+  const command = /^\/\S+/.exec(message.text)?.[0].toLowerCase();
+  const attachments = (message.attachments ?? []).filter(({ label }) => label.toLowerCase() !== command);
+
+  const mentions = attachments.map((each): Mention => {
+    if (each.kind === 'image') return { kind: 'image', name: each.label, dataUrl: each.dataUrl };
+    return (each.text === UNCHANGED && lastAttached(earlier, each.label)) || each;
+  });
+  return { text: message.text, mentions };
+}

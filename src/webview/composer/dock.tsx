@@ -1,0 +1,116 @@
+// All that stays under the transcript: the input, and above it what goes on without the user.
+import { t } from '@vscode/l10n';
+import type { PanelState, Plan } from '../../protocol';
+import { Fold, Hint, Icon, NoticeBox, PlanList, Revealed, ToolButton } from '../controls';
+import { Markdown } from '../markdown/markdown';
+import { focusComposer, panel, perform, post } from '../store';
+import { Composer } from './composer';
+import { Usage } from './usage';
+
+export function Dock() {
+  const state = panel.value;
+
+  return (
+    <div class="dock">
+      <div class="banner" role="alert">
+        {state?.banner && <NoticeBox notice={state.banner} dismissible />}
+      </div>
+      {state?.aside && <Aside aside={state.aside} />}
+      {state?.plan && <CurrentPlan plan={state.plan} />}
+      {state && <Pending state={state} />}
+      <Composer />
+      {state && <Usage usage={state.usage} />}
+    </div>
+  );
+}
+
+function Aside({ aside: { question, answer, done } }: { aside: NonNullable<PanelState['aside']> }) {
+  return (
+    <section class="aside" aria-label={t('Side question')} tabIndex={0}>
+      <header>
+        <Icon name={done ? 'comment-discussion' : 'loading'} />
+        <span class="ellipsis" title={question}>
+          {question}
+        </span>
+        <ToolButton icon="close" label={t('Close the Side Question')} onClick={() => perform('closeAside')} />
+      </header>
+      <Markdown text={answer} />
+      <Hint>{t('This stays out of the conversation.')}</Hint>
+    </section>
+  );
+}
+
+function CurrentPlan({ plan }: { plan: Plan }) {
+  const left = plan.filter(({ status }) => status !== 'done');
+  const next = left.find(({ status }) => status === 'doing') ?? left[0];
+  const heading = (
+    <>
+      <Icon name="checklist" />
+      <span class="ellipsis">
+        {t('Plan {0}/{1}', plan.length - left.length, plan.length)} <span class="detail">{next?.text}</span>
+      </span>
+    </>
+  );
+
+  return (
+    <div class="current-plan">
+      <Fold id="plan" heading={heading}>
+        <PlanList plan={plan} />
+      </Fold>
+    </div>
+  );
+}
+
+/** Accept All, background jobs, and messages that wait for the next step. */
+function Pending({ state: { acceptsEdits, jobs, queue } }: { state: PanelState }) {
+  function takeBack(id: string) {
+    post({ type: 'takeBack', id });
+    focusComposer();
+  }
+
+  return (
+    <>
+      {acceptsEdits && (
+        <ul class="pending">
+          <li>
+            <Icon name="check-all" />
+            <span class="ellipsis">{t('Accepting all changes')}</span>
+            <ToolButton
+              icon="close"
+              label={t('Ask About Each Change Again')}
+              onClick={() => perform('askAboutEdits')}
+            />
+          </li>
+        </ul>
+      )}
+      {jobs.length > 0 && (
+        <ul class="pending" aria-label={t('Background jobs')}>
+          {jobs.map(({ id, command }) => (
+            <li key={id} title={t('Running in the background: {0}', command)}>
+              <Icon name="terminal" />
+              <span class="ellipsis">
+                <Revealed text={command} />
+              </span>
+              <ToolButton
+                icon="stop-circle"
+                label={t('Stop Job')}
+                onClick={() => post({ type: 'stopJob', id })}
+              />
+            </li>
+          ))}
+        </ul>
+      )}
+      {queue.length > 0 && (
+        <ul class="pending" aria-label={t('Queued')}>
+          {queue.map(({ id, text }) => (
+            <li key={id} title={t('Queued for the next step: {0}', text)}>
+              <Icon name="clockface" />
+              <span class="ellipsis">{text}</span>
+              <ToolButton icon="discard" label={t('Take Back')} onClick={() => takeBack(id)} />
+            </li>
+          ))}
+        </ul>
+      )}
+    </>
+  );
+}
