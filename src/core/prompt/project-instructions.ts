@@ -99,7 +99,13 @@ export class ProjectInstructions {
 
   private async read(file: string, { authorize, signal }: ToolContext): Promise<Contents> {
     const { ino, size, mtimeMs } = fs.statSync(file);
-    const stamp = [ino, size, mtimeMs, this.editor.encoding(file), this.editor.unsavedText(file)].join();
+    const stamp = [
+      ino,
+      size,
+      mtimeMs,
+      this.editor.encodings(file).preferred,
+      this.editor.unsavedText(file),
+    ].join();
     const known = this.known.get(file);
     if (known?.stamp === stamp) return known.contents;
 

@@ -11,6 +11,7 @@ import { glob } from './glob';
 import { grep } from './grep';
 import { listDir } from './list-dir';
 import { mcp } from './mcp';
+import { moveFile } from './move-file';
 import { readFile } from './read-file';
 import { runShell } from './run-shell';
 import { shellJob } from './shell-job';
@@ -34,7 +35,7 @@ const BASIC: MakeTool[] = [
   shellJob,
 ];
 
-const FURTHER: MakeTool[] = [webFetch, todo, explore, mcp];
+const FURTHER: MakeTool[] = [moveFile, webFetch, todo, explore, mcp];
 
 /** A window of this many tokens or fewer gets only the basic tools. Its model is small, and so is its room. */
 const SMALL_WINDOW = 16_384;
