@@ -46,6 +46,8 @@ export async function findEditor() {
 async function addBubblewrap() {
   try {
     env.PATH = await pathWithBubblewrap();
+    // As VS Code's own launcher does. Otherwise a login shell would reset PATH.
+    env.VSCODE_CLI = '1';
   } catch (error) {
     console.log(`Going on without a sandbox. ${error.message}`);
   }

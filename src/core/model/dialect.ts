@@ -46,7 +46,7 @@ const OPTIONAL_FIELDS = {
 
 const UNWANTED =
   /unsupported|not support|unknown|unrecognized|not permitted|not allowed|extra_forbidden|unexpected/i;
-const ABOUT_THINKING = /thinking|reasoning|effort|output_config|思考/i;
+const ABOUT_THINKING = /thinking|reasoning|effort|output_config|type=enabled|思考/i;
 
 export class Dialect {
   readonly api: Api;

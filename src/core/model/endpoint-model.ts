@@ -158,7 +158,7 @@ export class EndpointModel implements Model {
       );
     }
 
-    const opaque = { ...draft.opaque, ...(draft.signed && { prefix }) };
+    const opaque = { ...draft.opaque, ...(draft.signed && { prefix: prefix() }) };
     return {
       text,
       reasoning,

@@ -68,7 +68,7 @@ export function classify(status: number, body: string): ModelErrorKind {
   if (status === 402 || NO_CREDIT.test(body)) return 'balance';
   // Rate limits speak of tokens and limits too, so they come before overflow.
   if (status === 429) return 'rate-limit';
-  if (NO_ACCESS.test(body)) return 'model';
+  if ((status === 401 || status === 403) && NO_ACCESS.test(body)) return 'model';
   if (status === 401 || BAD_KEY.test(body)) return 'key';
   if (NEEDS_RESPONSES.test(body)) return 'request';
   if (NO_TOOLS.test(body)) return 'no-tools';

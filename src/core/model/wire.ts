@@ -58,7 +58,7 @@ export type FittedMessage = Exclude<Message, AssistantMessage> | FittedReply;
 export interface FittedRequest extends Pick<ModelRequest, 'tools'> {
   messages: FittedMessage[];
   /** For the `opaque` of its reply. */
-  prefix: string;
+  prefix: () => string;
 }
 
 export interface Reader {
@@ -87,19 +87,22 @@ export const bearer = (key: string | undefined): Record<string, string> =>
  * all that stands before it is as it was then, which a summary, a rewind or new instructions may change.
  */
 export function fit({ messages, tools }: ModelRequest, reader: Reader): FittedRequest {
-  const hash = createHash('sha256').update(JSON.stringify(tools));
-  const prefix = () => hash.copy().digest('base64url').slice(0, 22);
+  const fitted: FittedMessage[] = [];
   const callIds = new Map<string, string>();
 
-  const fitted = messages.map((message) => {
-    const next =
-      message.role === 'assistant'
-        ? fitReply(message, reader, prefix(), callIds)
-        : fitInput(message, reader, callIds);
-    hash.update(JSON.stringify(next));
-    return next;
-  });
-  return { messages: fitted, tools, prefix: prefix() };
+  // Most conversations have no signature, and are never hashed.
+  const hash = createHash('sha256').update(JSON.stringify(tools));
+  let hashed = 0;
+  function prefix() {
+    for (; hashed < fitted.length; hashed++) hash.update(JSON.stringify(fitted[hashed]));
+    return hash.copy().digest('base64url').slice(0, 22);
+  }
+
+  for (const message of messages) {
+    const isReply = message.role === 'assistant';
+    fitted.push(isReply ? fitReply(message, reader, prefix, callIds) : fitInput(message, reader, callIds));
+  }
+  return { messages: fitted, tools, prefix };
 }
 
 /** `callIds` holds the ids that had to be changed. */
@@ -120,11 +123,11 @@ function fitInput(
 function fitReply(
   message: AssistantMessage,
   reader: Reader,
-  prefix: string,
+  prefix: () => string,
   callIds: Map<string, string>,
 ): FittedReply {
   const { text, origin } = message;
-  const opaque = readAs(opaqueSchema, message.opaque) ?? {};
+  const opaque = readAs(opaqueSchema, message.opaque ?? {}) ?? {};
   const own =
     origin?.endpoint === reader.origin.endpoint &&
     origin.model === reader.origin.model &&
@@ -139,7 +142,8 @@ function fitReply(
   });
 
   if (!own) return { role: 'assistant', text, reasoning: '', calls, opaque: {} };
-  if ((opaque.prefix ?? prefix) === prefix && !reader.refuses?.(message)) {
+  const voided = opaque.prefix !== undefined && opaque.prefix !== prefix();
+  if (!voided && !reader.refuses?.(message)) {
     return { role: 'assistant', text, reasoning: message.reasoning, calls, opaque };
   }
   const parts = opaque.parts?.filter(({ kind }) => kind !== 'reasoning');

@@ -134,7 +134,7 @@ export class EditorModel implements Model {
 
     const parts: Part[] = [];
     // Claude's signatures cover the request. Gemini's do not, and it refuses a call without one.
-    const opaque = { api: API, parts, ...(/claude/i.test(model.family + model.id) && { prefix }) };
+    const opaque = { api: API, parts, ...(/claude/i.test(model.family + model.id) && { prefix: prefix() }) };
     const reply: Reply = { text: '', reasoning: '', calls: [], finish: 'complete', origin, opaque };
     try {
       const response = await model.sendRequest(toChatMessages(messages, routes), options, token);

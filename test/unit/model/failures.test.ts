@@ -37,6 +37,7 @@ test.each([
   [403, '{"error":{"message":"Project `p` does not have access to model `x`"}}', 'model'],
   [403, '{"error":{"message":"该令牌无权访问模型 x"}}', 'model'],
   [403, '{"error":{"message":"Forbidden"}}', 'key'],
+  [400, '{"error":{"message":"For this model, thinking off is not allowed"}}', 'request'],
   [429, '{"error":{"code":"insufficient_quota","message":"See error-code#token-limit"}}', 'rate-limit'],
   [429, '{"code":"Throttling.AllocationQuota","type":"insufficient_quota"}', 'rate-limit'],
   [

@@ -53,7 +53,7 @@ test.each([
 
 describe('thinking', () => {
   test.each([
-    ['api.moonshot.cn', 'invalid thinking: only type=enabled is allowed for this model'],
+    ['api.moonshot.cn', 'only type=enabled is allowed for this model'],
     [
       'api.z.ai',
       'This model always engages in thinking and cannot be disabled; please use low, high, or max.',
