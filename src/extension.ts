@@ -69,7 +69,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const review = new Review(sessions, dialogs, documents);
   const undo = new Undo(documents);
-  const parts = { agent, sessions, models, settings, dialogs, review, undo, documents, log };
+  const parts = { agent, models, settings, dialogs, review, undo, documents, log };
 
   context.subscriptions.push(
     vscode.Disposable.from(editor, terminals, models, settings, log, view, documents, dialogs),

@@ -1,5 +1,4 @@
 import type { BreadAgent } from '../core/create-agent';
-import type { Sessions } from '../core/session/sessions';
 import type { ApprovalDialogs } from './approvals/approval-dialogs';
 import type { Review } from './changes/review';
 import type { Undo } from './changes/undo';
@@ -11,7 +10,6 @@ import type { UserSettings } from './settings';
 /** What the two faces, the panel and Chat, are built on. */
 export interface Parts {
   agent: BreadAgent;
-  sessions: Sessions;
   models: Models;
   settings: UserSettings;
   dialogs: ApprovalDialogs;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import titles from '../../package.nls.json';
 import { shareEditor } from '../support/editor/share-editor';
 import { gate } from '../support/model-server';
-import { shell } from '../support/steps';
+import { call, shell } from '../support/steps';
 import { until } from '../support/until';
 
 const editor = shareEditor({ files: { 'notes.txt': '', '.env': 'KEY=made-up' } });
@@ -96,6 +96,36 @@ test('a long command fits in the modal, can be read whole, and is asked about ag
   await editor.clickModal('Run');
   await toolResult();
   expect(exists('viewed')).toBe(true);
+});
+
+test('a double-click on Run does not answer the dialog behind it', async () => {
+  await send({ calls: [...shell('touch first').calls, ...shell('touch other').calls] });
+  const run = await editor.dialog.getByRole('button', { name: 'Run', exact: true }).boundingBox();
+  // The pause between the clicks is the input under test.
+  await editor.page.mouse.click(run.x + 5, run.y + 5);
+  await editor.page.waitForTimeout(400);
+  await editor.page.mouse.click(run.x + 5, run.y + 5);
+
+  expect((await editor.modal()).detail).toContain('touch other');
+  await editor.clickModal('Deny');
+  await idle();
+  expect([exists('first'), exists('other')]).toEqual([true, false]);
+});
+
+test('a web address is shown whole, and Always Allow covers its host', async () => {
+  const fetch = (page) => call('web_fetch', { url: `${editor.model.url}${page}` }).calls;
+  await send({ calls: fetch('/models?a=1') });
+  expect(await editor.modal()).toMatchObject({
+    detail: expect.stringMatching(/\/models\?a=1.*private address/s),
+    buttons: expect.arrayContaining(['Deny', 'Run', 'Always Allow…', 'Stop']),
+  });
+  await editor.screenshot('web dialog');
+  await editor.clickModal('Always Allow…');
+  await editor.pick('In this conversation');
+  await idle();
+
+  await send({ calls: fetch('/models?a=2') }, { afresh: false });
+  expect(await toolResult()).toContain('deepseek-flash');
 });
 
 test('a secrets file is read only after a question of its own', async () => {

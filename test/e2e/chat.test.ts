@@ -8,7 +8,7 @@ import { DIALOGUE_FILES, dialogueModel } from '../support/dialogue';
 import { shareEditor } from '../support/editor/share-editor';
 import { textOf } from '../support/model-rules';
 import { isAlive } from '../support/processes';
-import { edit, shell } from '../support/steps';
+import { call, edit, shell } from '../support/steps';
 import { until } from '../support/until';
 
 const otherVendor = path.join(cache, 'other-vendor.vsix');
@@ -99,7 +99,7 @@ test('Stop ends the process and the request, and neither it nor a failure loses 
   await response().getByText('Half').waitFor();
   await editor.page.locator('.part.auxiliarybar .title').getByRole('button', { name: 'Stop' }).click();
   await expect.poll(() => editor.model.active).toBe(0);
-  await answered('Half');
+  await answered(/Half.*Stopped\./s);
 
   await ask('three');
   await answered('no credit left');
@@ -158,11 +158,70 @@ test('a change waits on buttons, and is undone from its list', async () => {
   await ask('rename it');
   await response().getByText('Accept', { exact: true }).waitFor();
   expect(fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
+  await editor.screenshot('chat review');
   await press('Accept');
-  await answered('Changed files: 1');
+  await answered(/Changed files: 1.*Restore Checkpoint does not/s);
+  expect(await response().getByText('Accept', { exact: true }).isVisible()).toBe(false);
+  await editor.screenshot('chat receipt');
   expect(fs.readFileSync(at('README.md'), 'utf8')).toBe('# Bread\n');
   await press('Undo');
   await expect.poll(() => fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
+});
+
+test('a broken stream shows its text once, a wait counts down, and a failure is continued with one press', async () => {
+  await newThread();
+  const broken = { text: 'Once upon', cut: 'reset' } as const;
+  const limited = { status: 429, error: 'Slow down', headers: { 'retry-after': '4' } };
+  const broke = { status: 402, error: 'Insufficient Balance' };
+  editor.model.script(
+    broken,
+    broken,
+    limited,
+    { text: 'Once upon a time.', ...call('list_dir') },
+    broke,
+    'The end.',
+  );
+  await ask('tell it');
+  await response()
+    .getByText(/limiting.*Waiting [12] s/)
+    .waitFor();
+  await answered('no credit left');
+  expect((await response().innerText()).match(/Once upon/g)).toHaveLength(1);
+  await editor.screenshot('chat failure');
+
+  await press('Continue');
+  await answered('The end.');
+  expect(lastSent().filter((text) => text.includes('tell it'))).toHaveLength(1);
+});
+
+test('words after a command are used, a side question is not kept, and a withdrawn message comes back', async () => {
+  await newThread();
+  editor.model.script('Fresh.', 'Aside.', 'With tabs.', { status: 400, error: 'Content Exists Risk' });
+  await ask('/clear now explain @README.md');
+  await answered('Fresh.');
+  await ask('/btw what is a tab?');
+  await answered('Aside.');
+  await ask('/continue and use tabs');
+  await answered('With tabs.');
+  expect(lastSent()).toEqual([expect.stringMatching(/# Demo.*now explain/s), 'Fresh.', 'and use tabs']);
+
+  await ask('something refused');
+  await answered('was withdrawn');
+  await editor.page
+    .locator('.interactive-input-part .monaco-editor', { hasText: /something.refused/ })
+    .waitFor();
+});
+
+test('in Read-only mode a plan is carried out from its button', async () => {
+  await newThread();
+  editor.model.script('The plan.', 'Carried out.');
+  await ask('/mode');
+  await editor.pick('Read-only');
+  await answered('Mode: Read-only');
+  await ask('plan it');
+  await press('Carry Out the Plan');
+  await answered('Carried out.');
+  expect(lastSent().at(-1)).toMatch(/may now change files.*Carry out the plan\.$/s);
 });
 
 test("another vendor's model drives the same tools, in Chat and in the panel", async () => {

@@ -58,7 +58,7 @@ export class Session {
     return this.running?.turn;
   }
 
-  get queue(): readonly Pick<Queued, 'id' | 'input'>[] {
+  get queue(): readonly Pick<Queued, 'id' | 'input' | 'options'>[] {
     return this.queued;
   }
 
@@ -109,14 +109,18 @@ export class Session {
   /** Asks about the conversation without adding to it, also during a turn. Resolves with the answer. */
   async askAside(
     question: string,
-    { model, signal, onText }: TurnOptions & { signal: AbortSignal; onText: (text: string) => void },
+    { model, signal, onText }: TurnOptions & { signal: AbortSignal; onText?: (text: string) => void },
   ): Promise<string> {
     const chosen = await (model?.() ?? this.agent.model());
     const request = {
       ...buildAside(this.conversation.context, question),
       conversation: this.conversation.id,
     };
-    const reply = await chosen.reply(request, (event) => event.type === 'text' && onText(event.text), signal);
+    const reply = await chosen.reply(
+      request,
+      (event) => event.type === 'text' && onText?.(event.text),
+      signal,
+    );
     return reply.text || t('The model needs its tools for that. Send it as a message.');
   }
 

@@ -43,7 +43,7 @@ async function pickMode({ shell }: BreadAgent, settings: UserSettings): Promise<
     ask: l10n.t('Asks before every change and every command.'),
     autoEdits: l10n.t('Changes files by itself, with Undo. Asks before commands.'),
     auto: noSandbox
-      ? `${l10n.t('Changes files by itself. Asks before commands, but for a few that only read.')} ${noSandbox}`
+      ? l10n.t('This machine has no sandbox, so all but a few commands that only read still ask.')
       : l10n.t('Also runs commands by itself, in a sandbox and with Undo. Asks when one needs more.'),
   };
   const items = (Object.keys(details) as Mode[]).map((mode) => ({
@@ -65,6 +65,7 @@ async function pickMode({ shell }: BreadAgent, settings: UserSettings): Promise<
   });
   picker.dispose();
   if (picked) await settings.setMode(picked);
+  if (picked === 'auto' && noSandbox) void vscode.window.showWarningMessage(noSandbox);
 }
 
 async function checkCommand(agent: BreadAgent, conversation: Conversation, given: unknown, shell: unknown) {

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { l10n, window } from 'vscode';
+import { l10n } from 'vscode';
 import type { Sessions } from '../../core/session/sessions';
 import type { ReviewAction } from '../../protocol';
 import type { ApprovalDialogs } from '../approvals/approval-dialogs';
@@ -14,11 +14,7 @@ export class Review {
     private readonly documents: ReadOnlyDocuments,
   ) {}
 
-  isOpen(approvalId: string): boolean {
-    return this.sessions.findApproval(approvalId) !== undefined;
-  }
-
-  /** Only a modal can approve a command or a read. */
+  /** Only a modal can approve anything but a change. */
   async press(approvalId: string, button: ReviewAction, reason?: string): Promise<void> {
     const waiting = this.sessions.findApproval(approvalId);
     if (!waiting) return;
@@ -33,11 +29,9 @@ export class Review {
       if (button === 'acceptAll') await session.acceptEdits(true);
       approval.answer({ choice: 'allow' });
     } else {
-      const items = action.files.map((file) => ({ label: file.target.label, file }));
-      const picked = items.length === 1 ? items[0] : await window.showQuickPick(items);
-      if (!picked) return;
-      const title = l10n.t('{0} (Proposed Change)', basename(picked.label));
-      const close = await showDiff(this.documents, { ...picked.file, label: picked.label, title });
+      const files = action.files.map(({ target, before, after }) => ({ label: target.label, before, after }));
+      const name = files.length === 1 ? basename(files[0]?.label ?? '') : approval.title;
+      const close = await showDiff(this.documents, { title: l10n.t('{0} (Proposed Change)', name), files });
       approval.closed.addEventListener('abort', () => void close());
     }
   }

@@ -1,32 +1,44 @@
-// Opening Chat, and the commands behind the buttons in a response.
+// Opening Chat, stopping it, and the commands behind the buttons in a response.
+import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import * as v from 'valibot';
+import { NOTICE_ACTIONS, type NoticeAction } from '../../core/transcript/notices';
 import { REVIEW_ACTIONS } from '../../protocol';
+import { BUTTON_COMMANDS } from '../button-commands';
+import { showOutcome } from '../changes/undo';
 import { BREAD_MODEL } from '../models/chat-provider';
 import { listEditorModels } from '../models/editor-model';
-import { withoutLinks } from '../models/prompts';
 import type { Parts } from '../parts';
 
 const OPEN_CHAT = 'workbench.action.chat.open';
 
 export function registerChatCommands(parts: Parts): vscode.Disposable {
+  const register = vscode.commands.registerCommand;
   return vscode.Disposable.from(
-    vscode.commands.registerCommand('bread.openChat', () => openChat(parts)),
-    vscode.commands.registerCommand('bread.stopChat', () => stopChat(parts)),
-    vscode.commands.registerCommand('bread.review', (...args: unknown[]) => review(parts, args)),
-    vscode.commands.registerCommand('bread.changes', (...args: unknown[]) => actOnChanges(parts, args)),
+    register('bread.openChat', () => openChat(parts)),
+    register('bread.stopChat', () => stopChat(parts)),
+    register('bread.review', (...args: unknown[]) => review(parts, args)),
+    register('bread.changes', (...args: unknown[]) => actOnChanges(parts, args)),
+    register('bread.chatButton', (action: unknown) =>
+      press(parts, v.parse(v.picklist([...NOTICE_ACTIONS, 'carryOut']), action)),
+    ),
   );
 }
 
 async function openChat({ models }: Parts): Promise<void> {
-  const disabled = vscode.workspace.getConfiguration('chat').get('disableAIFeatures') === true;
+  const settings = vscode.workspace.getConfiguration('chat');
+  const disabled = settings.get('disableAIFeatures') === true;
   if (disabled || !(await vscode.commands.getCommands()).includes(OPEN_CHAT)) {
     void vscode.window.showInformationMessage(
       l10n.t('Chat is not available in this editor, so the panel was opened.'),
     );
     return vscode.commands.executeCommand('bread.open');
   }
+
+  // Where Chat has that setting it has several kinds of session, and a participant answers only in a local one.
+  // Nothing tells which kind is on show, so a new one is started.
+  if (settings.has('editor.localAgent.enabled'))
+    await vscode.commands.executeCommand('workbench.action.chat.newLocalChat');
 
   // Someone who has another model and no key would get nothing but an error from Bread's own.
   const needsSetUp = (await models.endpointStatus()).providers !== undefined;
@@ -39,15 +51,57 @@ async function openChat({ models }: Parts): Promise<void> {
   });
 }
 
-async function stopChat({ sessions }: Parts): Promise<void> {
-  await Promise.all(
-    sessions.all.filter(({ turn }) => turn?.options.face === 'chat').map((session) => session.stop()),
-  );
+/** Puts words that were not used back in Chat's input. */
+export function giveBack(words: string): void {
+  if (words)
+    void vscode.commands.executeCommand(OPEN_CHAT, { query: `@bread ${words}`, isPartialQuery: true });
+}
+
+const sendInChat = (text: string) => vscode.commands.executeCommand(OPEN_CHAT, { query: `@bread ${text}` });
+
+/** A remedy that has mended the failure goes on with the turn, so that it is the only thing to press. */
+async function press({ settings }: Parts, action: NoticeAction | 'carryOut'): Promise<void> {
+  if (action === 'carryOut') {
+    await settings.setReadOnly(false);
+    await sendInChat(l10n.t('Carry out the plan.'));
+    return;
+  }
+  const command = BUTTON_COMMANDS[action];
+  if (!command || (await vscode.commands.executeCommand(...command)) === true) await sendInChat('/continue');
+}
+
+let working = 0;
+
+/**
+ * Chat shows its own Stop only while its input is empty, and `@bread` stays in the input so that the next
+ * message finds it. So there is a Stop in Chat's title bar and in the status bar while `work` lasts.
+ */
+export async function withStopButton<T>(work: () => Promise<T>): Promise<T> {
+  const count = (change: number) => {
+    working += change;
+    void vscode.commands.executeCommand('setContext', 'bread.workingInChat', working > 0);
+  };
+  const item = vscode.window.createStatusBarItem(vscode.StatusBarAlignment.Right);
+  item.text = `$(stop-circle) ${l10n.t('Stop @bread')}`;
+  item.command = 'bread.stopChat';
+  item.show();
+  count(1);
+  try {
+    return await work();
+  } finally {
+    item.dispose();
+    count(-1);
+  }
+}
+
+async function stopChat({ agent }: Parts): Promise<void> {
+  const own = agent.sessions.all.filter(({ turn }) => turn?.options.face === 'chat');
+  await Promise.all(own.map((session) => session.stop()));
 }
 
 async function review(parts: Parts, args: unknown[]): Promise<void> {
   const [id, action] = v.parse(v.tuple([v.string(), v.picklist(REVIEW_ACTIONS)]), args);
-  if (!parts.review.isOpen(id)) {
+  if (!parts.agent.sessions.findApproval(id)) {
     vscode.window.setStatusBarMessage(l10n.t('That question has been answered.'), 5_000);
     return;
   }
@@ -57,11 +111,11 @@ async function review(parts: Parts, args: unknown[]): Promise<void> {
   if (reason !== undefined) await parts.review.press(id, action, reason);
 }
 
-async function actOnChanges({ sessions, undo }: Parts, args: unknown[]): Promise<void> {
-  const [id, turn, action] = v.parse(v.tuple([v.string(), v.string(), v.picklist(['diff', 'undo'])]), args);
-  const told = await sessions.using(id, (session) => undo.act(session, turn, action));
-  if (!told) return;
-  const show =
-    told.level === 'info' ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
-  void show(withoutLinks(told.text));
+async function actOnChanges({ agent, undo }: Parts, args: unknown[]): Promise<void> {
+  const [id, turn, action] = v.parse(
+    v.tuple([v.string(), v.string(), v.picklist(['diff', 'undo', 'redo'])]),
+    args,
+  );
+  const told = await agent.sessions.using(id, (session) => undo.act(session, turn, action));
+  if (told) showOutcome(told);
 }

@@ -1,31 +1,45 @@
 // `@bread`. It finds the thread's conversation, hands the request to its session, and draws the events.
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
-import type { Session, SendOptions } from '../../core/session/session';
-import { placeOf, type Bookmark } from '../../core/session/chat-thread';
-import type { TurnResult } from '../../core/session/session';
+import { labelOf, type Mention } from '../../core/agent/input';
+import type { Workspace } from '../../core/files/workspace';
+import { placeOf } from '../../core/session/chat-thread';
+import type { Session, TurnResult } from '../../core/session/session';
+import { typedMentions } from '../../core/transcript/drafts';
+import type { TurnOptions } from '../../core/turn/turn';
+import { MAX_MENTIONS } from '../../protocol';
+import { modeLabels } from '../approvals/permission-commands';
+import { mentionAt, untitledMention } from '../mentions';
 import type { Parts } from '../parts';
-import { mentionsIn } from './references';
+import { giveBack, withStopButton } from './commands';
 import { ChatResponse, plain } from './response';
-import { withStopButton } from './stop-button';
 import { conversationOf, newThreadId, pastRequests } from './threads';
 
 const PARTICIPANT = 'bread.chat';
 
-/** An editor may lack the Chat API, and the panel must work all the same. */
+/** A fork of VS Code may lack the Chat API, or have one that throws. The panel must work all the same. */
 export function registerParticipant(parts: Parts, icon: vscode.Uri): vscode.Disposable {
-  const { chat } = vscode as { chat?: Partial<typeof vscode.chat> };
-  const participant = chat?.createChatParticipant?.(PARTICIPANT, (...args) =>
-    withStopButton(() => handle(parts, ...args)),
-  );
-  if (!participant) return vscode.Disposable.from();
+  try {
+    const participant = vscode.chat.createChatParticipant(PARTICIPANT, (...args) =>
+      withStopButton(() => handle(parts, ...args)),
+    );
+    participant.iconPath = icon;
+    return participant;
+  } catch (error) {
+    parts.log.fault(error);
+    return vscode.Disposable.from();
+  }
+}
 
-  participant.iconPath = icon;
-  participant.followupProvider = {
-    provideFollowups: ({ metadata }) =>
-      metadata?.paused ? [{ prompt: '', command: 'continue', label: l10n.t('Continue') }] : [],
-  };
-  return vscode.Disposable.from(participant);
+/** One request, and what answers it. */
+interface Exchange {
+  request: vscode.ChatRequest;
+  session: Session;
+  response: ChatResponse;
+  options: TurnOptions;
+  /** The entry after which the thread goes on. */
+  place: string | null;
+  cancelled: AbortSignal;
 }
 
 async function handle(
@@ -35,90 +49,129 @@ async function handle(
   stream: vscode.ChatResponseStream,
   token: vscode.CancellationToken,
 ): Promise<vscode.ChatResult> {
-  if (request.command === 'clear') {
-    stream.markdown(l10n.t('Started a new conversation. The earlier one is in the history.'));
-    return { metadata: { conversation: newThreadId(), entry: null } satisfies Bookmark };
-  }
+  const afresh = request.command === 'clear';
+  const past = afresh ? [] : pastRequests(context, PARTICIPANT);
+  const id = afresh ? newThreadId() : conversationOf(request, past, parts.agent.history);
 
-  const past = pastRequests(context, PARTICIPANT);
-  const id = conversationOf(request, past, parts.agent.history);
-
-  return parts.sessions.using(id, async (session) => {
+  return parts.agent.sessions.using(id, async (session) => {
     // After Stop, Chat takes the next message while the last turn may still be winding down.
     if (session.turn?.options.face === 'chat') await session.stop();
     await session.refresh();
     const place = placeOf(session.conversation, past);
 
+    const options = { face: 'chat' as const, model: () => parts.models.forChat(request.model) };
+    const isOurs = () => session.turn?.options.model === options.model;
     const response = new ChatResponse(stream, session);
-    const unsubscribe = session.subscribe((event) => response.draw(event));
-    const cancellation = token.onCancellationRequested(() => void session.stop());
+    const unsubscribe = session.subscribe((event) => isOurs() && response.draw(event));
+
+    const cancel = new AbortController();
+    const cancellation = token.onCancellationRequested(() => {
+      cancel.abort();
+      // The message may still be queued behind a turn of the panel's, which goes on.
+      for (const queued of session.queue)
+        if (queued.options.model === options.model) session.takeBack(queued.id);
+      if (isOurs()) void session.stop();
+    });
+
     try {
-      const result = token.isCancellationRequested
-        ? undefined
-        : await run(parts, session, request, place, response);
+      parts.dialogs.noteSent();
+      const exchange = { request, session, response, options, place, cancelled: cancel.signal };
+      const result = token.isCancellationRequested ? undefined : await answer(parts, exchange);
       const entry = result?.recorded ? (session.conversation.branch.at(-1)?.id ?? null) : place;
-      if (result) response.finish(result);
+      if (result) response.finish(result, parts.settings.mode);
       return {
-        metadata: { conversation: id, entry, paused: result?.ending.status === 'paused' },
+        metadata: { conversation: id, entry },
         errorDetails:
           result?.ending.status === 'failed' ? { message: plain(result.ending.message) } : undefined,
       };
     } finally {
       cancellation.dispose();
       unsubscribe();
+      response.dispose();
     }
   });
 }
 
-/** Undefined where no turn ran. */
-async function run(
-  parts: Parts,
-  session: Session,
-  request: vscode.ChatRequest,
-  place: string | null,
-  response: ChatResponse,
-): Promise<TurnResult | undefined> {
-  const { models, undo, dialogs } = parts;
-  const options = { face: 'chat' as const, model: () => models.forChat(request.model) };
-  dialogs.noteSent();
+/** Undefined where no turn ran. Words after a command are used, or else go back to the input. */
+async function answer(parts: Parts, exchange: Exchange): Promise<TurnResult | undefined> {
+  const { request, session, response, options, place } = exchange;
+  const words = request.prompt.trim();
   if (request.command && place) session.switchTo(place);
 
   switch (request.command) {
+    case 'clear':
+      response.say(l10n.t('Started a new conversation. The earlier one is in the history.'));
+      return words ? send(parts, exchange, words) : undefined;
     case 'continue':
-      return session.resume(options);
+      return words ? send(parts, exchange, words) : session.resume(options);
     case 'compact': {
-      const result = await session.compact(options);
+      const result = await session.compact({ ...options, focus: words });
       if (result.ending.status !== 'done') return result;
       if (!result.recorded) response.say(l10n.t('There is nothing to summarise yet.'));
       return undefined;
     }
+    case 'btw':
+      if (words) await response.aside(session.askAside(words, { ...options, signal: exchange.cancelled }));
+      else response.help(await parts.agent.skills.commands());
+      return undefined;
     case 'undo':
     case 'redo':
-      response.say((await undo.restoreNext(session, request.command)).text);
+      response.say((await parts.undo.restoreNext(session, request.command)).text);
+      giveBack(words);
       return undefined;
-    case 'help':
-      response.help();
+    case 'mode':
+      await vscode.commands.executeCommand('bread.pickMode');
+      response.say(l10n.t('Mode: {0}', modeLabels()[parts.settings.mode]));
+      giveBack(words);
       return undefined;
     default:
-      return send(parts, session, request, { ...options, after: place }, response);
+      if (words) return send(parts, exchange, request.command === 'help' ? `help ${words}` : words);
+      response.help(await parts.agent.skills.commands());
+      return undefined;
   }
 }
 
 async function send(
   { undo, agent }: Parts,
-  session: Session,
-  request: vscode.ChatRequest,
-  options: SendOptions & { after: string | null },
-  response: ChatResponse,
+  exchange: Exchange,
+  text: string,
 ): Promise<TurnResult | undefined> {
-  if (!request.prompt.trim()) {
-    response.help();
-    return undefined;
-  }
-  if (!(await undo.offerBeforeRewind(session, options.after))) {
+  const { request, session, response, options, place } = exchange;
+  if (!session.turn && !(await undo.offerBeforeRewind(session, place))) {
     response.say(l10n.t('The message was not sent.'));
+    giveBack(text);
     return undefined;
   }
-  const mentions = await mentionsIn(request, agent.workspace);
-  return session.send({ text: request.prompt, mentions }, options);
+
+  const attached = await mentionsIn(request, agent.workspace);
+  const typed = await typedMentions(agent.workspace, text, attached.map(labelOf));
+  const mentions = [...attached, ...typed].slice(0, MAX_MENTIONS);
+  const result = await session.send({ text, mentions }, { ...options, after: place });
+  const { ending, recorded } = result;
+  if (!recorded || (ending.status === 'failed' && ending.withdrawn)) giveBack(text);
+  return result;
+}
+
+/** The files, folders and selections that the user attached in Chat. */
+async function mentionsIn({ references }: vscode.ChatRequest, workspace: Workspace): Promise<Mention[]> {
+  const places = references
+    // Chat adds instruction files of its own. AGENTS.md reaches the model already.
+    .filter(({ id }) => !id.startsWith('vscode.prompt.') && !id.startsWith('vscode.instructions'))
+    .flatMap(({ value }): { uri: vscode.Uri; range?: vscode.Range }[] => {
+      if (value instanceof vscode.Location) return [value];
+      return value instanceof vscode.Uri ? [{ uri: value }] : [];
+    })
+    .filter(({ uri }) => uri.scheme === 'file' || uri.scheme === 'untitled');
+
+  // Chat lists them last first, and may list the selection twice: as attached, and as the editor's own.
+  const mentions = await Promise.all(
+    places
+      .reverse()
+      .map(async ({ uri, range }) =>
+        uri.scheme === 'file'
+          ? mentionAt(workspace, uri, range)
+          : untitledMention(await vscode.workspace.openTextDocument(uri), range),
+      ),
+  );
+  return [...new Map(mentions.map((each) => [JSON.stringify(each), each])).values()];
 }
