@@ -34,7 +34,14 @@ const lazyPackages = {
   },
 };
 
-const common = { absWorkingDir: root, outdir: 'dist', bundle: true, minify: !watch, sourcemap: watch };
+const common = {
+  absWorkingDir: root,
+  outdir: 'dist',
+  bundle: true,
+  charset: 'utf8',
+  minify: !watch,
+  sourcemap: watch,
+};
 // Libraries look at `navigator` to tell a browser, and VS Code logs an error for each extension that touches it.
 const node = {
   ...common,
@@ -61,7 +68,7 @@ const bundles = [
     ],
     tsconfig: 'src/webview/tsconfig.json',
     target: 'es2022',
-    loader: { '.ttf': 'file' },
+    loader: { '.ttf': 'file', '.svg': 'dataurl' },
   },
 ];
 

@@ -102,6 +102,7 @@ export function describeActivity(turn: { activity: Activity; approvals: readonly
       if (activity.text) return t('Writing…');
       return activity.reasoning ? t('Thinking…') : t('Waiting for the model…');
     case 'retrying': {
+      if (activity.fault === 'no-tools') return t('The model wrote a tool call as text. Asking again…');
       const seconds = Math.ceil((activity.until - Date.now()) / 1000);
       if (seconds <= 0) return t('Waiting for the model…');
       return t(
