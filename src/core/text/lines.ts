@@ -12,7 +12,14 @@ export function countLines(text: string): number {
 
 /** The number, from 1, of the line that holds an offset. */
 export function lineAt(text: string, offset: number): number {
-  return (text.slice(0, offset).match(LINE_END)?.length ?? 0) + 1;
+  let line = 1;
+  // Many times quicker than a regular expression, which matters in a file of megabytes.
+  for (const end of ['\n', '\r']) {
+    for (let at = text.indexOf(end); at >= 0 && at < offset; at = text.indexOf(end, at + 1)) {
+      if (end === '\r' || text[at - 1] !== '\r') line++;
+    }
+  }
+  return line;
 }
 
 /** The first lines that fit a number of characters together. */
