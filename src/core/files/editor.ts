@@ -1,4 +1,5 @@
 import type { EncodingSettings } from './encoding';
+import type { LanguageServices } from './symbol-lookup';
 
 /** What only the editor knows. Paths are absolute, with links followed. */
 export interface Editor {
@@ -11,8 +12,6 @@ export interface Editor {
   /** Gives a file with unsaved changes this text, and leaves it unsaved. */
   editUnsaved(path: string, text: string): Promise<void>;
 
-  /** The user's choice of encoding for a file, by VS Code's name for it, such as `utf8` or `gbk`. */
-  encoding(path: string): string;
   /** For a file with unsaved changes, `preferred` is the encoding that it will be saved in. */
   encodings(path: string): EncodingSettings;
   /** Globs, relative to a root, that the user has left out of searches. */
@@ -24,6 +23,8 @@ export interface Editor {
   check(path: string, signal: AbortSignal): Promise<Problem[] | undefined>;
   /** Call it just after a change. Waits briefly for a report, and not at all where none is likely. */
   awaitReport(path: string, signal: AbortSignal): Promise<void>;
+
+  readonly languages: LanguageServices;
 }
 
 export interface Problem {

@@ -188,6 +188,9 @@ function isDamagedUtf8(sample: Buffer): boolean {
 }
 
 async function unmarkedUtf16(head: Buffer): Promise<Encoding | undefined> {
+  // In UTF-16 each ASCII character has a NUL. The detector is content with one in a short file.
+  if (head.filter((byte) => byte === 0).length < head.length / 10) return undefined;
+
   const { detect } = await import('jschardet');
   const order = /^utf-16-?([lb]e)$/i.exec(detect(head).encoding ?? '')?.[1];
   return order ? loadEncoding(`utf16${order.toLowerCase()}`) : undefined;

@@ -19,7 +19,7 @@ export interface Matches {
 const TAB_WIDTHS = [4, 2, 8];
 
 /** Of a text that is not found, so many lines are looked for, within so much of the file. */
-const NEAREST = { lines: 20, context: 2, characters: 100_000 };
+const NEAREST = { lines: 20, context: 2, characters: 50_000 };
 const MAX_QUOTED_LINE = 300;
 
 /** What models mistype, by the plain character that they write for it. Full-width forms are besides these. */
@@ -40,12 +40,10 @@ const NONE: Omit<Matches, 'loose'> = { lines: [], replacements: [], replaced: 0 
 /** The exact matches, line ends aside, or if there are none, the loose ones. `oldText` is not empty. */
 export function findMatches(text: string, oldText: string, newText: string): Matches {
   const [before, after] = [withLf(oldText), withLf(newText)];
-  const plain = withLf(text);
-  const exact = offsetsOf(before, plain);
-  if (exact.length > 0)
-    return { ...replaceAt(exact, plain, text, before, difference(before, after)), loose: false };
+  const exact = findExactly(text, before, after);
+  if (exact.lines.length > 0) return { ...exact, loose: false };
 
-  const haystack = loosen(plain);
+  const haystack = loosen(withLf(text));
   const reindents = [
     (each: string) => each,
     ...TAB_WIDTHS.flatMap((width) => [toTabs(width), toSpaces(width)]),
@@ -71,6 +69,28 @@ export function findMatches(text: string, oldText: string, newText: string): Mat
   // Two tab widths that lead to different places leave it open which was meant.
   const rivals = [...new Set(lines)].filter((line) => !best.lines.includes(line));
   return { ...best, lines: [...best.lines, ...rivals], loose: true };
+}
+
+/** Only the stretch in which the longest line occurs can hold a match, and in a large file that is mostly short. */
+function findExactly(text: string, before: string, after: string) {
+  const longest = before.split('\n').reduce((most, line) => (line.length > most.length ? line : most));
+  const first = text.indexOf(longest);
+  if (first < 0) return NONE;
+
+  // A line end may take two characters, and the line above may have to lend its own.
+  const from = text.lastIndexOf('\n', Math.max(0, text.lastIndexOf('\n', first - 2 * before.length) - 1));
+  const start = from <= 0 ? 0 : from + 1;
+  const end = text.indexOf('\n', text.lastIndexOf(longest) + 2 * before.length) + 1 || text.length;
+  const stretch = text.slice(start, end);
+  const plain = withLf(stretch);
+
+  const found = replaceAt(offsetsOf(before, plain), plain, stretch, before, difference(before, after));
+  const above = lineAt(text, start) - 1;
+  for (const replacement of found.replacements) {
+    replacement.start += start;
+    replacement.end += start;
+  }
+  return { ...found, lines: found.lines.map((line) => line + above) };
 }
 
 /** The replacements that give a whole file new content, keeping its line ends. */

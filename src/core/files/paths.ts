@@ -7,13 +7,13 @@ import path from 'node:path';
 const MAX_LINKS = 40;
 
 /** Turns the ways in which people and models write a path into one that `path.resolve` understands. */
-export function respell(input: string, windows = process.platform === 'win32'): string {
+export function respell(input: string): string {
   const spelled = input
     .replace(/^(["'`])(.*)\1$/s, '$2')
     .replace(/^file:\/\/(?:localhost)?(\/.*)/is, (_, rest: string) => decodeURIComponent(rest))
     .replace(/^~(?=$|[\\/])/, () => os.homedir())
     .replaceAll('\\', '/');
-  if (!windows) return spelled;
+  if (path.sep === '/') return spelled;
 
   return spelled
     .replace(/^\/\/\?\/UNC\//i, '//')
@@ -38,9 +38,9 @@ export function comparable(file: string): string {
 }
 
 /** The way from a folder to a file in it, with forward slashes: '' for itself, undefined if outside. */
-export function within(folder: string, file: string, platform = path): string | undefined {
-  const relative = platform.relative(folder, file).replaceAll(platform.sep, '/');
-  const outside = relative === '..' || relative.startsWith('../') || platform.isAbsolute(relative);
+export function within(folder: string, file: string): string | undefined {
+  const relative = path.relative(folder, file).replaceAll(path.sep, '/');
+  const outside = relative === '..' || relative.startsWith('../') || path.isAbsolute(relative);
   return outside ? undefined : relative;
 }
 
@@ -88,18 +88,18 @@ export function readLink(file: string): Promise<string | undefined> {
  * Where on a network share a Windows path lies or leads, if it does. Merely looking there would send the
  * user's credentials to that host, so this goes down from the drive and only reads the links themselves.
  */
-export async function shareBehind(file: string, platform = path, followed = 0): Promise<string | undefined> {
+export async function shareBehind(file: string, followed = 0): Promise<string | undefined> {
   if (file.startsWith('\\\\')) return file;
-  if (platform.sep !== '\\' || followed > MAX_LINKS) return undefined;
+  if (path.sep !== '\\' || followed > MAX_LINKS) return undefined;
 
-  let folder = platform.parse(file).root;
+  let folder = path.parse(file).root;
   const names = file.slice(folder.length).split('\\');
   for (const [index, name] of names.entries()) {
-    const link = await readLink(platform.join(folder, name));
+    const link = await readLink(path.join(folder, name));
     if (link !== undefined) {
-      return shareBehind(platform.resolve(folder, link, ...names.slice(index + 1)), platform, followed + 1);
+      return shareBehind(path.resolve(folder, link, ...names.slice(index + 1)), followed + 1);
     }
-    folder = platform.join(folder, name);
+    folder = path.join(folder, name);
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 // Changes to a text, and to the bytes that it was read from.
+import { isUtf8 } from 'node:buffer';
 import type { Encoding } from './encoding';
 
 /** Puts `text` in place of the characters from `start` up to `end`. */
@@ -38,26 +39,25 @@ export function applyReplacements(text: string, replacements: readonly Replaceme
   return result + text.slice(kept);
 }
 
-/** A file's bytes after each list of replacements in turn. Every byte that they do not name stays. */
+/** A file's bytes after each list of replacements in turn, which give `after`. Every byte that they do not name stays. */
 export function splice(
   { bytes, text, encoding }: { bytes: Buffer; text: string; encoding: Encoding },
   steps: readonly (readonly Replacement[])[],
+  after: string,
 ): Buffer {
   requireEncodable(steps, encoding);
   let body = bytes.subarray(encoding.bom.length);
-  const reversible = encoding.encode(text).equals(body);
+  const reversible = encoding.name === 'utf8' ? isUtf8(body) : encoding.encode(text).equals(body);
+  if (reversible) return Buffer.concat([encoding.bom, encoding.encode(after)]);
 
   for (const replacements of steps) {
-    const after = applyReplacements(text, replacements);
-    if (!reversible) {
-      body = spliceAround(body, text, replacements, encoding);
-      if (encoding.decode(body) !== after) {
-        throw new Error(`The new text would merge with bytes beside it that are not valid ${encoding.name}.`);
-      }
+    body = spliceAround(body, text, replacements, encoding);
+    text = applyReplacements(text, replacements);
+    if (encoding.decode(body) !== text) {
+      throw new Error(`The new text would merge with bytes beside it that are not valid ${encoding.name}.`);
     }
-    text = after;
   }
-  return Buffer.concat([encoding.bom, reversible ? encoding.encode(text) : body]);
+  return Buffer.concat([encoding.bom, body]);
 }
 
 export function requireEncodable(steps: readonly (readonly Replacement[])[], encoding: Encoding): void {

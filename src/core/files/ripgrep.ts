@@ -41,7 +41,7 @@ export async function walkArguments(
 }
 
 /** A repository further up has no say if it ignores the whole folder, as one for a home's dotfiles does. */
-async function followsGit(program: string | undefined, root: string): Promise<boolean> {
+export async function followsGit(program: string | undefined, root: string): Promise<boolean> {
   let top = root;
   for (; !fs.existsSync(path.join(top, '.git')); top = path.dirname(top)) {
     if (path.dirname(top) === top) return false;

@@ -114,7 +114,10 @@ function showBlock({ removed, added }: Block, room: number) {
     return { lines: [...whole, ...cut.map((line) => clip(line, left))], whole: whole.length };
   });
   return {
-    lines: [...sides.flatMap(({ lines }) => lines), ...noteOnInvisible(oldLines, newLines)],
+    lines: [
+      ...sides.flatMap(({ lines }) => lines),
+      ...noteOnInvisible(oldLines.slice(0, sides[0]?.lines.length), newLines),
+    ],
     whole: sides.reduce((count, { whole }) => count + whole, 0),
   };
 }

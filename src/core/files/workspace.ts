@@ -80,7 +80,7 @@ export class Workspace {
     const [first] = roots;
     if (!first) throw new Error('No folder is open. Ask the user to open one (File > Open Folder).');
     if (input.includes('\0')) throw new Error('A path cannot hold a NUL character.');
-    if (process.platform !== 'win32' && /^[a-z]:[\\/]/i.test(input)) {
+    if (path.sep === '/' && /^[a-z]:[\\/]/i.test(input)) {
       throw new Error(`${input} is a Windows path, but the workspace is at ${first.path}.`);
     }
 

@@ -10,7 +10,7 @@ import type { FileAccess } from '../files/file-access';
 import { causeOf } from '../files/file-errors';
 import { rewrite } from '../files/match';
 import { followLinks } from '../files/paths';
-import { requireEncodable, splice, type Replacement } from '../files/replacement';
+import { applyReplacements, requireEncodable, splice, type Replacement } from '../files/replacement';
 import { loadText, MAX_TEXT_MB, type LoadedFile } from '../files/text-file';
 import { unifiedDiff } from '../files/unified-diff';
 import { withLf } from '../text/lines';
@@ -124,11 +124,11 @@ export function planChange(
 }
 
 async function encode(change: Change, editor: Editor): Promise<Write> {
-  const { target, file, steps } = change;
-  if (file?.kind === 'saved') return { ...change, bytes: splice(file, steps) };
+  const { target, file, steps, after } = change;
+  if (file?.kind === 'saved') return { ...change, bytes: splice(file, steps, after) };
 
   const encoding = await newFileEncoding(editor.encodings(target.path));
-  if (!file) return { ...change, bytes: splice({ text: '', bytes: encoding.bom, encoding }, steps) };
+  if (!file) return { ...change, bytes: splice({ text: '', bytes: encoding.bom, encoding }, steps, after) };
   requireEncodable(steps, encoding);
   return { ...change, bytes: undefined };
 }
@@ -141,8 +141,9 @@ async function recheck(write: Write, editor: Editor): Promise<Write> {
     if (!file && !now) return write;
     if (file?.kind === 'saved' && now?.kind === 'saved' && file.bytes.equals(now.bytes)) return write;
     if (file && now && withLf(file.text) === withLf(now.text)) {
+      const replacements = rewrite(now.text, after);
       return encode(
-        { ...write, file: now, steps: now.text === file.text ? write.steps : [rewrite(now.text, after)] },
+        { target, file: now, steps: [replacements], after: applyReplacements(now.text, replacements) },
         editor,
       );
     }

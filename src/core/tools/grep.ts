@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { FileAccess } from '../files/file-access';
-import { findLines } from '../files/search';
+import { findLines } from '../files/content-search';
 import { clip } from '../text/clip';
 import { defineTool } from './define-tool';
 import { countOf, searchListing } from './listing';

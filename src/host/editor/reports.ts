@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { languageOf, openDocument, tabsOf } from './documents';
+import { servicesOf, tabsOf, withTab } from './documents';
 
 // A language service never says that it has finished, and TypeScript says nothing at all of a clean file.
 /** The editor takes about 150 ms to reload a file, and a running service 350 ms more. */
@@ -12,9 +12,6 @@ const FIRST_CHECK_MS = 15_000;
 /** Syntax errors and type errors come as separate reports. */
 const QUIET_MS = 300;
 const POLL_MS = 25;
-
-/** Extensions start for these to offer previews and completion, and by default report nothing. */
-const PROSE = ['plaintext', 'markdown'];
 
 /** Knows which files a language service has reported on since they last changed. */
 export class Reports implements vscode.Disposable {
@@ -39,30 +36,18 @@ export class Reports implements vscode.Disposable {
     if (tabsOf(uri).length > 0 && mayBeChecked(uri)) await this.wait(uri, AFTER_EDIT_MS, signal);
   }
 
-  /** Most services only check files that have a tab, so one is opened behind the others for the while. */
   async check(uri: vscode.Uri, signal: AbortSignal) {
     const borrowed = tabsOf(uri).length === 0;
     if (borrowed) this.forget(uri);
     const known = this.reported.has(uri.toString()) || vscode.languages.getDiagnostics(uri).length > 0;
     const starting = servicesOf(uri).some((service) => !service.isActive);
 
-    const worthWaiting = mayBeChecked(uri) && (borrowed || !known);
-    if (worthWaiting && borrowed) {
-      await vscode.workspace.openTextDocument(uri);
-      await vscode.commands.executeCommand('vscode.open', uri, {
-        background: true,
-        preserveFocus: true,
-        preview: false,
-      });
-    }
-    if (worthWaiting) await this.wait(uri, starting ? FIRST_CHECK_MS : CHECK_MS, signal);
-
-    const result = {
+    const result = () => ({
       checked: this.reported.has(uri.toString()),
       diagnostics: vscode.languages.getDiagnostics(uri),
-    };
-    if (borrowed && !openDocument(uri)?.isDirty) await vscode.window.tabGroups.close(tabsOf(uri), true);
-    return result;
+    });
+    if (!mayBeChecked(uri) || (known && !borrowed)) return result();
+    return withTab(uri, () => this.wait(uri, starting ? FIRST_CHECK_MS : CHECK_MS, signal).then(result));
   }
 
   dispose(): void {
@@ -83,13 +68,4 @@ export class Reports implements vscode.Disposable {
 function mayBeChecked(uri: vscode.Uri): boolean {
   const sameKind = ([other]: [vscode.Uri, unknown]) => path.extname(other.path) === path.extname(uri.path);
   return servicesOf(uri).length > 0 || vscode.languages.getDiagnostics().some(sameKind);
-}
-
-/** The extensions that start for a file's language. */
-function servicesOf(uri: vscode.Uri): vscode.Extension<unknown>[] {
-  const language = languageOf(uri);
-  if (PROSE.includes(language)) return [];
-  return vscode.extensions.all.filter(({ packageJSON }) =>
-    (packageJSON as { activationEvents?: string[] }).activationEvents?.includes(`onLanguage:${language}`),
-  );
 }

@@ -5,10 +5,12 @@ import { realPath } from '../../core/files/paths';
 import { narrowest } from '../../core/files/replacement';
 import { LINE_END } from '../../core/text/lines';
 import { languageOf, openDocument, uriOf } from './documents';
+import { VsCodeLanguages } from './language-services';
 import { Reports } from './reports';
 
 /** What VS Code knows about files. Nothing here moves the focus or saves a document. */
 export class VsCodeEditor implements Editor, vscode.Disposable {
+  readonly languages = new VsCodeLanguages();
   private readonly reports = new Reports();
 
   unsavedPaths(): string[] {
@@ -36,10 +38,6 @@ export class VsCodeEditor implements Editor, vscode.Disposable {
     const edit = new vscode.WorkspaceEdit();
     edit.replace(document.uri, range, change.text);
     if (!(await vscode.workspace.applyEdit(edit))) throw new Error('the user was typing in it');
-  }
-
-  encoding(path: string): string {
-    return this.encodings(path).preferred;
   }
 
   encodings(path: string): EncodingSettings {
@@ -76,6 +74,7 @@ export class VsCodeEditor implements Editor, vscode.Disposable {
   }
 
   awaitReport(path: string, signal: AbortSignal): Promise<void> {
+    this.languages.noteChange();
     return this.reports.awaitReport(uriOf(path), signal);
   }
 

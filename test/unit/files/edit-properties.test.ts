@@ -73,9 +73,13 @@ test.each(['utf8', 'gbk', 'gb18030', 'cp950', 'shiftjis', 'eucjp'])(
       const file = (middle: string) => Buffer.concat([left, Buffer.from(`   ${middle} `), right]);
       const text = encoding.decode(file('#'));
       const start = text.indexOf('#');
-      expect(splice({ bytes: file('#'), text, encoding }, [[{ start, end: start + 1, text: '!!' }]])).toEqual(
-        file('!!'),
-      );
+      expect(
+        splice(
+          { bytes: file('#'), text, encoding },
+          [[{ start, end: start + 1, text: '!!' }]],
+          text.replace('#', '!!'),
+        ),
+      ).toEqual(file('!!'));
     });
     fc.assert(property, { seed: 4, numRuns: 300 });
   },

@@ -87,6 +87,7 @@ test('a file that was read as GBK takes only what GBK readers know', async () =>
 
 test.each([
   ['a PNG', Buffer.from('89504e470d0a1a0a0000000d49484452000000010000000108060000001f15c489', 'hex')],
+  ['text with one NUL', Buffer.from('# un café très noir\none = 1\0\ntwo = 2\nprint("déjà")\n')],
   ['zeros', Buffer.alloc(100)],
   ['control bytes', Buffer.from(Array.from({ length: 255 }, (_, index) => index + 1))],
 ])('%s is binary', async (_, bytes) => {

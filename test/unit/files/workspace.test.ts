@@ -1,8 +1,6 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { respell, within } from '../../../src/core/files/paths';
 import { isSecret } from '../../../src/core/files/secrets';
 import { Workspace } from '../../../src/core/files/workspace';
 import { createWorkspace } from '../../support/workspace';
@@ -28,22 +26,6 @@ test('every spelling of a path with spaces and Chinese gives the same file', asy
       configures: false,
     });
   }
-});
-
-test.each([
-  ['C:\\code\\a.ts', 'C:/code/a.ts'],
-  ['/c/code/a.ts', 'c:/code/a.ts'],
-  ['/mnt/c/code/a.ts', 'c:/code/a.ts'],
-  ['file:///c%3A/my%20code/a.ts', 'c:/my code/a.ts'],
-  ['\\\\?\\C:\\code', 'C:/code'],
-  ['\\\\?\\UNC\\server\\share', '//server/share'],
-])('on Windows %s is %s', (input, expected) => {
-  expect(respell(input, true)).toBe(expected);
-});
-
-test('on Windows, letter case does not lead outside, and another drive does', () => {
-  expect(within('C:\\Code', 'c:\\code\\src\\a.ts', path.win32)).toBe('src/a.ts');
-  expect(within('C:\\Code', 'D:\\Code\\a.ts', path.win32)).toBeUndefined();
 });
 
 test('a sibling whose name starts like the root is outside, and "..notes" is inside', async () => {

@@ -1,0 +1,155 @@
+// Talking to a language service about a symbol that the model knows only by its name. The service reads files
+// for itself, maybe earlier or in another encoding, so a column of its own is checked before it is trusted.
+import type { Target } from '../agent/action';
+import { escapeRegExp } from '../text/escape-regexp';
+import { LINE_END } from '../text/lines';
+import { rewrite } from './match';
+import type { Replacement } from './replacement';
+import type { LoadedFile } from './text-file';
+
+/**
+ * Each waits for the file's service to start and load its project. It throws, with words for the model, where
+ * there is no service or it takes too long. An empty answer may still mean that the question is not offered.
+ */
+export interface LanguageServices {
+  outline(path: string, signal: AbortSignal): Promise<Declaration[]>;
+  /** In the whole workspace, with the service of this file started. */
+  search(query: string, path: string, signal: AbortSignal): Promise<Declaration[]>;
+  locate(what: 'definition' | 'references', use: Use, signal: AbortSignal): Promise<Location[]>;
+  rename(use: Use, newName: string, signal: AbortSignal): Promise<ServiceEdit[]>;
+}
+
+/** Lines count from 1 here, as everywhere that the model sees them. */
+export interface Location {
+  path: string;
+  line: number;
+}
+
+export interface Declaration extends Location {
+  name: string;
+  kind: string;
+  lastLine: number;
+  /** What it is declared in, the outermost first. */
+  parents: Pick<Declaration, 'name' | 'kind'>[];
+}
+
+/** One place where a name stands. It is the line's `occurrence`th, from 0, which holds in any encoding. */
+export interface Use extends Location {
+  name: string;
+  occurrence: number;
+}
+
+/** The columns count from 0. */
+export interface ServiceEdit {
+  path: string;
+  start: { line: number; column: number };
+  end: { line: number; column: number };
+  text: string;
+}
+
+/** The first few uses of a name may be in comments. */
+const MAX_USES = 8;
+
+/** Where a name stands as a whole word. Chinese may touch it, since it has no spaces. */
+export function columnsOf(name: string, line: string): number[] {
+  const word = new RegExp(`(?<![\\w$])${escapeRegExp(name)}(?![\\w$])`, 'g');
+  return Array.from(line.matchAll(word), ({ index }) => index);
+}
+
+/** Services add a signature to some names. */
+export const bareName = ({ name }: Pick<Declaration, 'name'>): string =>
+  name.replace(/\s*[(<].*/, '') || name;
+
+/** `Cart.add` or `Cart::add` is `add`, declared in `Cart`. */
+export function splitSymbol(symbol: string): { name: string; parent: string | undefined } {
+  const parts = symbol.replace(/\(\)$/, '').split(/(?<=[\w$])(?:\.|::)(?=[\p{L}_$#])/u);
+  return { name: parts.at(-1) ?? symbol, parent: parts.at(-2) };
+}
+
+/** The places in a file that the model may mean, the likeliest first. Throws where it has to say more. */
+export async function usesOf(
+  { symbol, line }: { symbol: string; line?: number },
+  { path, label }: Target,
+  text: string,
+  outline: () => Promise<Declaration[]>,
+): Promise<Use[]> {
+  const { name, parent } = splitSymbol(symbol);
+  const all = text
+    .split(LINE_END)
+    .flatMap((each, index) =>
+      each.includes(name)
+        ? columnsOf(name, each).map((_, occurrence) => ({ path, name, line: index + 1, occurrence }))
+        : [],
+    );
+  const linesOf = (places: Location[]) =>
+    [...new Set(places.map((each) => each.line))].slice(0, 20).join(', ');
+  if (all.length === 0) throw new Error(`${name} is not in ${label}. Name a file that declares or uses it.`);
+
+  if (line !== undefined) {
+    const uses = all.filter((use) => use.line === line);
+    if (uses.length === 0)
+      throw new Error(`${name} is not on line ${line} of ${label}, but on: ${linesOf(all)}.`);
+    return uses.slice(0, MAX_USES);
+  }
+
+  const declared = (await outline()).filter(
+    (each) =>
+      bareName(each) === name &&
+      (parent === undefined || each.parents.some((outer) => bareName(outer) === parent)),
+  );
+  // Overloads, and a getter with its setter, are one symbol.
+  if (new Set(declared.map(({ parents }) => JSON.stringify(parents))).size > 1) {
+    throw new Error(
+      `${label} declares several things named ${name}. Give line, one of: ${linesOf(declared)}.`,
+    );
+  }
+  return all.filter((use) => use.line >= (declared[0]?.line ?? 0)).slice(0, MAX_USES);
+}
+
+/** The first of the uses about which the service has something to say, with what it says. */
+export async function firstAnswer<T>(
+  uses: Use[],
+  ask: (use: Use) => Promise<T[]>,
+): Promise<{ use?: Use; answer: T[] }> {
+  for (const use of uses) {
+    const answer = await ask(use);
+    if (answer.length > 0) return { use, answer };
+  }
+  return { answer: [] };
+}
+
+/** The edits that rename `name` in one file, in order. Undefined if they do not fit its text. */
+export function placeEdits(file: LoadedFile, edits: ServiceEdit[], name: string): Replacement[] | undefined {
+  const { text } = file;
+  const starts = [0, ...Array.from(text.matchAll(LINE_END), (end) => end.index + end[0].length)];
+  const offsetOf = ({ line, column }: ServiceEdit['start']) =>
+    Math.min((starts[line - 1] ?? Infinity) + column, text.length);
+  const legacy = file.kind === 'saved' && !file.encoding.name.startsWith('utf') ? file.encoding : undefined;
+
+  const placed: Replacement[] = [];
+  for (const edit of edits.toSorted(
+    (a, b) => a.start.line - b.start.line || a.start.column - b.start.column,
+  )) {
+    const lineStart = starts[edit.start.line - 1] ?? text.length;
+    const line = text.slice(lineStart, starts[edit.start.line]);
+
+    if (edit.start.line === edit.end.line && edit.end.column - edit.start.column === name.length) {
+      // A service that opens a file by itself takes it for UTF-8.
+      const readings = [line, ...(legacy ? [legacy.encode(line).toString()] : [])];
+      const occurrence = readings
+        .map((each) => columnsOf(name, each).indexOf(edit.start.column))
+        .find((index) => index >= 0);
+      const column = columnsOf(name, line)[occurrence ?? -1];
+      if (column === undefined) return undefined;
+      placed.push({ start: lineStart + column, end: lineStart + column + name.length, text: edit.text });
+    } else {
+      // Some services add text beside the name, or write the whole file again.
+      const [start, end] = [offsetOf(edit.start), offsetOf(edit.end)];
+      if (edit.text.includes('\ufffd') || (legacy && /[^\0-\x7f]/.test(text.slice(lineStart, start))))
+        return undefined;
+      const changes = rewrite(text.slice(start, end), edit.text);
+      placed.push(...changes.map((each) => ({ ...each, start: start + each.start, end: start + each.end })));
+    }
+  }
+  return placed.every(({ start }, index) => start >= (placed[index - 1]?.end ?? 0)) ? placed : undefined;
+}

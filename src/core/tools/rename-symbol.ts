@@ -1,0 +1,153 @@
+import path from 'node:path';
+import { t } from '@vscode/l10n';
+import * as v from 'valibot';
+import type { Target } from '../agent/action';
+import type { ToolContext } from '../agent/tool';
+import type { FileAccess } from '../files/file-access';
+import { applyReplacements } from '../files/replacement';
+import { findLines } from '../files/content-search';
+import {
+  firstAnswer,
+  placeEdits,
+  splitSymbol,
+  usesOf,
+  type ServiceEdit,
+  type Use,
+} from '../files/symbol-lookup';
+import { escapeRegExp } from '../text/escape-regexp';
+import { loadForChange, planChanges, reach, type Change } from './change-plan';
+import { defineTool } from './define-tool';
+import { listing } from './listing';
+import { loadSource } from './symbols';
+
+/** More than anyone can review. */
+const MAX_FILES = 1000;
+const MAX_LEFT_SHOWN = 20;
+
+export function renameSymbol(access: FileAccess) {
+  const { workspace, editor } = access;
+  return defineTool({
+    name: 'rename_symbol',
+    does: 'edits',
+    description:
+      "Rename a symbol that file_path declares or uses, in all files, through the editor's language service.",
+    parameters: v.object({
+      file_path: v.string(),
+      symbol: v.string(),
+      new_name: v.string(),
+      line: v.optional(v.pipe(v.number(), v.integer())),
+    }),
+
+    async prepare({ file_path, new_name, ...meant }, context) {
+      const { signal } = context;
+      const { name } = splitSymbol(meant.symbol);
+      // TypeScript's service would write any text at all.
+      if (!name || new_name === name || !/^[#@$-]*[\p{L}_$][\p{L}\p{M}\d_$-]*[?!']?$/u.test(new_name)) {
+        throw new Error('new_name must be one identifier, and differ from symbol.');
+      }
+
+      const target = await workspace.find(file_path);
+      if (target.secret || target.outside) await context.authorize({ kind: 'read', target });
+      const text = await loadSource(target, access);
+      const uses = await usesOf(meant, target, text, () => editor.languages.outline(target.path, signal));
+      const edits = await editor.languages.rename(
+        await declarationOf(uses, access, signal),
+        new_name,
+        signal,
+      );
+      const changes = await changesOf(edits, name, access, context);
+      if (changes.length === 0) {
+        throw new Error(
+          'Nothing was changed: the language service offers no rename here. Use grep and edit_file.',
+        );
+      }
+
+      const outcome = async () => {
+        const counted = changes.map(({ target, steps }) => `${target.label} (${steps[0]?.length ?? 0})`);
+        const lines = [
+          `Renamed ${name} to ${new_name} in these files:`,
+          listing(counted, context.maxCharacters / 2, 'All were changed.'),
+          ...changes.flatMap(({ target }) => noteOnFileName(target, name)),
+          ...(await whatIsLeft(name, access, context).catch(() => [])),
+        ];
+        return {
+          text: lines.join('\n'),
+          summary: t('Renamed {0} to {1}, files: {2}', name, new_name, changes.length),
+        };
+      };
+      return planChanges(
+        changes,
+        { title: t('Rename {0} to {1}', name, new_name), outcome },
+        access,
+        context,
+      );
+    },
+  });
+}
+
+/** Asked at an import, a service may only give the name an alias in that file. */
+async function declarationOf(uses: Use[], access: FileAccess, signal: AbortSignal): Promise<Use> {
+  const { workspace, editor } = access;
+  const { use = uses[0] as Use, answer } = await firstAnswer(uses, (each) =>
+    editor.languages.locate('definition', each, signal),
+  );
+  const [home] = answer;
+  if (!home || answer.some(({ path }) => path === use.path)) return use;
+
+  const target = workspace.describe(home.path);
+  if (target.outside || target.label.split('/').includes('node_modules')) {
+    throw new Error(
+      `Nothing was changed: ${use.name} is declared in ${target.label}, which is no part of the project.`,
+    );
+  }
+  // The name may itself be an alias, which its declaration knows nothing of.
+  const there = await usesOf(
+    { symbol: use.name, line: home.line },
+    target,
+    await loadSource(target, access),
+    () => Promise.resolve([]),
+  ).catch(() => []);
+  return there[0] ?? use;
+}
+
+async function changesOf(edits: ServiceEdit[], name: string, access: FileAccess, context: ToolContext) {
+  const files = new Map<string, ServiceEdit[]>();
+  for (const edit of edits) (files.get(edit.path) ?? files.set(edit.path, []).get(edit.path))?.push(edit);
+  if (files.size > MAX_FILES) throw new Error(`Nothing was changed: it would take over ${MAX_FILES} files.`);
+
+  const changes: Change[] = [];
+  for (const [where, own] of [...files].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const target = await reach(await access.workspace.resolve(where), access, context);
+    const file = await loadForChange(target, access.editor);
+    const replacements = file && placeEdits(file, own, name);
+    if (!replacements) {
+      throw new Error(
+        `Nothing was changed: the language service has another text for ${target.label}. ` +
+          'If the file has just changed, try again. Otherwise use grep and edit_file.',
+      );
+    }
+    const after = applyReplacements(file.text, replacements);
+    if (after !== file.text) changes.push({ target, file, steps: [replacements], after });
+  }
+  return changes;
+}
+
+/** The editor does not tell extensions of the files that a rename would move. */
+function noteOnFileName({ label }: Target, name: string): string[] {
+  return path.parse(label).name === name
+    ? [`${label} kept its name. Use move_file if it should follow.`]
+    : [];
+}
+
+/** A service knows nothing of strings, documents, or files outside its project. */
+async function whatIsLeft(
+  name: string,
+  access: FileAccess,
+  { signal, maxCharacters }: ToolContext,
+): Promise<string[]> {
+  const pattern = escapeRegExp(name).replace(/^(?=\w)|(?<=\w)$/g, '\\b');
+  const { items, total } = await findLines(access, await access.workspace.findScope(), { pattern }, signal);
+  if (total === 0) return [`${name} is now nowhere in the workspace.`];
+  const shown = listing(items.slice(0, MAX_LEFT_SHOWN), maxCharacters / 3, 'Use grep for all.', total);
+  return [`${name} still stands here. See whether these should change too:`, shown];
+}
