@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { createAgent, type BreadAgent, type Ports } from './core/create-agent';
 import { findRipgrep } from './core/files/ripgrep';
 import { ApprovalDialogs } from './host/approvals/approval-dialogs';
+import { EditorReview } from './host/changes/editor-review';
 import { Review } from './host/changes/review';
 import { Undo } from './host/changes/undo';
 import { watchSaves } from './host/changes/watch-saves';
@@ -68,10 +69,12 @@ export function activate(context: vscode.ExtensionContext): void {
   });
 
   const review = new Review(sessions, dialogs, documents);
-  const undo = new Undo(documents);
+  const editorReview = new EditorReview(sessions, documents, context.workspaceState);
+  const undo = new Undo(documents, editorReview);
   const parts = { agent, models, settings, dialogs, review, undo, documents, log };
 
   context.subscriptions.push(
+    editorReview,
     vscode.Disposable.from(editor, terminals, models, settings, log, view, documents, dialogs),
     registerPanel(context, view, parts),
     registerParticipant(parts, vscode.Uri.joinPath(context.extensionUri, 'media/icon.png')),

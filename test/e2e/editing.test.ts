@@ -39,7 +39,7 @@ test('a change waits for review, and Undo covers the edit and the command', asyn
   await panel.button('Open Diff').click();
   await tab('sum.cpp (Proposed Change)').waitFor();
   await editor.page.locator('.monaco-diff-editor').getByText('求和').first().waitFor();
-  expect(sum()).toEqual(gbk(SUM));
+  expect([sum(), await panel.frame.evaluate(() => document.hasFocus())]).toEqual([gbk(SUM), true]);
 
   await panel.button('Accept').click();
   await editor.clickModal('Run');
@@ -89,6 +89,28 @@ test('editing a message offers to undo what followed it, and keeps both versions
   await panel.answered('Fixed.');
 });
 
+test('Cancel at a conflict calls a retry off, and what Overwrite replaces can be redone after it', async () => {
+  const panel = await fixSum();
+  fs.appendFileSync(at('sum.cpp'), '// mine\r\n');
+  const [mine, requests] = [sum(), editor.model.requests.length];
+  const retry = async (answer: string) => {
+    await panel.button('Retry').click();
+    await editor.clickModal('Undo Changes');
+    await tab('Now ↔ After Undo').waitFor();
+    await editor.clickModal(answer);
+    await tab('Now ↔ After Undo').waitFor({ state: 'detached' });
+  };
+
+  await retry('Cancel');
+  editor.model.script('Again.');
+  await retry('Overwrite');
+  await panel.answered('Again.');
+  expect([sum(), editor.model.requests.length]).toEqual([gbk(SUM), requests + 1]);
+
+  await editor.notifications.getByRole('button', { name: 'Redo' }).click();
+  await expect.poll(sum).toEqual(mine);
+});
+
 test('Accept All shows until it is turned off, and then changes wait again', async () => {
   const panel = await editor.newConversation();
   editor.model.script(
@@ -111,12 +133,15 @@ test('Accept All shows until it is turned off, and then changes wait again', asy
 test('read-only mode refuses an edit', async () => {
   const panel = await editor.newConversation();
   editor.model.script(edit('sum.cpp', 'a - b', 'a + b'), 'I cannot.');
-  await panel.button('Read-only Mode').click();
-  await panel.frame.getByRole('button', { pressed: true }).waitFor();
+  await panel.button('Mode: Ask').click();
+  await editor.pick('Read-only');
+  await panel.button('Mode: Read-only').waitFor();
   await panel.send('Fix the sum.');
   await panel.answered('I cannot.');
   expect([sum(), lastSent()]).toEqual([gbk(SUM), expect.stringContaining('read-only mode is on')]);
-  await panel.button('Read-only Mode').click();
+  await panel.button('Mode: Read-only').click();
+  await editor.pick(/^\s*Ask/);
+  await panel.button('Mode: Ask').waitFor();
 });
 
 test('@ after Chinese text attaches a path with spaces, and a cited line opens it', async () => {

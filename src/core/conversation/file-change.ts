@@ -1,4 +1,4 @@
-// What a tool call did to one file. Part of the stored format; docs/undo.md describes it.
+// What a tool call did to one file, and what the user undid of it. Part of the stored format.
 import { dirname } from 'node:path';
 import * as v from 'valibot';
 

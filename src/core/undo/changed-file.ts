@@ -40,6 +40,11 @@ export class ChangedFile {
     this.calls = calls;
   }
 
+  /** Another if a later call of the turn changes the file again. */
+  get id(): string {
+    return `${this.calls.at(-1) ?? ''} ${this.change.label}`;
+  }
+
   get standing(): Standing {
     return this.timeline.standing(this.calls);
   }
@@ -59,11 +64,15 @@ export class ChangedFile {
     return { before: await side(before), after: await side(after) };
   }
 
+  /** The file as the user sees it now. */
+  async lines(): Promise<Line[] | undefined> {
+    return (await Version.now(this.change.path, this.parts.editor)).lines();
+  }
+
   /** Its hunks in the file as it is now. Undefined for a change that can only be undone whole. */
   async place(present?: Version, moment?: number): Promise<Placement | undefined> {
     const patch = await (this.patching ??= this.findPatch());
-    const lines =
-      patch && (await (present ?? (await Version.now(this.change.path, this.parts.editor))).lines());
+    const lines = patch && (await (present ?? this).lines());
     return lines && patch.place(this.timeline.standing(this.calls, moment).hunks, lines);
   }
 
@@ -198,7 +207,7 @@ export class ChangedFile {
       flipped: chosen.map(([index]) => index),
       lines: chosen.map(([, { start }]) => start + 1),
       undone,
-      all: undone.length === placement.hunks.length && !changesMoreThanText(this.change),
+      all: undone.length === placement.hunks.length && !this.outlastsItsHunks(present),
     };
     const { path, label } = this.change;
     const wanted = await present.withLines(placement.replace(replacements));
@@ -213,6 +222,13 @@ export class ChangedFile {
     );
     const turns = this.otherTurns(lost);
     return { ...plan, turns, foreign: foreign || turns.length === 0 };
+  }
+
+  /** Hunks do not reach a file's mode, nor the disk beneath its unsaved text. */
+  private outlastsItsHunks({ disk, unsaved }: Version): boolean {
+    const original = diskOf(this.change.before);
+    if (original?.kind !== 'file' || disk?.kind !== 'file') return false;
+    return original.mode !== disk.mode || (unsaved !== undefined && original.hash !== disk.hash);
   }
 
   /** The lines that the hunk's last flip took the place of, if the user had edited them. */
@@ -252,13 +268,4 @@ export class ChangedFile {
       base && result && (await first.isEncodedLike(last)) ? Patch.between(base, result) : undefined;
     return patch?.hunks.length ? patch : undefined;
   }
-}
-
-/** Its mode, or the disk beneath its unsaved text. */
-function changesMoreThanText({ before, after }: FileChange): boolean {
-  const [from, to] = [diskOf(before), diskOf(after)];
-  if (from?.kind !== 'file' || to?.kind !== 'file') return false;
-  return (
-    from.mode !== to.mode || (before.kind === 'buffer' && after.kind === 'buffer' && from.hash !== to.hash)
-  );
 }

@@ -97,7 +97,7 @@ export class Patch {
     for (const span of found) {
       const last = spans.at(-1);
       const between = last && span.start - last.end <= 2 && before.slice(last.end, span.start);
-      if (between && !between.some(({ text }) => /[\p{L}\p{N}]/u.test(text))) {
+      if (between && isRewrite(last, span) && !between.some(({ text }) => /[\p{L}\p{N}]/u.test(text))) {
         Object.assign(last, { end: span.end, newEnd: span.newEnd });
       } else {
         spans.push(span);
@@ -201,6 +201,12 @@ function encodeText(text: string, encoding: Encoding): Buffer {
   const bytes = encoding.encode(text);
   if (encoding.decode(bytes) === text) return bytes;
   throw new Error(t('Its encoding, {0}, cannot hold the text.', encoding.name));
+}
+
+/** Both replace lines, and they are more than two separate one-line edits. */
+function isRewrite(...spans: Span[]): boolean {
+  const sizes = spans.flatMap(({ start, end, newStart, newEnd }) => [end - start, newEnd - newStart]);
+  return sizes.every((size) => size > 0) && sizes.some((size) => size > 1);
 }
 
 /** Where the place above a line has got to. Lines put in just there lie outside the range that it starts or ends. */

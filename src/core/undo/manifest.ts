@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { t } from '@vscode/l10n';
 import { parentsOf } from '../conversation/file-change';
-import { listFiles } from '../files/ripgrep';
+import { followsGit, listFiles } from '../files/ripgrep';
 import { sameEntry, Scan, type Difference, type DiskEntry } from './scan';
 
 /** A larger or slower root, such as a home folder, would hold up every command. */
@@ -150,7 +150,7 @@ async function listRoot(ripgrep: string | undefined, root: string): Promise<stri
   const args = [
     '--hidden',
     '--no-ignore-dot',
-    ...(repositoryOf(root) ? [] : ['--no-require-git', '--no-ignore-parent']),
+    ...((await followsGit(ripgrep, root)) ? [] : ['--no-require-git', '--no-ignore-parent']),
     ...ALWAYS_IGNORED.map((name) => `--glob=!${name}`),
   ];
   const names = await listFiles(ripgrep, {

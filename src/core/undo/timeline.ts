@@ -65,11 +65,11 @@ export class Timeline {
     return { undone: !last, hunks: [] };
   }
 
-  /** The moment of the last whole restore that undid these calls, or that brought them back. */
+  /** The moment of the last restore that undid these calls, or that brought them back. */
   lastFlip(calls: readonly string[]): number {
     return this.events.findLastIndex(
       ({ kind }, moment) =>
-        kind === 'restore' && this.standing(calls, moment).undone !== this.standing(calls, moment + 1).undone,
+        kind !== 'call' && this.standing(calls, moment).undone !== this.standing(calls, moment + 1).undone,
     );
   }
 

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { realPath } from '../../core/files/links';
+import { realPath } from '../../core/files/paths';
 
 /** Tells of each path that the user writes through the editor, with links followed. */
 export function watchSaves(listener: (path: string, phase: 'before' | 'after') => void): vscode.Disposable {

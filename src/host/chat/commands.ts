@@ -5,7 +5,7 @@ import { l10n } from 'vscode';
 import { NOTICE_ACTIONS, type NoticeAction } from '../../core/transcript/notices';
 import { REVIEW_ACTIONS } from '../../protocol';
 import { BUTTON_COMMANDS } from '../button-commands';
-import { showOutcome } from '../changes/undo';
+import { showOutcome } from '../changes/restoring';
 import { BREAD_MODEL } from '../models/chat-provider';
 import { listEditorModels } from '../models/editor-model';
 import type { Parts } from '../parts';

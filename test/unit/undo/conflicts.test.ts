@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { hashOf } from '../../../src/core/undo/store';
 import { createProject, windows } from './project';
 
 async function editedTwo() {
@@ -44,6 +45,20 @@ test('work that Redo overwrote comes back with Undo', async () => {
   expect(p.both()).toBe('AB');
   await p.undo();
   expect(p.both()).toBe('amine');
+});
+
+test('work that the first release overwrote, and noted beside the store, still comes back with Redo', async () => {
+  const p = await createProject({ 'a.txt': 'a' });
+  await p.edit('a.txt', 'A');
+  const [{ path: file, label, before, after }] = p.turn.changes;
+  const name = `${hashOf(JSON.stringify([file, before.hash, after.hash]))}.redo.json`;
+  p.write(path.join(p.folder, 'displaced', name), JSON.stringify([{ ...after, hash: hashOf('mine') }]));
+  p.write(path.join(p.folder, 'contents', hashOf('mine')), 'mine');
+  p.write('a.txt', 'a');
+  await p.log({ type: 'restore', direction: 'undo', turn: p.turn.id, files: [{ path: file, label }] });
+
+  await p.redo();
+  expect([p.text('a.txt'), await p.undo()]).toEqual(['mine', 'cancelled']);
 });
 
 test('unsaved typing is a conflict', async () => {

@@ -2,6 +2,7 @@
 // file's text tells exactly whose work is in it, with no model of Undo's own rules.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { filesOf } from '../../../src/core/session/turn-changes';
 import { edit, shell } from '../../support/steps';
 import { windows } from './project';
 import { startUser } from './user';
@@ -32,6 +33,7 @@ const action = fc.oneof(
   { weight: 5, arbitrary: restore },
   { weight: 2, arbitrary: byUser },
   act('retry', { turn: pick, undo: fc.boolean(), answer, calls }),
+  { weight: 2, arbitrary: act('hunk', { turn: pick, file, hunk: fc.nat(1), answer }) },
   act('fork'),
   act('switch', { to: pick }),
 );
@@ -50,12 +52,14 @@ async function live(encoding: string, actions) {
   const state = () => FILES.map((name) => [u.shown(name), u.disk(name)]);
   /** A save drops what a command wrote beneath the unsaved text. That is the user's doing. */
   const dropped = new Set<string>();
+  const beneath = new Map(FILES.map((name) => [name, []]));
 
   function userActs({ kind, file }) {
     const [line, had] = [`用户 ${count++}\r\n`, linesOf(file)];
     if (kind === 'type') u.type(file, u.shown(file) + line);
     if (kind === 'write') u.write(file, u.disk(file) + line);
     if (kind === 'save') u.save(file);
+    if (kind === 'save') for (const each of beneath.get(file)) dropped.add(each);
     for (const each of had) if (!linesOf(file).has(each)) dropped.add(each);
   }
 
@@ -66,6 +70,7 @@ async function live(encoding: string, actions) {
       const line = `agent ${count++}`;
       lines.push({ name: file, line });
       titles.set(line, title);
+      if (tool === 'command' && u.editor.unsavedText(u.at(file))) beneath.get(file).push(line);
       return tool === 'edit' ? edit(file, 'top', `top\n${line}`) : shell(`printf '${line}\\r\\n' >> ${file}`);
     });
     written.set(await send(title, replies), lines);
@@ -121,6 +126,11 @@ async function live(encoding: string, actions) {
         turn ? { turn, path: action.file ? u.at(action.file) : undefined } : {},
         action.answer,
       );
+    } else if (action.kind === 'hunk') {
+      const file = turn && filesOf(face.session, turn).find(({ change }) => change.label === action.file);
+      const count = file && !file.standing.undone && (await file.place())?.hunks.length;
+      if (count)
+        await restore('undo', { turn, path: file.change.path, hunks: [action.hunk % count] }, action.answer);
     } else if (action.kind === 'retry') {
       if (turn && action.undo)
         await restore('undo', { kind: 'since', entry: face.conversation.get(turn).parent }, action.answer);
@@ -131,11 +141,11 @@ async function live(encoding: string, actions) {
     else userActs(action);
 
     // Every list, in every conversation, matches the files.
-    for (const { turn, changes, undone } of faces.flatMap((each) => each.lists())) {
+    for (const { turn, changes, undone, partly } of faces.flatMap((each) => each.lists())) {
       expect(changes.map(({ label }) => label).sort()).toEqual(
         [...new Set(written.get(turn).map(({ name }) => name))].sort(),
       );
-      for (const { name, line } of written.get(turn)) {
+      for (const { name, line } of written.get(turn).filter(({ name }) => !partly.has(u.at(name)))) {
         const there = linesOf(name).has(line);
         if (there || !dropped.has(line))
           expect(there, `${line} of ${titles.get(line)}`).toBe(!undone.has(u.at(name)));

@@ -1,0 +1,208 @@
+// How a file's changes look in its editor. An extension cannot add rows to one, so what was removed is drawn as a
+// word processor would: struck out, within the lines that remain.
+import { diffWordsWithSpace } from 'diff';
+import * as vscode from 'vscode';
+import { l10n, Position, Range, ThemeColor } from 'vscode';
+import { clip } from '../../core/text/clip';
+import { bare, type Line } from '../../core/undo/hunks';
+import type { ReviewedChange, ReviewedFile } from '../../core/undo/review';
+
+/** Two lines that share less are not one line edited, and marking their words would only be noise. */
+const MIN_SHARED = 0.5;
+
+/** Every old line of a hunk is compared with every new one. */
+const MAX_COMPARISONS = 400;
+const MAX_CHANGED_WORDS = 30;
+
+const MAX_STRUCK_CHARACTERS = 80;
+const MAX_HOVER_LINES = 40;
+
+type Layers = Record<'added' | 'removed' | 'words' | 'cut' | 'notes', vscode.DecorationOptions[]>;
+
+export class Marks implements vscode.Disposable {
+  private readonly types = {
+    added: wholeLines('diffEditor.insertedLineBackground', 'editorOverviewRuler.addedForeground'),
+    removed: wholeLines('diffEditor.removedLineBackground', 'editorOverviewRuler.deletedForeground'),
+    words: vscode.window.createTextEditorDecorationType({
+      backgroundColor: new ThemeColor('diffEditor.insertedTextBackground'),
+      // High contrast themes have a border in place of each background.
+      outline: '1px dashed transparent',
+      outlineColor: new ThemeColor('diffEditor.insertedTextBorder'),
+    }),
+    cut: vscode.window.createTextEditorDecorationType({
+      isWholeLine: true,
+      borderStyle: 'solid',
+      borderWidth: '2px 0 0 0',
+      borderColor: new ThemeColor('editorGutter.deletedBackground'),
+      overviewRulerColor: new ThemeColor('editorOverviewRuler.deletedForeground'),
+      overviewRulerLane: vscode.OverviewRulerLane.Left,
+    }),
+    notes: vscode.window.createTextEditorDecorationType({}),
+  };
+
+  draw(editor: vscode.TextEditor, file: ReviewedFile | undefined): void {
+    const { document } = editor;
+    const layers: Layers = { added: [], removed: [], words: [], cut: [], notes: [] };
+    // A side of a diff has no column. It has colours of its own, but shows no lenses.
+    const inDiff = editor.viewColumn === undefined;
+
+    for (const change of file?.changes.filter(({ undone }) => !undone) ?? []) {
+      const { kind, start, end, before } = change;
+      const range = document.validateRange(new Range(start, 0, Math.max(start, end - 1), Infinity));
+      if (inDiff || before.length > 0)
+        layers.notes.push({ range, hoverMessage: hoverFor(change, document, inDiff) });
+      if (inDiff) continue;
+
+      if (kind === 'deleted') layers.removed.push({ range: new Range(0, 0, document.lineCount, 0) });
+      if (end > start) layers.added.push({ range });
+      if (before.length > 0) markRemoved(change, file?.lines.slice(start, end) ?? [], document, layers);
+    }
+    for (const [name, type] of Object.entries(this.types))
+      editor.setDecorations(type, layers[name as keyof Layers]);
+  }
+
+  dispose(): void {
+    for (const type of Object.values(this.types)) type.dispose();
+  }
+}
+
+export function lensesFor({ changes }: ReviewedFile): vscode.CodeLens[] {
+  const open = changes.filter(({ undone }) => !undone);
+  return changes.flatMap((change) => {
+    const { start, undone } = change;
+    const lens = (title: string, command: string, tooltip?: string) =>
+      new vscode.CodeLens(new Range(start, 0, start, 0), {
+        title,
+        command,
+        tooltip,
+        arguments: [targetOf(change)],
+      });
+    if (undone) return [lens(`$(redo)\u00a0${l10n.t('Redo')}`, 'bread.redoChange')];
+
+    const place = l10n.t('{0} of {1}', open.indexOf(change) + 1, open.length);
+    return [
+      lens(`$(check)\u00a0${l10n.t('Keep')}`, 'bread.keepChange', withKey(l10n.t('Keep This Change'), 'Y')),
+      lens(`$(discard)\u00a0${l10n.t('Undo')}`, 'bread.undoChange', withKey(l10n.t('Undo This Change'), 'N')),
+      lens(
+        [summaryOf(change), ...(open.length > 1 ? [place] : [])].join(' · '),
+        'bread.showChange',
+        l10n.t('Open Diff'),
+      ),
+    ];
+  });
+}
+
+/** What a lens or a link hands to its command. */
+const targetOf = ({ path, id }: ReviewedChange) => ({ path, id });
+
+const withKey = (title: string, key: string) =>
+  `${title} (${process.platform === 'darwin' ? '⌃⌥' : 'Alt+'}${key})`;
+
+function summaryOf({ kind, start, end, before }: ReviewedChange): string {
+  switch (kind) {
+    case 'hunk':
+      return [end > start && `+${end - start}`, before.length > 0 && `−${before.length}`]
+        .filter(Boolean)
+        .join(' ');
+    case 'created':
+      return l10n.t('New file');
+    case 'deleted':
+      return l10n.t('Deleted file');
+    case 'edited':
+      return l10n.t('Whole file');
+  }
+}
+
+/** An old line that was edited is struck out word by word. The others are struck out at the end of the line above. */
+function markRemoved(
+  { start, before }: ReviewedChange,
+  lines: readonly Line[],
+  document: vscode.TextDocument,
+  layers: Layers,
+) {
+  // The editor may read the file in another encoding, or not have reloaded it yet.
+  const shows = (line: Line, index: number) =>
+    start + index < document.lineCount && document.lineAt(start + index).text === bare(line);
+  const candidates = before.length * lines.length <= MAX_COMPARISONS && lines.every(shows) ? lines : [];
+
+  const gone = new Map<number, string[]>();
+  let next = 0;
+  for (const old of before.map(bare)) {
+    const edited = mostAlike(old, candidates.slice(next));
+    if (!edited) {
+      gone.set(start + next, [...(gone.get(start + next) ?? []), old.trim()]);
+      continue;
+    }
+
+    next += edited.index + 1;
+    let at = new Position(start + next - 1, 0);
+    for (const { value, added, removed } of edited.parts) {
+      const range = new Range(at, removed ? at : at.translate(0, value.length));
+      if (removed) layers.notes.push({ range, renderOptions: { before: struck(value, '0 1px 0 0') } });
+      if (added) layers.words.push({ range });
+      at = range.end;
+    }
+  }
+
+  for (const [line, texts] of gone) {
+    const above = document.validatePosition(new Position(Math.max(line - 1, 0), Infinity));
+    layers.notes.push({
+      range: new Range(above, above),
+      renderOptions: { after: struck(texts.join(' ⏎ ') || '⏎', '0 0 0 2ch') },
+    });
+    layers.cut.push({ range: document.validateRange(new Range(line, 0, line, 0)) });
+  }
+}
+
+function mostAlike(old: string, lines: readonly Line[]) {
+  const compared = lines.map(bare).map((text, index) => {
+    const parts = diffWordsWithSpace(old, text, { maxEditLength: MAX_CHANGED_WORDS }) ?? [];
+    const same = parts.flatMap(({ added, removed, value }) => (added || removed ? [] : value)).join('');
+    return { index, parts, shared: (2 * same.trim().length) / (old.trim().length + text.trim().length) };
+  });
+  return compared.filter(({ shared }) => shared >= MIN_SHARED).sort((a, b) => b.shared - a.shared)[0];
+}
+
+function struck(text: string, margin: string): vscode.ThemableDecorationAttachmentRenderOptions {
+  return {
+    contentText: clip(text, MAX_STRUCK_CHARACTERS).replace(/\s/g, '\u00a0'),
+    color: new ThemeColor('descriptionForeground'),
+    backgroundColor: new ThemeColor('diffEditor.removedTextBackground'),
+    textDecoration: 'line-through',
+    margin,
+  };
+}
+
+/** Only the links are trusted, and nothing of the file's is in them. */
+function hoverFor(change: ReviewedChange, { languageId }: vscode.TextDocument, inDiff: boolean) {
+  const query = encodeURIComponent(JSON.stringify([targetOf(change)]))
+    .replaceAll('(', '%28')
+    .replaceAll(')', '%29');
+  const links = new vscode.MarkdownString(
+    `[${l10n.t('Keep')}](command:bread.keepChange?${query}) · [${l10n.t('Undo')}](command:bread.undoChange?${query})`,
+  );
+  links.isTrusted = { enabledCommands: ['bread.keepChange', 'bread.undoChange'] };
+  if (inDiff) return [links];
+
+  const { before } = change;
+  const text = [
+    ...before.slice(0, MAX_HOVER_LINES).map(bare),
+    ...(before.length > MAX_HOVER_LINES ? ['…'] : []),
+  ].join('\n');
+  return [
+    new vscode.MarkdownString(l10n.t('Before Bread changed it:')).appendCodeblock(text, languageId),
+    links,
+  ];
+}
+
+function wholeLines(background: string, ruler: string): vscode.TextEditorDecorationType {
+  return vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    backgroundColor: new ThemeColor(background),
+    borderStyle: 'solid',
+    borderWidth: '0 0 0 2px',
+    borderColor: new ThemeColor(ruler),
+    overviewRulerColor: new ThemeColor(ruler),
+    overviewRulerLane: vscode.OverviewRulerLane.Left,
+  });
+}

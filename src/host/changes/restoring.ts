@@ -1,0 +1,101 @@
+// An Undo or a Redo as the user meets it: the question at a conflict, and the words for how it went.
+import { basename } from 'node:path';
+import * as vscode from 'vscode';
+import { l10n } from 'vscode';
+import type { Direction } from '../../core/conversation/entries';
+import type { Session } from '../../core/session/session';
+import { restoreFiles, type Selection } from '../../core/session/turn-changes';
+import { clip } from '../../core/text/clip';
+import { notice } from '../../core/transcript/notices';
+import type { Conflict, Restored } from '../../core/undo/restore';
+import type { Notice } from '../../protocol';
+import type { ReadOnlyDocuments } from '../read-only-documents';
+import { showDiff } from './diff-editor';
+
+const MAX_NAMES_CHARACTERS = 200;
+
+interface Outcome {
+  told: Notice;
+  /** The paths that were written. Undefined if it was called off, by the user or by a failure to start. */
+  paths: string[] | undefined;
+}
+
+/** Never rejects. */
+export async function restore(
+  documents: ReadOnlyDocuments,
+  session: Session,
+  direction: Direction,
+  selection: Selection,
+): Promise<Outcome> {
+  try {
+    const done = await restoreFiles(session, direction, selection, (conflict) => ask(documents, conflict));
+    if (done === 'cancelled')
+      return { told: notice('info', l10n.t('No file was changed.')), paths: undefined };
+    if (done !== 'nothing')
+      return { told: describe(done, direction), paths: done.files.map(({ path }) => path) };
+
+    const text =
+      direction === 'undo' ? l10n.t('There is nothing to undo.') : l10n.t('There is nothing to redo.');
+    return { told: notice('info', text), paths: [] };
+  } catch (error) {
+    return { told: notice('warning', (error as Error).message), paths: undefined };
+  }
+}
+
+/** For where there is no panel to say it in. A modal, unlike a notification, makes no link of a file's name. */
+export function showOutcome({ level, text }: Notice): void {
+  if (level === 'info') vscode.window.setStatusBarMessage(text.replaceAll('$(', '\\$('), 5_000);
+  else void vscode.window.showWarningMessage(text, { modal: true });
+}
+
+function describe({ files, failed }: Restored, direction: Direction): Notice {
+  const reasons = failed.map(({ label, reason }) => `${label}: ${reason}`).join('\n');
+  if (reasons) return notice('warning', `${l10n.t('Some files could not be put back.')}\n${reasons}`);
+  if (files.length === 0) return notice('info', l10n.t('No file was changed.'));
+
+  const names = clip(files.map(({ label }) => label).join(', '), MAX_NAMES_CHARACTERS);
+  return notice(
+    'info',
+    direction === 'undo' ? l10n.t('Put back: {0}', names) : l10n.t('Changed again: {0}', names),
+  );
+}
+
+/** Shows what a restore would replace, and asks. The diff closes with the question. */
+async function ask(
+  documents: ReadOnlyDocuments,
+  conflict: Conflict,
+): Promise<'overwrite' | 'skip' | 'cancel'> {
+  const { label, direction, current, wanted } = conflict;
+  const name = basename(label);
+  const title =
+    direction === 'undo' ? l10n.t('{0} (Now ↔ After Undo)', name) : l10n.t('{0} (Now ↔ After Redo)', name);
+  const closeDiff = await showDiff(documents, { title, label, before: current, after: wanted });
+
+  // VS Code makes the first item the default, and a space typed elsewhere presses it.
+  const [keep, overwrite] = [l10n.t('Keep This File'), l10n.t('Overwrite')];
+  const [message = '', ...details] = wordsFor(conflict);
+  const detail = [...details, l10n.t('Cancel leaves every file as it is.')].join('\n\n');
+  const answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, keep, overwrite);
+
+  await closeDiff();
+  return answer === overwrite ? 'overwrite' : answer === keep ? 'skip' : 'cancel';
+}
+
+/** The question, then its details. */
+function wordsFor({ outside, foreign, turns, direction, label }: Conflict): string[] {
+  const named = turns.map((title) => `“${title}”`).join('\n');
+  const promise =
+    direction === 'undo'
+      ? l10n.t('Overwrite changes it as the diff shows, and Redo brings back what is there now.')
+      : l10n.t('Overwrite changes it as the diff shows, and Undo brings back what is there now.');
+
+  if (outside) return [l10n.t('{0} is outside the workspace.', label), promise];
+  const others = named
+    ? [l10n.t('This also reverses, in this file, what was done or undone for:\n{0}', named)]
+    : [];
+  if (foreign)
+    return [l10n.t('{0} has changes that this conversation did not make.', label), ...others, promise];
+  return direction === 'undo'
+    ? [l10n.t('A later turn changed {0} too.', label), ...others, promise]
+    : [l10n.t('Another turn changed {0} too.', label), ...others, promise];
+}
