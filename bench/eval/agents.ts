@@ -68,7 +68,8 @@ export async function runBread(
   });
 
   const timer = setTimeout(() => void session.stop(), limits.timeoutMs);
-  await session.send({ text: message, mentions: [] });
+  const { ending } = await session.send({ text: message, mentions: [] });
+  if (ending.status === 'failed') console.log(`    Bread Agent's request failed: ${ending.message}`);
   clearTimeout(timer);
   await agent.close();
   return run;
@@ -94,9 +95,13 @@ export async function preparePi(endpoint: Endpoint & { contextWindow?: number })
   return async (root: string, message: string, limits: Limits): Promise<Run> => {
     // pi itself needs the network, for the model. Its commands get none.
     const shellPath = path.join(temporaryFolder(), 'bash');
-    fs.writeFileSync(shellPath, `#!/bin/sh\nexec '${bwrap}' --unshare-net --dev-bind / / bash "$@"\n`, {
-      mode: 0o755,
-    });
+    fs.writeFileSync(
+      shellPath,
+      `#!/bin/sh\nexec '${fs.realpathSync(bwrap)}' --unshare-net --dev-bind / / bash "$@"\n`,
+      {
+        mode: 0o755,
+      },
+    );
     const { args, env } = configure(endpoint, { shellPath });
 
     const bind = (flag: string, ...folders: string[]) => folders.flatMap((folder) => [flag, folder, folder]);
@@ -146,6 +151,7 @@ export async function preparePi(endpoint: Endpoint & { contextWindow?: number })
       if (limits.verbose)
         console.log(`    ${event.message.role}: ${JSON.stringify(event.message.content).slice(0, 400)}`);
       if (event.message.role !== 'assistant') return;
+      if (event.message.errorMessage) console.log(`    pi's request failed: ${event.message.errorMessage}`);
 
       const { input, cacheRead, cacheWrite, output } = event.message.usage;
       const steps = run.usages.push({

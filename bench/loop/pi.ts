@@ -35,7 +35,9 @@ export async function installPi() {
     { baseUrl, model = 'deepseek-flash', apiKey = 'unused', contextWindow = 1_000_000 },
     settings = {},
   ) => {
-    const models = [{ id: model, contextWindow, maxTokens: Math.min(32_000, contextWindow / 4) }];
+    const models = [
+      { id: model, reasoning: true, contextWindow, maxTokens: Math.min(32_000, contextWindow / 4) },
+    ];
     const endpoint = {
       baseUrl,
       api: 'openai-completions',

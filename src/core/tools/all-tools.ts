@@ -13,8 +13,10 @@ import { listDir } from './list-dir';
 import { mcp } from './mcp';
 import { moveFile } from './move-file';
 import { readFile } from './read-file';
+import { renameSymbol } from './rename-symbol';
 import { runShell } from './run-shell';
 import { shellJob } from './shell-job';
+import { symbols } from './symbols';
 import { todo } from './todo';
 import { webFetch } from './web-fetch';
 import { writeFile } from './write-file';
@@ -35,7 +37,7 @@ const BASIC: MakeTool[] = [
   shellJob,
 ];
 
-const FURTHER: MakeTool[] = [moveFile, webFetch, todo, explore, mcp];
+const FURTHER: MakeTool[] = [moveFile, symbols, renameSymbol, webFetch, todo, explore, mcp];
 
 /** A window of this many tokens or fewer gets only the basic tools. Its model is small, and so is its room. */
 const SMALL_WINDOW = 16_384;
