@@ -26,7 +26,7 @@ const IMAGE_DRAFT_DELAY_MS = 300;
 /** Enough for an ordinary answer. A longer one is better read in the transcript, at the user's own pace. */
 const MAX_SPOKEN = 2000;
 
-export interface Page extends Pick<Update, 'conversation' | 'earlier' | 'later' | 'saidEarlier' | 'found'> {
+export interface Page extends Pick<Update, 'conversation' | 'earlier' | 'later' | 'saidEarlier'> {
   items: Map<string, Signal<Item>>;
 }
 
@@ -49,6 +49,9 @@ export const busy = computed(() => activity.value !== undefined);
 
 /** Whether the view keeps to the end of the conversation. */
 export const following = signal(true);
+
+/** The item that a search led to. It is marked until the user goes on. */
+export const found = signal<{ id: string }>();
 
 /** The folds that the user has opened or closed, by id. The choice outlasts an item's move into a run. */
 export const folds = signal<Partial<Record<string, boolean>>>({});
@@ -94,7 +97,7 @@ export function send(message: Draft, edit?: Extract<PanelMessage, { type: 'send'
 
 export function showLatest(): void {
   if (page.value?.later) post({ type: 'page', to: 'latest' });
-  following.value = true;
+  [following.value, found.value] = [true, undefined];
 }
 
 export function receive(message: Exclude<HostMessage, { type: 'init' }>): void {
@@ -141,7 +144,7 @@ function addToDraft(added: Draft, isMessage = false): void {
 }
 
 function turnPage(update: Update): void {
-  const { conversation, order, earlier, later, saidEarlier, found } = update;
+  const { conversation, order, earlier, later, saidEarlier } = update;
   const before = page.value;
   const changed = new Map(update.changed.map((item) => [item.id, item]));
 
@@ -159,10 +162,12 @@ function turnPage(update: Update): void {
   }
 
   if (before?.conversation !== conversation) {
-    [following.value, folds.value, steps.value] = [!later, {}, {}];
+    [following.value, found.value, folds.value, steps.value] = [!later, undefined, {}, {}];
   }
-  if (found) [following.value, folds.value] = [false, { [found]: true }];
-  page.value = { conversation, items, earlier, later, saidEarlier, found };
+  if (update.found) {
+    [following.value, found.value, folds.value] = [false, { id: update.found }, { [update.found]: true }];
+  }
+  page.value = { conversation, items, earlier, later, saidEarlier };
 }
 
 function append(id: string, text: string): void {

@@ -116,6 +116,18 @@ test('a failed message is sent with the next, and a withdrawn one says so and go
   ]);
 });
 
+test('one action mends a refused key, and the message is then sent', async () => {
+  const panel = await editor.newConversation();
+  editor.model.script({ status: 401, error: 'Invalid key' });
+  editor.model.respond(() => 'Let in.');
+  await panel.send('Knock.');
+  await panel.button('Set API Key').press('Enter');
+  await editor.quickInput.fill('sk-of-this-test');
+  await editor.quickInput.press('Enter');
+  await panel.answered('Let in.');
+  expect(lastSent()).toEqual(['Knock.']);
+});
+
 test("a retry's wait counts down", async () => {
   const panel = await editor.newConversation();
   editor.model.script({ status: 429, error: 'Slow down', headers: { 'retry-after': '30' } });

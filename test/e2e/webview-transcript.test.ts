@@ -325,8 +325,8 @@ test('a search opens at its match, also inside a folded run', async () => {
   const run = [lookup('a', 'Read a'), lookup('b', 'Read b')];
   const panel = await open();
   await panel.show([...turns(0, 20), ...run, ...turns(20, 40)], { conversation: 'other', found: 'b' });
-  const { y } = (await panel.log.getByText('import { sum }').boundingBox())!;
-  expect([y > 0, y < 200]).toEqual([true, true]);
+  const top = async () => (await panel.log.getByText('import { sum }').boundingBox())!.y;
+  await expect.poll(top).toSatisfy((y) => y > 0 && y < 200);
 });
 
 test('a summary marks its place and opens', async () => {

@@ -1,5 +1,6 @@
 // Between the input box and the log: what typed text attaches, and a sent message as input again.
 import fs from 'node:fs';
+import { isAbsolute, join } from 'node:path';
 import { t } from '@vscode/l10n';
 import { labelOf, type Input, type Mention } from '../agent/input';
 import { lastAttached, UNCHANGED } from '../conversation/context';
@@ -37,11 +38,20 @@ async function longestMention(workspace: Workspace, rest: string): Promise<Menti
     // A missing file in a folder that exists does not mean the folder.
     if (/[/\\]$/.test(typed) && /^\p{L}+[./\\]\w/u.test(after)) continue;
 
-    const mention = await mentionOf(workspace, typed, after);
+    const mention = mayExist(workspace, typed) && (await mentionOf(workspace, typed, after));
     if (mention) return mention;
     if (typed === t('Problems') || typed.toLowerCase() === 'problems') return { kind: 'problems' };
   }
   return undefined;
+}
+
+/** Resolving a path follows each of its links, which is too dear for every word of a pasted comment. */
+function mayExist(workspace: Workspace, typed: string): boolean {
+  if (isAbsolute(typed)) return workspace.rootOf(typed) !== undefined;
+  return workspace.roots.some(
+    ({ name, path }) =>
+      typed.startsWith(`${name}/`) || fs.existsSync(join(path, typed.replaceAll('\\', '/'))),
+  );
 }
 
 async function mentionOf(workspace: Workspace, typed: string, after: string): Promise<Mention | undefined> {

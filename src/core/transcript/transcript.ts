@@ -24,7 +24,7 @@ const MAX_MESSAGE = 20_000;
 export const MAX_REPLY = 300_000;
 
 /** Steps in a list, or the word itself. */
-const READS_LIKE_A_PLAN = /^\s*(?:\d+[.)、]|[-*] )[^]*^\s*(?:\d+[.)、]|[-*] )|\bplan\b|计划|方案|步骤/im;
+const READS_LIKE_A_PLAN = /^ *(?:\d+[.)、]|[-*] )[^]*^ *(?:\d+[.)、]|[-*] )|\bplan\b|计划|方案|步骤/im;
 
 export const reasoningId = (replyId: string) => `${replyId}.reasoning`;
 

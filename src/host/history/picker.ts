@@ -41,6 +41,7 @@ export class HistoryPicker {
         if (await confirmDelete(choice.hit)) {
           await this.sessions.delete(choice.hit.id);
           if (this.current.session.conversation.id === choice.hit.id) this.current.show();
+          this.current.tell(undefined);
         }
         return this.show(choice.query);
       case 'bring':

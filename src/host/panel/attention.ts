@@ -1,8 +1,8 @@
 // Calls back a user who has walked away, when a turn that is out of sight waits or ends.
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
+import type { BreadAgent } from '../../core/create-agent';
 import type { Session, SessionEvent } from '../../core/session/session';
-import type { Sessions } from '../../core/session/sessions';
 import type { CurrentConversation } from './current-conversation';
 import type { PanelView } from './view';
 
@@ -10,7 +10,7 @@ import type { PanelView } from './view';
 export function registerAttention(
   view: PanelView,
   current: CurrentConversation,
-  sessions: Sessions,
+  { sessions, history }: Pick<BreadAgent, 'sessions' | 'history'>,
 ): vscode.Disposable {
   const unseen = new Map<string, { news: string | undefined; told: Set<string> }>();
   const drawBadge = () => view.setBadge([...unseen.values()].findLast(({ news }) => news)?.news);
@@ -37,7 +37,13 @@ export function registerAttention(
   }
 
   function noteSeen() {
-    if (view.visible && unseen.size > 0 && unseen.delete(current.session.conversation.id)) drawBadge();
+    if (unseen.size === 0) return;
+    if (view.visible) unseen.delete(current.session.conversation.id);
+
+    // One that was deleted can never be seen.
+    const kept = history.list().map(({ id }) => id);
+    for (const id of unseen.keys()) if (!kept.includes(id)) unseen.delete(id);
+    drawBadge();
   }
 
   return vscode.Disposable.from(

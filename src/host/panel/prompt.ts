@@ -52,7 +52,7 @@ export class Prompt {
 
   closeAside(): void {
     this.aside?.abort();
-    this.renderer.showAside(undefined);
+    this.renderer.showAside(this.current.session, undefined);
   }
 
   private async run(name: SlashName, argument: string): Promise<TurnResult | undefined> {
@@ -110,8 +110,10 @@ export class Prompt {
     this.aside?.abort();
     const { signal } = (this.aside = new AbortController());
 
+    const { session } = this.current;
     let answer = '';
-    const show = (done: boolean) => signal.aborted || this.renderer.showAside({ question, answer, done });
+    const show = (done: boolean) =>
+      signal.aborted || this.renderer.showAside(session, { question, answer, done });
     function onText(text: string) {
       answer += text;
       show(false);
@@ -119,7 +121,7 @@ export class Prompt {
 
     try {
       show(false);
-      answer = await this.current.session.askAside(question, { signal, onText });
+      answer = await session.askAside(question, { signal, onText });
       show(true);
     } catch (error) {
       if (signal.aborted) return answer;

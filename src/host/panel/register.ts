@@ -188,7 +188,7 @@ export function registerPanel(
     ),
     vscode.commands.registerCommand('bread.ask', (text: unknown) => ask(text, sendFromOutside)),
     registerPermissionCommands(agent, settings, () => current.session.conversation),
-    registerAttention(view, current, sessions),
+    registerAttention(view, current, agent),
     registerQuickFix(),
     view.onMessage((message) => attempt(() => receive(message))),
     view.onShown(catchUp),

@@ -26,7 +26,7 @@ export class PanelRenderer implements vscode.Disposable {
   private model: ModelStatus | undefined;
   private dismissedWarning: string | undefined;
   private showsBreakdown = false;
-  private aside: PanelState['aside'];
+  private aside: { session: Session; shown: PanelState['aside'] } | undefined;
   private countdown: NodeJS.Timeout | undefined;
   /** A search may lead here before the page has loaded. */
   private sought: Entry | undefined;
@@ -73,8 +73,9 @@ export class PanelRenderer implements vscode.Disposable {
     this.postState();
   }
 
-  showAside(aside: PanelState['aside']): void {
-    this.aside = aside;
+  /** It shows only beside the conversation that it is about. */
+  showAside(session: Session, shown: PanelState['aside']): void {
+    this.aside = { session, shown };
     this.feed?.take({ type: 'changed' });
   }
 
@@ -140,7 +141,7 @@ export class PanelRenderer implements vscode.Disposable {
       queue: queue.map(({ id, input }) => ({ id, text: input.text || l10n.t('Image') })),
       jobs: shell.jobs.list(),
       plan: openPlan(conversation.branch),
-      aside: this.aside,
+      aside: this.aside && this.current.shows(this.aside.session) ? this.aside.shown : undefined,
       banner:
         this.current.banner ??
         (warning && warning !== this.dismissedWarning ? notice('warning', warning) : undefined),

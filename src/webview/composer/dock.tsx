@@ -1,7 +1,8 @@
 // All that stays under the transcript: the input, and above it what goes on without the user.
 import { t } from '@vscode/l10n';
+import { useState } from 'preact/hooks';
 import type { PanelState, Plan } from '../../protocol';
-import { Fold, Hint, Icon, NoticeBox, PlanList, Revealed, ToolButton } from '../controls';
+import { Button, Fold, Hint, Icon, NoticeBox, PlanList, Revealed, ToolButton } from '../controls';
 import { Markdown } from '../markdown/markdown';
 import { focusComposer, panel, perform, post } from '../store';
 import { Composer } from './composer';
@@ -40,7 +41,17 @@ function Aside({ aside: { question, answer, done } }: { aside: NonNullable<Panel
   );
 }
 
+/** A plan that the model gave up would stay for good, so it can be hidden until it changes. */
 function CurrentPlan({ plan }: { plan: Plan }) {
+  const [hidden, setHidden] = useState<string>();
+  const key = JSON.stringify(plan);
+  if (hidden === key) return null;
+
+  function hide() {
+    setHidden(key);
+    focusComposer();
+  }
+
   const left = plan.filter(({ status }) => status !== 'done');
   const next = left.find(({ status }) => status === 'doing') ?? left[0];
   const heading = (
@@ -56,6 +67,7 @@ function CurrentPlan({ plan }: { plan: Plan }) {
     <div class="current-plan">
       <Fold id="plan" heading={heading}>
         <PlanList plan={plan} />
+        <Button look="link" label={t('Hide the Plan')} onClick={hide} />
       </Fold>
     </div>
   );

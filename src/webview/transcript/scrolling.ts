@@ -1,5 +1,5 @@
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { busy, following, page, type Page } from '../store';
+import { useEffect, useLayoutEffect, useMemo, useRef } from 'preact/hooks';
+import { busy, following, found, page, type Page } from '../store';
 
 /** Zoomed windows scroll by fractions of a pixel, and never quite reach the end. */
 const END_SLACK_PX = 4;
@@ -19,10 +19,12 @@ export function useScroll(shown: Page | undefined) {
 
   useLayoutEffect(() => {
     const view = scroller.current;
-    if (shown?.found) view?.querySelector('.found')?.scrollIntoView();
     // At once, since items that leave the top move the view up, which would pass for the user's scrolling.
-    else if (following.peek() && shown?.items.size) view?.scrollTo(0, view.scrollHeight);
+    if (following.peek() && shown?.items.size) view?.scrollTo(0, view.scrollHeight);
   }, [shown]);
+
+  // The row draws its mark after this component has been drawn.
+  useEffect(() => scroller.current?.querySelector('.found')?.scrollIntoView(), [found.value]);
 
   return scroller;
 }

@@ -6,7 +6,7 @@ import type { Item } from '../../protocol';
 import { Button, Fold, Icon, NoticeBox, ToolButton } from '../controls';
 import { formatElapsed } from '../format';
 import { Markdown } from '../markdown/markdown';
-import { activity, folds, following, page, perform, post, showLatest, type Page } from '../store';
+import { activity, folds, following, found, page, perform, post, showLatest, type Page } from '../store';
 import { CallCard } from './call-card';
 import { Reasoning, Reply, UserMessage } from './messages';
 import { ReceiptCard } from './receipt';
@@ -48,7 +48,7 @@ function routineOf(item: Item): 'read' | 'search' | 'reasoning' | undefined {
 }
 
 /** It peeks, since streamed text never moves an item into a run and must not redraw the page. */
-function renderRows({ items, found }: Page) {
+function renderRows({ items }: Page) {
   const groups: Signal<Item>[][] = [];
   for (const item of items.values()) {
     const last = groups.at(-1);
@@ -58,9 +58,7 @@ function renderRows({ items, found }: Page) {
 
   return groups.map((group) => {
     const members = group.map((item) => item.peek());
-    const rows = group.map((item) => (
-      <Row key={item.peek().id} item={item} found={item.peek().id === found} />
-    ));
+    const rows = group.map((item) => <Row key={item.peek().id} item={item} />);
     return rows.length > 1 ? <Run key={members[0]?.id} members={members} rows={rows} /> : rows[0];
   });
 }
@@ -92,10 +90,10 @@ function Run({ members, rows }: { members: Item[]; rows: ComponentChildren }) {
   );
 }
 
-function Row({ item: { value: item }, found }: { item: Signal<Item>; found: boolean }) {
+function Row({ item: { value: item } }: { item: Signal<Item> }) {
   // Preact skips an element that it has seen before.
   const content = useMemo(() => renderItem(item), [item]);
-  return <div class={`item item-${item.kind}${found ? ' found' : ''}`}>{content}</div>;
+  return <div class={`item item-${item.kind}${found.value?.id === item.id ? ' found' : ''}`}>{content}</div>;
 }
 
 function renderItem(item: Item) {

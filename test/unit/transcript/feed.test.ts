@@ -3,7 +3,7 @@ import { findMatch, searchHistory } from '../../../src/core/conversation/search'
 import { Feed, Stretch } from '../../../src/core/transcript/feed';
 import { startConversation } from '../../support/conversation';
 import { gate } from '../../support/model-server';
-import { read } from '../../support/steps';
+import { call, read } from '../../support/steps';
 import { until } from '../../support/until';
 
 /** Applies a feed's messages as the webview does. */
@@ -128,3 +128,19 @@ describe('a search', () => {
     expect(page().found).toBeUndefined();
   });
 });
+
+test.skipIf(process.platform === 'win32')(
+  'a background job that crashes after its turn says so on its card',
+  async () => {
+    const { server, say, session, shell, write } = await startConversation();
+    const command = 'until [ -e go ]; do sleep 0.05; done; echo port taken; exit 3';
+    server.script(call('run_shell', { command, background: true }), 'Started.');
+    await say('Serve it');
+    const card = () => new Stretch(session, shell.jobs).update().changed[1];
+    expect(card().status).toBe('ok');
+
+    write('go', '');
+    await until('the crash', () => shell.jobs.list().length === 0);
+    expect(card()).toMatchObject({ status: 'failed', warning: expect.stringMatching(/exit 3.*port taken/s) });
+  },
+);
