@@ -2,12 +2,14 @@
 // change. Where part of the change must be left out too, a note says how much.
 import { t } from '@vscode/l10n';
 import { clip, head } from '../text/clip';
-import { lineAt, linesThatFit, withLf } from '../text/lines';
+import { lineAt, withLf } from '../text/lines';
 import { changedBlocks, refine, type Block } from './difference';
 import { narrowest } from './replacement';
 
 /** The diff editor has the rest. */
 const MAX_CHARACTERS = 20_000;
+/** Each line counts as at least this, so that there are no more than the 500 that a card draws. */
+const LEAST_LINE = 42;
 const CONTEXT_LINES = 3;
 /** A longer line keeps only this much on each side of what changes in it. */
 const LONG_LINE = 300;
@@ -51,7 +53,6 @@ function render(
 ) {
   const unchanged = (from: number, to: number) =>
     oldLines.slice(from, to).map((line) => ` ${clip(line, LONG_LINE)}`);
-  const sizeOf = (lines: string[]) => lines.reduce((size, line) => size + line.length + 1, 0);
   const lines: string[] = [];
   let unseen = blocks.reduce((count, { removed, added }) => count + removed.length + added.length, 0);
   let room = characters;
@@ -84,6 +85,9 @@ function render(
   return { lines, unseen };
 }
 
+const sizeOf = (lines: string[]) =>
+  lines.reduce((size, line) => size + Math.max(line.length + 1, LEAST_LINE), 0);
+
 /** Blocks whose context would touch belong together. */
 function* hunksOf(blocks: Block[], context: number): Generator<[Block, ...Block[]]> {
   let hunk: [Block, ...Block[]] | undefined;
@@ -102,14 +106,14 @@ function* hunksOf(blocks: Block[], context: number): Generator<[Block, ...Block[
 /** Each side gets its share of the room, so that what is removed cannot crowd out what is added. */
 function showBlock({ removed, added }: Block, room: number) {
   const share = (room - LONG_LINE / 2) / (removed.length > 0 && added.length > 0 ? 2 : 1);
-  // No more lines than this can fit.
-  const [oldLines, newLines] = [removed.slice(0, share / 2), added.slice(0, share / 2)];
+  const [oldLines, newLines] = [removed.slice(0, share / LEAST_LINE), added.slice(0, share / LEAST_LINE)];
   const short = shortenCommon(oldLines, newLines);
 
   const sides = short.map((side, index) => {
     const signed = side.map((line) => `${index === 0 ? '-' : '+'}${line}`);
-    const whole = linesThatFit(signed, share);
-    const left = Math.floor(share - whole.join('\n').length);
+    let used = 0;
+    const whole = signed.filter((line) => (used += sizeOf([line])) <= share);
+    const left = Math.floor(share - sizeOf(whole));
     const cut = signed.slice(whole.length, left < CONTEXT_CHARACTERS ? 0 : whole.length + 1);
     return { lines: [...whole, ...cut.map((line) => clip(line, left))], whole: whole.length };
   });

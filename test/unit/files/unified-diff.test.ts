@@ -59,7 +59,7 @@ test('every change in a long line is in view, and so is all of a long new line',
 test('context gives way before the last of many changes does', () => {
   const diff = unifiedDiff(
     numbered(3000),
-    numbered(3000, (n) => (n % 10 === 9 ? `new ${n}` : `line ${n}`)),
+    numbered(3000, (n) => (n % 20 === 19 ? `new ${n}` : `line ${n}`)),
   );
   expect(diff).toMatch(/@@ -3000,1 \+3000,1 @@\n-line 2999\n\+new 2999$/);
 });
@@ -70,9 +70,9 @@ test.each([
 ])('where %s cannot fit, both sides show, and the rest is counted', (_, line, changed) => {
   const diff = unifiedDiff(numbered(10_000), numbered(10_000, line));
   const shown = sides(diff).map((side) => side.split('\n').filter((each) => !each.endsWith('…')).length);
-  expect(Math.min(...shown)).toBeGreaterThan(300);
+  expect(Math.min(...shown)).toBeGreaterThan(150);
   expect(diff.endsWith(`not shown in full: ${changed - shown[0] - shown[1]}\n…`)).toBe(true);
-  expect(diff.length).toBeLessThan(20_200);
+  expect(diff.split('\n').length).toBeLessThanOrEqual(500);
 });
 
 test.each([
