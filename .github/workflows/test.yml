@@ -17,48 +17,50 @@ defaults:
     shell: bash
 
 jobs:
-  platforms:
-    name: Unit and in-host (${{ matrix.os }}, Node ${{ matrix.node }})
+  desktop:
+    name: ${{ matrix.os }}, VS Code ${{ matrix.vscode }}, Node ${{ matrix.node }}
     strategy:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        node: [20, 22]
+        # The newest, and the oldest that package.json allows.
+        vscode: [stable, 1.104.0]
+        include:
+          - { vscode: stable, node: 22 }
+          - { vscode: 1.104.0, node: 20 }
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
+    timeout-minutes: 45
+    env:
+      BREAD_VSCODE: ${{ matrix.vscode }}
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: ./.github/actions/set-up
         with:
-          node-version: ${{ matrix.node }}
-          cache: npm
-      # The tests fetch ripgrep with it.
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
+          node: ${{ matrix.node }}
       - if: runner.os == 'Linux'
         run: xvfb-run --auto-servernum npm test -- unit host
       - if: runner.os != 'Linux'
         run: npm test -- unit host
 
-  end-to-end:
-    name: Checks and end-to-end
+  browser:
+    name: ${{ matrix.name }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - name: Checks and end-to-end
+            command: npm test -- format lint types unused duplicates e2e
+          - name: End-to-end on a recent VS Code
+            command: npm run test:current -- e2e
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with:
-          node-version: 22
-          cache: npm
-      - uses: mamba-org/setup-micromamba@v2
-        with:
-          init-shell: none
-      - run: sudo apt-get update && sudo apt-get install -y fonts-noto-cjk
-      - run: npm test -- format lint types unused duplicates e2e
+      - uses: ./.github/actions/set-up
+      - run: ${{ matrix.command }}
       - if: failure()
         uses: actions/upload-artifact@v4
         with:
-          name: screenshots
+          name: screenshots-${{ strategy.job-index }}
           path: .cache/screenshots
           include-hidden-files: true

@@ -28,6 +28,7 @@ export async function runInDesktop(desktop: { executable: string; cli: string },
     const env = withoutEditorVariables(process.env);
     await run(desktop.cli, [...profileArguments(profile), ...installArguments([testedVsix])], { env });
 
+    const workspace = writeFiles(path.join(profile, 'workspace'), {});
     // test-electron lays these over our own environment, and `undefined` removes a variable.
     const unwanted = [...KEY_VARIABLES, ...Object.keys(process.env).filter((name) => !(name in env))];
     await runTests({
@@ -35,7 +36,8 @@ export async function runInDesktop(desktop: { executable: string; cli: string },
       extensionDevelopmentPath: path.dirname(suite),
       extensionTestsPath: suite,
       extensionTestsEnv: Object.fromEntries(unwanted.map((name) => [name, undefined])),
-      launchArgs: [writeFiles(path.join(profile, 'workspace'), {}), ...profileArguments(profile)],
+      // The system's own store of secrets would ask for a password, or be missing.
+      launchArgs: [workspace, ...profileArguments(profile), '--use-inmemory-secretstorage'],
     });
   } finally {
     await model.close();

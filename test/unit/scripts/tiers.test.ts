@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { downloadDesktop, executableAt } from '../../../scripts/editor/desktop.mjs';
 import { countRun, countUnavailable, summary } from '../../../scripts/test/counts.mjs';
 import { chooseTiers } from '../../../scripts/test/tiers.mjs';
+import { createWorkspace } from '../../support/workspace';
 
 const names = (...args) => chooseTiers(args).map(({ name }) => name);
 
@@ -40,3 +42,22 @@ test('a tier that cannot be set up is skipped, but fails in CI', () => {
   expect(countUnavailable({})).toEqual({ passed: 0, failed: 0, skipped: 1 });
   expect(countUnavailable({ CI: 'true' })).toEqual({ passed: 0, failed: 1, skipped: 0 });
 });
+
+test("VS Code's program on macOS is found by its old name and by its new one", () => {
+  const { at } = createWorkspace({ 'old/Electron': '', 'new/Code': '' });
+  expect(executableAt(at('old/Electron'))).toBe(at('old/Electron'));
+  expect(executableAt(at('new/Electron'))).toBe(at('new/Code'));
+});
+
+test.runIf(process.platform === 'linux')(
+  'no other editor stands in for a VS Code that was asked for',
+  async () => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const name of ['DISPLAY', 'WAYLAND_DISPLAY', 'BREAD_CODE_SERVER', 'BREAD_VSCODE'])
+      vi.stubEnv(name, '');
+    expect(await downloadDesktop()).toEqual({ missing: 'there is no display' });
+
+    vi.stubEnv('BREAD_VSCODE', '1.104.0');
+    await expect(downloadDesktop()).rejects.toThrow(/1\.104\.0.*no display/);
+  },
+);
