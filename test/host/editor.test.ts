@@ -103,3 +103,16 @@ test('an edit to an open file reports the error that it brought', async () => {
   await until('the CSS service', () => vscode.languages.getDiagnostics(document.uri).length > 0, 60_000);
   assert.match(await edit('a.css', 'red', ''), /new errors:\na.css:1: error/);
 });
+
+test('unsaved text takes only what the encoding that it was opened in can hold', async () => {
+  const { edit, show } = project({ 'gbk.txt': Buffer.from('cdeab3c90a', 'hex') });
+  const { document } = await show('gbk.txt');
+  const view = await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument(document.uri, { encoding: 'gbk' }),
+  );
+  await view.edit((typing) => typing.insert(new vscode.Position(1, 0), 'typed'));
+
+  await assert.rejects(edit('gbk.txt', 'typed', '✅'), /gbk, cannot hold "✅"/);
+  await edit('gbk.txt', 'typed', '好');
+  assert.equal(view.document.getText(), '完成\n好');
+});

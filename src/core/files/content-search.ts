@@ -7,9 +7,8 @@ import path from 'node:path';
 import type { Target } from '../agent/action';
 import { clip } from '../text/clip';
 import { withLf } from '../text/lines';
-import type { Editor } from './editor';
+import type { Editor, FileAccess } from './editor';
 import { detectEncoding, legacyEncodings, type Encoding, type EncodingSettings } from './encoding';
-import type { FileAccess } from './file-access';
 import { within } from './paths';
 import { runRipgrep, type RipgrepRun } from './ripgrep';
 import { MAX_TEXT_MB } from './text-file';
@@ -209,7 +208,10 @@ async function legacyEncodingOf(file: string, line: Buffer, editor: Editor): Pro
 
 /** A line that does not match as it reads becomes context. */
 async function matchAgain(lines: Line[], query: Query, program: string | undefined, signal: AbortSignal) {
-  const texts = lines.map(({ text, column }) => (column === undefined ? '' : text.normalize()));
+  // Each line goes twice, as it is and with its accents composed.
+  const texts = lines.map(({ text, column }) =>
+    column === undefined ? '\n' : `${text}\n${text.normalize()}`,
+  );
   const run = { args: ['--text', '-'], cwd: os.tmpdir(), signal, input: `${texts.join('\n')}\n` };
   const columns = new Map<number, number>();
   for await (const { line, bytes, offset } of matches(
@@ -217,7 +219,8 @@ async function matchAgain(lines: Line[], query: Query, program: string | undefin
     { ...query, pattern: query.pattern.normalize() },
     run,
   )) {
-    columns.set(line - 1, bytes.toString('utf8', 0, offset).length);
+    const index = Math.floor((line - 1) / 2);
+    if (!columns.has(index)) columns.set(index, bytes.toString('utf8', 0, offset).length);
   }
   return lines.map((line, index) => ({
     ...line,

@@ -1,5 +1,14 @@
 import type { EncodingSettings } from './encoding';
 import type { LanguageServices } from './symbol-lookup';
+import type { Workspace } from './workspace';
+
+/** All that the file tools need from outside. */
+export interface FileAccess {
+  workspace: Workspace;
+  editor: Editor;
+  /** The path of the program, from `findRipgrep`. */
+  ripgrep: string | undefined;
+}
 
 /** What only the editor knows. Paths are absolute, with links followed. */
 export interface Editor {

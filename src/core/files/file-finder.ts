@@ -1,6 +1,6 @@
 import path from 'node:path';
 import fuzzysort, { type SnapshotKey } from 'fuzzysort';
-import type { FileAccess } from './file-access';
+import type { FileAccess } from './editor';
 import { plainSpelling } from './paths';
 import { listFiles, walkArguments } from './ripgrep';
 

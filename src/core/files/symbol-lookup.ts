@@ -72,7 +72,7 @@ export async function usesOf(
   { path, label }: Target,
   text: string,
   outline: () => Promise<Declaration[]>,
-): Promise<Use[]> {
+): Promise<[Use, ...Use[]]> {
   const { name, parent } = splitSymbol(symbol);
   const all = text
     .split(LINE_END)
@@ -83,13 +83,12 @@ export async function usesOf(
     );
   const linesOf = (places: Location[]) =>
     [...new Set(places.map((each) => each.line))].slice(0, 20).join(', ');
-  if (all.length === 0) throw new Error(`${name} is not in ${label}. Name a file that declares or uses it.`);
+  if (!all[0]) throw new Error(`${name} is not in ${label}. Name a file that declares or uses it.`);
 
   if (line !== undefined) {
-    const uses = all.filter((use) => use.line === line);
-    if (uses.length === 0)
-      throw new Error(`${name} is not on line ${line} of ${label}, but on: ${linesOf(all)}.`);
-    return uses.slice(0, MAX_USES);
+    const [first, ...others] = all.filter((use) => use.line === line).slice(0, MAX_USES);
+    if (!first) throw new Error(`${name} is not on line ${line} of ${label}, but on: ${linesOf(all)}.`);
+    return [first, ...others];
   }
 
   const declared = (await outline()).filter(
@@ -103,7 +102,10 @@ export async function usesOf(
       `${label} declares several things named ${name}. Give line, one of: ${linesOf(declared)}.`,
     );
   }
-  return all.filter((use) => use.line >= (declared[0]?.line ?? 0)).slice(0, MAX_USES);
+  const [first = all[0], ...others] = all
+    .filter((use) => use.line >= (declared[0]?.line ?? 0))
+    .slice(0, MAX_USES);
+  return [first, ...others];
 }
 
 /** The first of the uses about which the service has something to say, with what it says. */

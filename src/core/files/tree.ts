@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Target } from '../agent/action';
-import type { FileAccess } from './file-access';
+import type { FileAccess } from './editor';
 import { explainOpening } from './file-errors';
 import { followLinks, within } from './paths';
 import { configures, isSecret } from './secrets';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import picomatch from 'picomatch';
 import type { Target } from '../agent/action';
-import type { FileAccess } from './file-access';
+import type { FileAccess } from './editor';
 import { explainOpening } from './file-errors';
 import { plainSpelling, within } from './paths';
 import { runRipgrep, walkArguments } from './ripgrep';

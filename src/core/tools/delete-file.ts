@@ -3,7 +3,7 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { ProposedChange, Target } from '../agent/action';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { causeOf } from '../files/file-errors';
 import { within } from '../files/paths';
 import { listFiles, walkArguments } from '../files/ripgrep';

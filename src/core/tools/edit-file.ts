@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { findMatches, nearestLines, numberedLines, type Matches } from '../files/match';
 import { cellsOf, rewriteCells, showCells, type Cell } from '../files/notebook';
 import { howMuchSeen, stampOfText } from '../files/page';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { respell } from '../files/paths';
 import { findByName } from '../files/walk';
 import { clip } from '../text/clip';

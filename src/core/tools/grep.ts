@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { findLines } from '../files/content-search';
 import { clip } from '../text/clip';
 import { defineTool } from './define-tool';

@@ -4,7 +4,7 @@ import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Target } from '../agent/action';
 import { makeFolder, renamePatiently } from '../files/atomic-write';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { causeOf, errorCode } from '../files/file-errors';
 import { respell, within } from '../files/paths';
 import { isStillThere, namesUnder, withContents } from '../files/tree';

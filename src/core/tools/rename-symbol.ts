@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Target } from '../agent/action';
 import type { ToolContext } from '../agent/tool';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { applyReplacements } from '../files/replacement';
 import { findLines } from '../files/content-search';
 import {
@@ -75,20 +75,22 @@ export function renameSymbol(access: FileAccess) {
           summary: t('Renamed {0} to {1}, files: {2}', name, new_name, changes.length),
         };
       };
-      return planChanges(
-        changes,
-        { title: t('Rename {0} to {1}', name, new_name), outcome },
-        access,
-        context,
+      const [only, second] = changes.map(({ target }) => target.label);
+      const title = t(
+        'Rename {0} to {1} in {2}',
+        name,
+        new_name,
+        second ? t('{0} files', changes.length) : (only ?? ''),
       );
+      return planChanges(changes, { title, outcome }, access, context);
     },
   });
 }
 
 /** Asked at an import, a service may only give the name an alias in that file. */
-async function declarationOf(uses: Use[], access: FileAccess, signal: AbortSignal): Promise<Use> {
+async function declarationOf(uses: [Use, ...Use[]], access: FileAccess, signal: AbortSignal): Promise<Use> {
   const { workspace, editor } = access;
-  const { use = uses[0] as Use, answer } = await firstAnswer(uses, (each) =>
+  const { use = uses[0], answer } = await firstAnswer(uses, (each) =>
     editor.languages.locate('definition', each, signal),
   );
   const [home] = answer;

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { findLines } from '../files/content-search';
 import {
   bareName,

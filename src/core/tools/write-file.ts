@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Target } from '../agent/action';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { rewrite } from '../files/match';
 import { cellsOf } from '../files/notebook';
 import { howMuchSeen, stampOfText } from '../files/page';

@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import iconv from 'iconv-lite';
 import { describe, expect, test } from 'vitest';
+import { startConversation } from '../../support/conversation';
+import { call as step } from '../../support/steps';
 import { runPlan } from '../../support/tool-call';
 import { posix, project } from './project';
 
@@ -328,6 +330,19 @@ describe('write_file replaces only text that the model can still see', () => {
     const replace = await afterCalls({ offset: 3 }, { limit: 2 });
     await expect(replace((all) => all.slice(1))).rejects.toThrow('lines that you have not read');
     expect(await replace()).toBe('Wrote a.');
+  });
+
+  test('a read that /compact took away is asked for again', async () => {
+    const { say, server, session, results, read } = await startConversation({ a: 'old\n' });
+    server.script(step('read_file', { file_path: 'a' }), 'Read.', 'A summary.');
+    await say('Read it.');
+    await session.compact({});
+    server.script(step('write_file', { file_path: 'a', content: 'new' }), 'Refused.');
+    await say('Replace it.');
+    expect([results().at(-1), String(read('a'))]).toEqual([
+      expect.stringContaining('Read all of it first'),
+      'old\n',
+    ]);
   });
 
   test('the end of a line is not the line', async () => {

@@ -137,6 +137,7 @@ test('the picker finds files and folders by a few letters, best first, in every 
   expect(await finder.findFiles('项目 大纲V2', 5)).toEqual([
     { path: 'a/我的 项目/大纲 v2.md', folder: false },
   ]);
+  expect(await finder.findFiles('', 3)).toHaveLength(3);
   expect(await finder.findFiles('main', 2)).toEqual([
     { path: 'b/src/Main.ts', folder: false },
     { path: 'a/domain', folder: true },
@@ -201,6 +202,7 @@ describe('grep finds what read_file shows', () => {
     ['windows1252', 'un café noir', 'caf. '],
     ['windows1251', '// Получить список', 'список'],
     ['utf8', 'un cafe\u0301 noir', 'café'],
+    ['utf8', 'un cafe\u0301 noir', '\\p{M}'],
     ['utf8', 'un café noir', 'cafe\u0301'],
   ])('in %s, "%s" by %s', async (encoding, line, pattern) => {
     const { call } = project({ a: iconv.encode(`x\r\n${line}\r\n`, encoding) });
