@@ -1,11 +1,20 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { pathWithBubblewrap } from '../../scripts/lib/bubblewrap.mjs';
 import { shareEditor } from '../support/editor/share-editor';
 import { isAlive } from '../support/processes';
 import { until } from '../support/until';
 
-const editor = shareEditor({ env: { DEEPSEEK_API_KEY: 'sk-hidden' } });
+const editor = shareEditor({
+  env: { DEEPSEEK_API_KEY: 'sk-hidden', PATH: await pathWithBubblewrap() },
+  // The user's own terminal has a shell that reads commands otherwise than the agent's.
+  settings: {
+    'terminal.integrated.profiles.linux': { plain: { path: '/bin/sh' } },
+    'terminal.integrated.defaultProfile.linux': 'plain',
+    'bread.shell.allowed': ['echo'],
+  },
+});
 const file = (name: string) => path.join(editor.workspace, name);
 
 const toolResult = () => until('the result', () => editor.model.requests[1]?.messages.at(-1)?.content);
@@ -81,6 +90,30 @@ test('a command of two lines is typed into a normal terminal, and runs only on E
   await expect.poll(() => fs.readFileSync(file('typed'), 'utf8')).toBe('once\ntwice\n');
 });
 
+test("a command that starts meanwhile takes neither the user's terminal nor their keys", async () => {
+  await editor.runCommand('Terminal: Kill All Terminals');
+  const panel = await editor.newConversation();
+  let release;
+  const typing = new Promise((resolve) => (release = resolve));
+  editor.model.script(
+    () => typing.then(() => ({ calls: [{ name: 'run_shell', args: { command: 'echo theirs' } }] })),
+    'Done.',
+  );
+  await panel.send('Run it.');
+
+  await editor.runCommand('Terminal: Create New Terminal');
+  await editor.page.locator('.xterm.focus').waitFor();
+  await expect.poll(editor.terminalText).toMatch(/[$#]/);
+  await editor.page.keyboard.type('echo be');
+  release();
+  await panel.answered('Done.');
+  await editor.page.keyboard.type('fore >keys\n');
+
+  await expect.poll(() => fs.readFileSync(file('keys'), 'utf8')).toBe('before\n');
+  expect(await editor.terminalText()).not.toContain('theirs');
+  await editor.runCommand('Terminal: Kill All Terminals');
+});
+
 test('a reload of the window ends a job, and leaves the draft and a queued message in the input', async () => {
   const pid = await runSleeper({ background: true });
   let panel = await editor.panel();
@@ -97,3 +130,38 @@ test('a reload of the window ends a job, and leaves the draft and a queued messa
   panel = await editor.panel();
   expect(await panel.input.inputValue()).toBe('Drafted.\nQueued.');
 });
+
+test.runIf(process.platform === 'linux')(
+  'in Auto a command runs unasked in the sandbox, and Undo takes it back',
+  async () => {
+    fs.writeFileSync(file('.env'), 'KEY=planted\n');
+    fs.writeFileSync(file('build.sh'), 'cat .env; echo built >out.txt; echo >../escaped\n');
+    const panel = await editor.newConversation();
+    await editor.runCommand('Bread Agent: Choose Mode…');
+    await editor.pick(/sandbox/);
+
+    const build = (args = {}) => ({
+      calls: [{ name: 'run_shell', args: { command: 'sh build.sh', ...args } }],
+    });
+    editor.model.script(build(), build({ outside_sandbox: true }), 'Done.');
+    await panel.send('Build it.');
+    expect(await toolResult()).toMatch(
+      /^# The sandbox hides[^]*Read-only file system[^]*out\.txt \(new\)[^]*outside_sandbox/,
+    );
+    await expect.poll(editor.terminalText).toContain('Read-only file system');
+
+    expect((await editor.modal()).detail).toContain('outside the sandbox');
+    await editor.screenshot('auto asks');
+    await editor.clickModal('Deny');
+    await panel.answered('Done.');
+    await editor.screenshot('auto done');
+    expect(['out.txt', '../escaped', '.vscode'].map((name) => fs.existsSync(file(name)))).toEqual([
+      true,
+      false,
+      false,
+    ]);
+
+    await panel.button('Undo').click();
+    await expect.poll(() => fs.existsSync(file('out.txt'))).toBe(false);
+  },
+);
