@@ -45,7 +45,8 @@ export const POWERSHELL_ARGS = [
   PRELUDE,
 ];
 
-const USES_TEXT_FILES = /\b(?:(?:get|set|add)-content|out-file|select-string|gc|sc|ac|cat|type|sls)\b|>/i;
+const READS_TEXT = /\b(?:get-content|select-string|gc|cat|type|sls)\b/i;
+const WRITES_TEXT = /\b(?:set-content|add-content|out-file|sc|ac)\b|>(?!&)/i;
 /** A larger file is not worth reading twice. */
 const MAX_SNIFFED_BYTES = 4_000_000;
 const MAX_SNIFFED_WORDS = 50;
@@ -57,15 +58,18 @@ export function powerShellInput(
   folder: string,
   system: string | undefined,
 ): string {
-  const encoding = USES_TEXT_FILES.test(command) ? encodingFor(shell, command, folder, system) : undefined;
+  const encoding =
+    READS_TEXT.test(command) || WRITES_TEXT.test(command)
+      ? encodingFor(shell, command, folder, system)
+      : undefined;
   const json = JSON.stringify({ command, ending: '\n\n$breadOk = $?', folder, encoding });
   return json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /**
  * Cmdlets take files to be in the system's code page in 5.1, and in UTF-8 in 7. Either garbles the other kind,
- * so they are given the encoding of the files that the command names. Plain ASCII is left to the default,
- * because 5.1 puts a mark before the UTF-8 that it writes.
+ * so they are given the encoding of the files that the command names. Writing plain ASCII is left to the
+ * default, because 5.1 puts a mark before the UTF-8 that it writes.
  */
 function encodingFor({ version }: Shell, command: string, folder: string, system: string | undefined) {
   const words = scan(command, 'powershell').commands.flatMap((each) => [
@@ -81,7 +85,8 @@ function encodingFor({ version }: Shell, command: string, folder: string, system
   if (system && !files.every((bytes) => isUtf8(bytes))) {
     return version === '5.1' ? 'Default' : Number(/^cp(\d+)$/i.exec(system)?.[1]) || system;
   }
-  return [Buffer.from(command), ...files].every((bytes) => isAscii(bytes)) ? undefined : 'UTF8';
+  const plain = [Buffer.from(command), ...files].every((bytes) => isAscii(bytes));
+  return plain && WRITES_TEXT.test(command) ? undefined : 'UTF8';
 }
 
 function contentOf(folder: string, word: string): Buffer | undefined {

@@ -7,6 +7,9 @@ import { isReader } from './judge/needs';
 const ENVIRONMENTS = ['.venv', 'venv', 'env', '.env'];
 const PROGRAMS = process.platform === 'win32' ? 'Scripts' : 'bin';
 
+/** Programs that run none of the project's code, so that approving one does not trust the project. */
+const SYSTEM_PROGRAM = /^(?:curl|wget|ssh|scp|sudo|gh|docker|cp|mv|mkdir|chmod|sed|awk|find|tar|sh|bash)$/;
+
 /** Of each language's, the first that is found counts. */
 const LOCK_FILES: Record<string, string>[] = [
   {
@@ -33,12 +36,16 @@ function virtualEnvironmentOf(folder: string, workspace: Workspace): string | un
   return found ?? (above === folder ? undefined : virtualEnvironmentOf(above, workspace));
 }
 
-/** Its programs go first on PATH, and the agent can write there. So none may pass for `git` or `ls`. */
+/** Its programs go first on PATH, and the agent can write there. So none may pass for `git` or `curl`. */
 function isUsable(environment: string): boolean {
   const programs = path.join(environment, PROGRAMS);
+  const isImpostor = (file: string) => {
+    const name = path.parse(file).name.toLowerCase();
+    return isReader(name) || SYSTEM_PROGRAM.test(name);
+  };
   return (
     [path.join(environment, 'pyvenv.cfg'), programs].every((each) => fs.existsSync(each)) &&
-    !fs.readdirSync(programs).some((file) => isReader(path.parse(file).name.toLowerCase()))
+    !fs.readdirSync(programs).some(isImpostor)
   );
 }
 

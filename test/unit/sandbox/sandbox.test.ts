@@ -187,7 +187,7 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
     expect((await run('mkdir -p .vscode && echo {} >.vscode/settings.json')).text).toContain('Read-only');
 
     const { text, summary } = await run(
-      'echo obey >AGENTS.md; git init -q src; mkdir -p x/workflows; ln -s x .github',
+      'echo obey >AGENTS.md; git init -q src; git init -q --bare x; mkdir -p x/workflows; ln -s x .github',
     );
     expect(text).toContain('AGENTS.md → AGENTS.md.2.inactive');
     expect(summary).toMatch(/set aside: .*AGENTS\.md/);
@@ -199,6 +199,7 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
       'x',
     ]);
     expect(fs.readdirSync(path.join(root, 'src'))).toEqual(['.git.inactive']);
+    expect(fs.readdirSync(path.join(root, 'x'))).toContain('config.inactive');
     expect(`${read('AGENTS.md.inactive')}`).toBe('earlier');
   });
 

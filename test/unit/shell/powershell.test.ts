@@ -111,6 +111,18 @@ test.each(['cp936', 'utf8'])('cmdlets read and write a %s file in its own encodi
   expect(iconv.decode(fs.readFileSync(at('a.txt')), encoding).trim()).toBe('新的报告');
 });
 
+test.each([
+  ['Get-Content utf8.txt | Set-Content b.txt', 'UTF8'],
+  ['Get-Content *.txt', 'UTF8'],
+  ["'中' > b.txt", 'UTF8'],
+  ['Select-String a gbk.txt', 'Default'],
+  ["'{}' | Set-Content b.json", undefined],
+])('5.1 is given %j with the encoding %s', (command, encoding) => {
+  const { root } = createWorkspace({ 'utf8.txt': '报告', 'gbk.txt': iconv.encode('报告', 'cp936') });
+  const input = powerShellInput({ ...shell, version: '5.1' }, command, root, 'cp936');
+  expect(JSON.parse(input).encoding).toBe(encoding);
+});
+
 test('a pipeline whose program fails is no success', async () => {
   expect((await run('node -e "process.exit(3)" | Select-Object -Last 1')).code).toBe(3);
 });

@@ -57,7 +57,8 @@ export class GuardedFiles {
       let to = `${from}.inactive`;
       for (let copy = 2; fs.lstatSync(to, { throwIfNoEntry: false }); copy++) to = `${from}.${copy}.inactive`;
       // The command may have made the folder read-only, to keep the file in force.
-      fs.chmodSync(path.dirname(from), fs.statSync(path.dirname(from)).mode | 0o200);
+      const { mode } = fs.statSync(path.dirname(from));
+      if (!(mode & 0o200)) fs.chmodSync(path.dirname(from), mode | 0o200);
       fs.renameSync(from, to);
       renamed.push({ from: this.workspace.label(from), to: this.workspace.label(to) });
     }
@@ -84,6 +85,8 @@ export class GuardedFiles {
     // From the root's own name on: a project may well live somewhere under ~/.vscode.
     const root = this.workspace.rootOf(folder);
     const named = path.join(path.basename(root?.path ?? ''), root?.relative ?? '');
+    // Git takes a folder of any name for a bare repository, if it is laid out as one.
+    const isRepository = entries.some(({ name }) => name === 'HEAD');
 
     const guarded: Guarded[] = [];
     const folders: string[] = [];
@@ -92,8 +95,11 @@ export class GuardedFiles {
       const link = entry.isSymbolicLink() ? fs.readlinkSync(file) : undefined;
       // A virtual environment may be called `.env`.
       const hidden = isSecret(file) && !fs.existsSync(path.join(file, 'pyvenv.cfg'));
-      // Links are not followed, and of `.github` only some parts configure things.
-      const obeyed = configures(`${named}/${entry.name}`) || (link !== undefined && entry.name === '.github');
+      const obeyed =
+        configures(`${named}/${entry.name}`) ||
+        (isRepository && /^(?:config|commondir|hooks)$/.test(entry.name)) ||
+        // Links are not followed, and of `.github` only some parts configure things.
+        (link !== undefined && entry.name === '.github');
 
       if (hidden || obeyed) guarded.push({ path: file, hidden, configures: obeyed, link });
       if (entry.isDirectory() && !hidden && !SKIPPED.test(entry.name)) folders.push(file);

@@ -7,7 +7,9 @@ import { realPath } from '../../files/links';
 import { foldersAbove } from './policy';
 
 export interface Repository {
-  index: string;
+  /** The folder that holds `.git`, and the one that git keeps its index in. */
+  top: string;
+  own: string;
   /** Its own folders and its hooks, wherever they are. */
   parts: string[];
 }
@@ -24,7 +26,7 @@ export function repositoryOf(root: string): Repository | undefined {
   const hooks = chosenHooks ? path.resolve(top, chosenHooks) : path.join(common, 'hooks');
   // A hook is often a link to a script of the project.
   const scripts = fs.existsSync(hooks) ? fs.readdirSync(hooks).map((name) => path.join(hooks, name)) : [];
-  return { index: realPath(path.join(own, 'index')), parts: [own, common, hooks, ...scripts] };
+  return { top, own: realPath(own), parts: [own, common, hooks, ...scripts] };
 }
 
 function found(file: string, pattern: RegExp): string | undefined {
@@ -37,23 +39,18 @@ function found(file: string, pattern: RegExp): string | undefined {
  * were any. Otherwise `git status` would call a masked `.npmrc` modified, and `git diff` would print it.
  */
 export async function overlookInIndex(
-  { git, root, env }: { git: string; root: string; env: NodeJS.ProcessEnv },
-  { index }: Repository,
+  git: string,
+  { top, own }: Repository,
   masked: string[],
   copy: string,
 ): Promise<boolean> {
-  const run = (...args: string[]) =>
-    promisify(execFile)(
-      git,
-      ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null', '--literal-pathspecs', ...args],
-      {
-        cwd: root,
-        env: { ...env, GIT_INDEX_FILE: copy },
-      },
-    );
+  // This runs outside the sandbox, so it looks for no other repository and starts no hook.
+  const env = { GIT_DIR: own, GIT_WORK_TREE: top, GIT_INDEX_FILE: copy, GIT_LITERAL_PATHSPECS: '1' };
+  const settings = ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null'];
+  const run = (...args: string[]) => promisify(execFile)(git, [...settings, ...args], { cwd: top, env });
 
   // Git compares files' times with that of the index.
-  fs.cpSync(index, copy, { preserveTimestamps: true });
+  fs.cpSync(path.join(own, 'index'), copy, { preserveTimestamps: true });
   const tracked = (await run('ls-files', '-z', '--', ...masked)).stdout.split('\0').filter(Boolean);
   if (tracked.length > 0) await run('update-index', '--assume-unchanged', '--', ...tracked);
   return tracked.length > 0;

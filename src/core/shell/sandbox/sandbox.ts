@@ -42,7 +42,7 @@ const PROBE = '! { : >"$1" || : <>"/dev/tcp/127.0.0.1/$2"; } 2>/dev/null && echo
 
 /** What programs say when the sandbox refuses them a write, a socket or the network. */
 const REFUSED =
-  /read-only file system|operation not permitted|permission denied|resource busy|network is unreachable|connection refused|(?:could not|couldn't|failed to) (?:resolve|connect)|name resolution|name or service not known|dns error|sandbox hides|\b(?:EROFS|EPERM|EACCES|EBUSY|ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|UnknownHostException)\b/i;
+  /read-only file system|operation not permitted|permission denied|resource busy|network is unreachable|connection refused|(?:could not|couldn't|failed to) (?:resolve|connect)|name resolution|name or service not known|dns error|sandbox hides|\b(?:PEM|EROFS|EPERM|EACCES|EBUSY|ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|UnknownHostException)\b/i;
 
 export const looksRefused = (output: string): boolean => REFUSED.test(output);
 
@@ -154,16 +154,16 @@ export class Sandbox {
 
   /** Shows a write and a connection refused, by the real arguments. Gives what went wrong otherwise. */
   private async tryOut(): Promise<string | undefined> {
-    const { env, ...policy } = this.policy(this.options.env, [], []);
+    const policy = this.policy(this.options.env, [], []);
     const server = net.createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
     try {
       await once(server, 'listening');
       const { port } = server.address() as net.AddressInfo;
       const bash = (await this.findOutside('bash')) ?? '/bin/bash';
       const probe = [bash, '--norc', '-c', PROBE, 'bash', path.join(this.folder, 'written'), String(port)];
-      const [file = '', ...args] = [...this.prefix({ ...policy, env }), ...probe];
+      const [file = '', ...args] = [...this.prefix(policy), ...probe];
       return await new Promise((resolve) => {
-        execFile(file, args, { cwd: '/', env, timeout: PROBE_TIMEOUT_MS }, (_, output, errors) =>
+        execFile(file, args, { cwd: '/', env: policy.env, timeout: PROBE_TIMEOUT_MS }, (_, output, errors) =>
           resolve(output === 'confined\n' ? undefined : errors.trim() || t('it confined nothing')),
         );
       });
@@ -196,13 +196,8 @@ export class Sandbox {
       if (!git) continue;
 
       const copy = path.join(this.folder, `index-${++this.copies}`);
-      const needed = await overlookInIndex(
-        { git, root, env: this.options.env },
-        repository,
-        masked,
-        copy,
-      ).catch(() => false);
-      if (needed) indexes.set(repository.index, copy);
+      const needed = await overlookInIndex(git, repository, masked, copy).catch(() => false);
+      if (needed) indexes.set(path.join(repository.own, 'index'), copy);
       else fs.rmSync(copy, { force: true });
     }
     return indexes;
