@@ -7,7 +7,8 @@ import { isAlive } from '../support/processes';
 import { until } from '../support/until';
 
 const editor = shareEditor({
-  env: { DEEPSEEK_API_KEY: 'sk-hidden', PATH: await pathWithBubblewrap() },
+  // Without VSCODE_CLI, a login shell would reset PATH.
+  env: { DEEPSEEK_API_KEY: 'sk-hidden', PATH: await pathWithBubblewrap(), VSCODE_CLI: '1' },
   // The user's own terminal has a shell that reads commands otherwise than the agent's.
   settings: {
     'terminal.integrated.profiles.linux': { plain: { path: '/bin/sh' } },

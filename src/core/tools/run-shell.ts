@@ -72,7 +72,7 @@ export function runShell({ workspace, shell }: { workspace: Workspace; shell: Sh
     async prepare({ command, cwd, timeout_seconds, background = false, outside_sandbox = false }, context) {
       if (!command.trim()) throw new Error('The command is empty.');
       if (command.includes('\0')) throw new Error('A command cannot hold a NUL character.');
-      const folder = await workspace.resolve(cwd ?? '.');
+      const folder = await workspace.find(cwd ?? '.');
       if (!folder.outside) checkFolder(folder);
 
       const runnable = await runnableOf(command, shell);

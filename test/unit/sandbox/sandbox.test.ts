@@ -7,6 +7,7 @@ import path from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { pathWithBubblewrap } from '../../../scripts/lib/bubblewrap.mjs';
 import { findOnPath } from '../../../scripts/lib/processes.mjs';
+import { restoreFiles } from '../../../src/core/session/turn-changes';
 import { startConversation } from '../../support/conversation';
 import { createShellTools } from '../../support/shell';
 import { temporaryFolder } from '../../support/temporary';
@@ -258,18 +259,24 @@ describe.runIf(process.platform === 'linux')('in Auto', () => {
     cc: { command: 'cc a.c -o made && ./made', 'a.c': 'int main(void) { return 0; }\n' },
   };
 
-  test.for(Object.keys(PROJECTS))('a project of %s runs unasked', async (program, { skip }) => {
-    if (!findOnPath([program])) skip(`${program} is not installed`);
-    const { command, ...files } = PROJECTS[program];
-    const { server, say, results, asked, at, conversation } = await startAuto(files);
-    server.script(shell(command), 'Done.');
-    await say('Test it');
+  test.for(Object.keys(PROJECTS))(
+    'a project of %s runs unasked, and Undo takes back what it made',
+    async (program, { skip }) => {
+      if (!findOnPath([program])) skip(`${program} is not installed`);
+      const { command, ...files } = PROJECTS[program];
+      const { server, say, results, asked, at, session, conversation } = await startAuto(files);
+      server.script(shell(command), 'Done.');
+      await say('Test it');
 
-    expect(results()[0]).toMatch(/Exit code 0\.\nFiles changed: made \(new\)\.$/);
-    expect(asked).toEqual([]);
-    expect(conversation.branch.find(({ type }) => type === 'result').action.sandboxed).toBe(true);
-    expect(fs.existsSync(at('made'))).toBe(true);
-  });
+      expect(results()[0]).toMatch(/Exit code 0\.\nFiles changed: made \(new\)\.$/);
+      expect(asked).toEqual([]);
+      expect(conversation.branch.find(({ type }) => type === 'result').action.sandboxed).toBe(true);
+
+      const turn = conversation.branch.find(({ type }) => type === 'user').id;
+      await restoreFiles(session, 'undo', { kind: 'turn', turn }, async () => 'cancel');
+      expect(fs.existsSync(at('made'))).toBe(false);
+    },
+  );
 
   test('a script that the sandbox stops gets a hint, and leaves the sandbox only by asking', async () => {
     const { server, say, results, asked, at } = await startAuto({

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { realPath } from '../../files/links';
+import { realPath } from '../../files/paths';
 import { isSecret, SECRET_GLOBS } from '../../files/secrets';
 import type { Workspace } from '../../files/workspace';
 import { escapeRegExp } from '../../text/escape-regexp';

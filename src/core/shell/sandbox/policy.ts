@@ -1,8 +1,7 @@
 // What a sandboxed command may see and change. Whatever no place here covers is read-only.
 import fs from 'node:fs';
 import path from 'node:path';
-import { realPath } from '../../files/links';
-import { within } from '../../files/paths';
+import { realPath, within } from '../../files/paths';
 import { isSecret } from '../../files/secrets';
 import { searchPath } from '../find-shell';
 import type { Guarded } from './guarded-files';
@@ -102,17 +101,21 @@ export function policyFor(given: Surroundings): Policy {
   ]);
 
   // Only where it takes a right away: a link named AGENTS.md must not lay open what is hidden.
-  const isWritable = (file: string) =>
-    open.findLast((place) => within(place.path, file) !== undefined)?.access === 'writable';
-  const kept = existing('readable', [...guarded.map((each) => each.path), ...given.repositories]);
-  const places = inOrder([...open, ...kept.filter((place) => isWritable(place.path))]);
+  let places = open;
+  for (const place of inOrder(
+    existing('readable', [...guarded.map((each) => each.path), ...given.repositories]),
+  )) {
+    if (isWritable(place.path, places)) places = inOrder([...places, place]);
+  }
 
   const redirected = Object.entries(CACHES)
     .flatMap(([name, variables]) => (caches.includes(name) ? [] : variables))
     .map((variable) => [variable, path.join(scratch, 'cache', variable)] as const);
   return {
     places,
-    pinned: [...new Set(places.flatMap((place) => foldersAbove(place.path)))].filter(isWritable),
+    pinned: [...new Set(places.flatMap((place) => foldersAbove(place.path)))].filter((each) =>
+      isWritable(each, places),
+    ),
     env: {
       // It holds the project's package manager itself, which could not be fetched again.
       COREPACK_HOME: path.join(env.XDG_CACHE_HOME ?? atHome('.cache'), 'node', 'corepack'),
@@ -123,6 +126,10 @@ export function policyFor(given: Surroundings): Policy {
       GIT_OPTIONAL_LOCKS: '0',
     },
   };
+}
+
+function isWritable(file: string, places: Place[]): boolean {
+  return places.findLast((place) => `${file}/`.startsWith(`${place.path}/`))?.access === 'writable';
 }
 
 function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {

@@ -1,9 +1,10 @@
 // What the sandbox needs to know of a git repository.
 import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { realPath } from '../../files/links';
+import { realPath } from '../../files/paths';
 import { foldersAbove } from './policy';
 
 export interface Repository {
@@ -15,7 +16,7 @@ export interface Repository {
 }
 
 /** Reads git's files itself: starting git would take as long as the rest of the sandbox. */
-export function repositoryOf(root: string): Repository | undefined {
+export function locateRepository(root: string): Repository | undefined {
   const top = [root, ...foldersAbove(root)].find((folder) => fs.existsSync(path.join(folder, '.git')));
   if (!top) return undefined;
 
@@ -25,7 +26,8 @@ export function repositoryOf(root: string): Repository | undefined {
   const chosenHooks = found(path.join(common, 'config'), /^\s*hooksPath\s*=\s*"?([^"\n]+)/im);
   const hooks = chosenHooks ? path.resolve(top, chosenHooks) : path.join(common, 'hooks');
   // A hook is often a link to a script of the project.
-  const scripts = fs.existsSync(hooks) ? fs.readdirSync(hooks).map((name) => path.join(hooks, name)) : [];
+  const entries = fs.existsSync(hooks) ? fs.readdirSync(hooks, { withFileTypes: true }) : [];
+  const scripts = entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => path.join(hooks, name));
   return { top, own: realPath(own), parts: [own, common, hooks, ...scripts] };
 }
 
@@ -35,10 +37,35 @@ function found(file: string, pattern: RegExp): string | undefined {
 }
 
 /**
- * Writes to `copy` an index that takes the tracked ones among `masked` as unchanged, and says whether there
- * were any. Otherwise `git status` would call a masked `.npmrc` modified, and `git diff` would print it.
+ * Copies of git's index that take masked files as unchanged. Otherwise `git status` would call a tracked
+ * `.npmrc` modified, and `git diff` would print it.
  */
-export async function overlookInIndex(
+export class StandInIndexes {
+  /** By git's folder. One is made again only when the index or the masked files have changed. */
+  private readonly made = new Map<string, { state: string; copy: string; needed: Promise<boolean> }>();
+
+  /** A file in `folder`, or undefined if none of `masked` is tracked. */
+  async standIn(
+    git: string,
+    repository: Repository,
+    masked: string[],
+    folder: string,
+  ): Promise<string | undefined> {
+    const index = fs.statSync(path.join(repository.own, 'index'), { throwIfNoEntry: false });
+    const state = JSON.stringify([index?.ino, index?.ctimeMs, masked, folder]);
+
+    let entry = this.made.get(repository.own);
+    if (entry?.state !== state) {
+      if (entry) fs.rmSync(entry.copy, { force: true });
+      const copy = path.join(folder, `index-${randomUUID()}`);
+      entry = { state, copy, needed: overlook(git, repository, masked, copy).catch(() => false) };
+      this.made.set(repository.own, entry);
+    }
+    return (await entry.needed) ? entry.copy : undefined;
+  }
+}
+
+async function overlook(
   git: string,
   { top, own }: Repository,
   masked: string[],

@@ -12,7 +12,7 @@ import { findProgram, searchPath } from '../find-shell';
 import { bubblewrapPrefix, explainFailure, knowsProcessor, prepareBubblewrap } from './bubblewrap';
 import { type Guarded, GuardedFiles } from './guarded-files';
 import { type Policy, policyFor } from './policy';
-import { overlookInIndex, repositoryOf } from './repository';
+import { locateRepository, StandInIndexes } from './repository';
 import { seatbeltPrefix } from './seatbelt';
 
 /** The sandbox of one command. */
@@ -42,7 +42,7 @@ const PROBE = '! { : >"$1" || : <>"/dev/tcp/127.0.0.1/$2"; } 2>/dev/null && echo
 
 /** What programs say when the sandbox refuses them a write, a socket or the network. */
 const REFUSED =
-  /read-only file system|operation not permitted|permission denied|resource busy|network is unreachable|connection refused|(?:could not|couldn't|failed to) (?:resolve|connect)|name resolution|name or service not known|dns error|sandbox hides|\b(?:PEM|EROFS|EPERM|EACCES|EBUSY|ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|UnknownHostException)\b/i;
+  /read-only file system|operation not permitted|permission denied|resource busy|network is unreachable|connection refused|(?:could not|couldn't|failed to) (?:resolve|connect)|name resolution|name or service not known|dns error|from versions: none|sandbox hides|\b(?:PEM|EROFS|EPERM|EACCES|EBUSY|ENETUNREACH|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|UnknownHostException)\b/i;
 
 export const looksRefused = (output: string): boolean => REFUSED.test(output);
 
@@ -53,7 +53,7 @@ export class Sandbox {
   private bwrap: string | undefined;
   private overlays = false;
   private made: string | undefined;
-  private copies = 0;
+  private readonly indexes = new StandInIndexes();
   private readonly reserved = { folders: [] as string[], users: 0 };
 
   constructor(private readonly options: SandboxOptions) {
@@ -90,7 +90,6 @@ export class Sandbox {
         env: policy.env,
         close: () => {
           cleanUp();
-          for (const copy of indexes.values()) fs.rmSync(copy, { force: true });
           return this.guarded.setAsideNew(before);
         },
       };
@@ -121,7 +120,7 @@ export class Sandbox {
   private policy(env: NodeJS.ProcessEnv, roots: string[], guarded: Guarded[]): Policy {
     const { overlays, writable, folder } = this;
     const { home, storage } = this.options;
-    const repositories = roots.flatMap((root) => repositoryOf(root)?.parts ?? []);
+    const repositories = roots.flatMap((root) => locateRepository(root)?.parts ?? []);
     const own = [storage, folder];
     const scratch = path.join(folder, 'tmp');
     return policyFor({ env, home, roots, writable, scratch, own, guarded, repositories, overlays });
@@ -188,19 +187,15 @@ export class Sandbox {
 
   /** Maps the index of each repository that tracks a masked file to one that overlooks it. */
   private async standInIndexes(guarded: Guarded[]): Promise<Map<string, string>> {
-    const indexes = new Map<string, string>();
+    const standIns = new Map<string, string>();
     for (const root of this.bwrap ? this.roots : []) {
       const masked = guarded.filter((each) => each.hidden && within(root, each.path)).map(({ path }) => path);
-      const repository = masked.length > 0 && repositoryOf(root);
+      const repository = masked.length > 0 && locateRepository(root);
       const git = repository && (await this.findOutside('git'));
-      if (!git) continue;
-
-      const copy = path.join(this.folder, `index-${++this.copies}`);
-      const needed = await overlookInIndex(git, repository, masked, copy).catch(() => false);
-      if (needed) indexes.set(path.join(repository.own, 'index'), copy);
-      else fs.rmSync(copy, { force: true });
+      const standIn = git && (await this.indexes.standIn(git, repository, masked, this.folder));
+      if (standIn) standIns.set(path.join(repository.own, 'index'), standIn);
     }
-    return indexes;
+    return standIns;
   }
 
   /** What runs outside the sandbox must not come from where a sandboxed command can write. */
