@@ -204,8 +204,12 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
     expect(`${read('AGENTS.md.inactive')}`).toBe('earlier');
   });
 
-  test('can use a build cache, which stays as it was', async () => {
-    const { run, at } = createSandbox({ files: { '../home/.cache/tool/a': '' } });
+  test.each(['with', 'without'])('can use a build cache, which stays as it was, %s overlays', async (how) => {
+    const bin = temporaryFolder();
+    const older = `#!/bin/sh\ncase "$*" in *--tmp-overlay*) exit 1; esac; exec '${findOnPath(['bwrap'])}' "$@"\n`;
+    if (how === 'without') fs.writeFileSync(path.join(bin, 'bwrap'), older, { mode: 0o755 });
+    const env = { PATH: `${bin}:${process.env.PATH}` };
+    const { run, at } = createSandbox({ files: { '../home/.cache/tool/a': '' }, env });
     const command =
       'for c in "${XDG_CACHE_HOME:-$HOME/.cache}" "$(npm config get cache)"; do mkdir -p $c/tool && touch $c/tool/b || exit; done';
     expect((await run(command)).exitCode).toBe(0);

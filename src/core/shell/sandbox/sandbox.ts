@@ -51,6 +51,8 @@ export class Sandbox {
   private readonly guarded: GuardedFiles;
   private probed: Promise<string | undefined> | undefined;
   private bwrap: string | undefined;
+  /** Only for bubblewrap, whose masks git would take for changes. */
+  private git: string | undefined;
   private overlays = false;
   private made: string | undefined;
   private readonly indexes = new StandInIndexes();
@@ -62,9 +64,9 @@ export class Sandbox {
 
   /** For the user: why this machine has no sandbox, and the cure. It is tried once. */
   problem(): Promise<string | undefined> {
-    return (this.probed ??= this.probe().catch((error: unknown) =>
-      t('The sandbox could not be set up ({0}).', String(error)),
-    ));
+    return (this.probed ??= this.probe()
+      .catch((error: unknown) => t('The sandbox could not be set up ({0}).', String(error)))
+      .then((cause) => cause && t('Auto has no sandbox here, so most commands still ask. {0}', cause)));
   }
 
   /** The folders besides the workspace that a command may write. A relative one would differ by workspace. */
@@ -77,8 +79,7 @@ export class Sandbox {
 
   /** Throws where there is no sandbox. */
   async open(env: NodeJS.ProcessEnv): Promise<Confinement> {
-    const problem = await this.problem();
-    if (problem) throw new Error(`Nothing was run, because there is no sandbox. ${problem}`);
+    if (await this.problem()) throw new Error('Nothing was run, because there is no sandbox.');
 
     const cleanUp = this.reserveEditorFolders();
     try {
@@ -136,12 +137,14 @@ export class Sandbox {
       return output === undefined ? undefined : t('sandbox-exec failed its self-test ({0}).', output);
     }
     if (process.platform !== 'linux' || !knowsProcessor) {
-      return t('There is no sandbox for this system. On Windows, open the folder in WSL 2 to get one.');
+      return t('It needs Linux or macOS. On Windows, open the folder in WSL 2.');
     }
 
     this.bwrap = await this.findOutside('bwrap');
     if (!this.bwrap)
       return t('bubblewrap is not installed. Install the package bubblewrap, and reload the window.');
+
+    this.git = await this.findOutside('git');
 
     // Before version 0.11 it has no overlays, and some file systems take none.
     this.overlays = true;
@@ -188,11 +191,12 @@ export class Sandbox {
   /** Maps the index of each repository that tracks a masked file to one that overlooks it. */
   private async standInIndexes(guarded: Guarded[]): Promise<Map<string, string>> {
     const standIns = new Map<string, string>();
-    for (const root of this.bwrap ? this.roots : []) {
+    if (!this.git) return standIns;
+
+    for (const root of this.roots) {
       const masked = guarded.filter((each) => each.hidden && within(root, each.path)).map(({ path }) => path);
       const repository = masked.length > 0 && locateRepository(root);
-      const git = repository && (await this.findOutside('git'));
-      const standIn = git && (await this.indexes.standIn(git, repository, masked, this.folder));
+      const standIn = repository && (await this.indexes.standIn(this.git, repository, masked, this.folder));
       if (standIn) standIns.set(path.join(repository.own, 'index'), standIn);
     }
     return standIns;
