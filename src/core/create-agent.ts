@@ -76,7 +76,7 @@ export function createAgent(ports: Ports) {
     permissions: ({ id, outputFolder }) => ({
       ...settings(),
       rules: rules.list(id),
-      readable: [outputFolder, ...instructions.above(), ...skills.readable()],
+      readable: [outputFolder, ...instructions.readable(), ...skills.readable()],
     }),
     snapshots: createUndo({ ...files, watchSaves, followCommands: () => settings().undoCommands }),
   };

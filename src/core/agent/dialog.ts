@@ -47,7 +47,7 @@ export function dialogFor(
     case 'read': {
       // The path and not the label, because a harmless name may be a link.
       const notes = [...warnings, t('What is read is sent to the model and kept in the conversation.')];
-      const detail = `│ ${clip(visible(action.target.path), SUBJECT_ROWS)}\n\n${notes.join('\n')}`;
+      const detail = `│ ${withinRows(visible(action.target.path), SUBJECT_ROWS)}\n\n${notes.join('\n')}`;
       return { message: t('Bread Agent wants to read this path.'), detail };
     }
     case 'network': {
@@ -67,11 +67,11 @@ export function dialogFor(
         t('Bread Agent wants to start this MCP server.'),
         { name: 'server.txt', text: action.launch },
         [
-          t('Server: {0}', clip(visible(action.server), 1)),
+          t('Server: {0}', withinRows(visible(action.server), 1)),
           warn(
             t(
               'It comes from {0} in this workspace, and has all your rights.',
-              clip(visible(action.source), 1),
+              withinRows(visible(action.source), 1),
             ),
           ),
           t('You are asked again only if its entry changes.'),
@@ -80,8 +80,8 @@ export function dialogFor(
     case 'external': {
       const text = JSON.stringify(action.arguments ?? {}, undefined, 1).replace(/^ +/gm, '');
       return compose(t('Bread Agent wants to call this MCP tool.'), { name: 'arguments.json', text }, [
-        t('Server: {0}', clip(visible(action.server), 1)),
-        t('Tool: {0}', clip(visible(action.tool), 2)),
+        t('Server: {0}', withinRows(visible(action.server), 1)),
+        t('Tool: {0}', withinRows(visible(action.tool), 2)),
         ...warnings,
       ]);
     }
@@ -118,7 +118,7 @@ function commandNotes(
   unsaved: readonly string[],
 ): string[] {
   return [
-    t('Folder: {0}', clip(visible(folder.label === '.' ? folder.path : folder.label), 2)),
+    t('Folder: {0}', withinRows(visible(folder.label === '.' ? folder.path : folder.label), 2)),
     ...(background ? [t('It keeps running in the background until it is stopped.')] : []),
     ...judgement.effects.map((effect) => warn(describeEffect(effect))),
     ...(unsaved.length > 0 ? [warn(describeUnsaved(unsaved))] : []),
@@ -145,7 +145,7 @@ export function describeEffect(effect: Effect): string {
 }
 
 function describeUnsaved(labels: readonly string[]): string {
-  const named = labels.slice(0, NAMED_FILES).map((label) => clip(visible(label), 0.75));
+  const named = labels.slice(0, NAMED_FILES).map((label) => withinRows(visible(label), 0.75));
   const more = labels.length - named.length;
   return more > 0
     ? t('It will not see your unsaved changes in {0} and {1} more.', named.join(', '), more)
@@ -167,12 +167,14 @@ function visible(text: string): string {
 /** The start and the end, which is where something would be slipped in. */
 function excerpt(lines: string[]): string[] {
   if (lines.length <= FIRST_LINES + LAST_LINES) {
-    return lines.map((line) => clip(line, Math.floor(SUBJECT_ROWS / lines.length)));
+    return lines.map((line) => withinRows(line, Math.floor(SUBJECT_ROWS / lines.length)));
   }
-  return [...lines.slice(0, FIRST_LINES), '⟨…⟩', ...lines.slice(-LAST_LINES)].map((line) => clip(line, 1.5));
+  return [...lines.slice(0, FIRST_LINES), '⟨…⟩', ...lines.slice(-LAST_LINES)].map((line) =>
+    withinRows(line, 1.5),
+  );
 }
 
-function clip(line: string, rows: number): string {
+function withinRows(line: string, rows: number): string {
   const room = rows * COLUMNS;
   if (width(line) <= room) return line;
 

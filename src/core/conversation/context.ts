@@ -1,6 +1,6 @@
 // Which entries of a branch the model is sent.
 import type { Attachment, Entry, EntryOf } from './entries';
-import { isWithdrawn, splitTurns } from './turns';
+import { withdrawnEntries } from './turns';
 
 export interface Context {
   /** The instructions and the tools. Absent until the first request, and in format 1. */
@@ -19,6 +19,13 @@ export const ENVIRONMENT = 'environment';
 /** Stands for an attachment's text. Logs hold it, so it never changes. */
 export const UNCHANGED = 'Unchanged since it was attached above.';
 
+/** In place of a result that was withdrawn, since every call needs one. */
+const REFUSED = {
+  text: 'Left out: the provider refused the request that held this result.',
+  images: undefined,
+  seen: undefined,
+};
+
 export function contextOf(branch: readonly Entry[]): Context {
   const withdrawn = withdrawnEntries(branch);
   const notes = branch.filter(
@@ -33,7 +40,9 @@ export function contextOf(branch: readonly Entry[]): Context {
   const start = summary ? branch.findIndex((entry) => entry.id === summary.keptFrom || entry === summary) : 0;
   const entries = branch
     .slice(start)
-    .filter((entry) => !(entry.type === 'note' && opening.includes(entry)) && !withdrawn.has(entry));
+    .filter((entry) => !(entry.type === 'note' && opening.includes(entry)))
+    .filter((entry) => entry.type === 'result' || !withdrawn.has(entry))
+    .map((entry) => (entry.type === 'result' && withdrawn.has(entry) ? { ...entry, ...REFUSED } : entry));
   return {
     tools: branch.findLast(
       (entry): entry is EntryOf<'tools'> => entry.type === 'tools' && !withdrawn.has(entry),
@@ -80,13 +89,4 @@ export function noteOn(topic: string, { opening, entries }: Context): string | u
 export function stampsOf({ entries }: Context, path: string): string[] {
   const seen = entries.flatMap((entry) => ('seen' in entry && entry.seen) || []);
   return seen.filter((file) => file.path === path).map(({ stamp }) => stamp);
-}
-
-/** What goes with the messages that were withdrawn. They are not sent unless they are retried. */
-export function withdrawnEntries(branch: readonly Entry[]): Set<Entry> {
-  const failed = splitTurns(branch).filter(isWithdrawn);
-  // A summary that keeps nothing has taken the message in, and goes with it.
-  const stays = (entry: Entry) =>
-    entry.type === 'restore' || (entry.type === 'summary' && entry.keptFrom !== null);
-  return new Set(failed.flat().filter((entry) => !stays(entry)));
 }

@@ -66,7 +66,7 @@ const endingSchema = v.variant('status', [
     status: v.literal('failed'),
     kind: v.string(),
     message: v.string(),
-    /** The message itself was refused, so later requests leave it out. See `isWithdrawn`. */
+    /** The request itself was refused, so later ones leave out what was new in it. See `withdrawnEntries`. */
     withdrawn: v.optional(v.boolean()),
   }),
 ]);

@@ -34,7 +34,42 @@ export function endingOf(turn: readonly Entry[]): Ending | undefined {
 export function isWithdrawn(turn: readonly Entry[]): boolean {
   const ending = endingOf(turn);
   if (ending?.status !== 'failed') return false;
-  return ending.withdrawn ?? !turn.some(({ type }) => type === 'assistant');
+  return ending.withdrawn !== false && !turn.some(({ type }) => type === 'assistant');
+}
+
+/**
+ * What later requests leave out. When the provider refuses a request, the cause is in what it has not answered
+ * yet, so all of that is withdrawn, unless the turn is retried.
+ */
+export function withdrawnEntries(branch: readonly Entry[]): Set<Entry> {
+  const withdrawn = new Set<Entry>();
+  let unanswered: Entry[] = [];
+
+  for (const turn of splitTurns(branch)) {
+    const lastReply = turn.findLastIndex(({ type }) => type === 'assistant');
+    unanswered = lastReply === -1 ? [...unanswered, ...turn] : turn.slice(lastReply + 1);
+    const ending = endingOf(turn);
+    if (ending?.status !== 'failed' || !(ending.withdrawn ?? lastReply === -1)) continue;
+
+    // Format 1 does not say, and withdrew each message that failed unanswered.
+    let saidSomething = false;
+    for (const entry of ending.withdrawn ? unanswered : turn) {
+      saidSomething ||= entry.type === 'user';
+      // A summary that keeps nothing has taken the message in, and goes with it.
+      const stays =
+        entry.type === 'restore' || (entry.type === 'summary' && (entry.keptFrom !== null || !saidSomething));
+      if (!stays) withdrawn.add(entry);
+    }
+  }
+  return withdrawn;
+}
+
+/** The messages that the last turn's ending has just withdrawn, so that they can go back to the input. */
+export function justWithdrawn(branch: readonly Entry[]): EntryOf<'user'>[] {
+  const before = withdrawnEntries(branch.slice(0, -turnAt(branch).length));
+  return [...withdrawnEntries(branch)]
+    .filter((entry) => entry.type === 'user')
+    .filter((entry) => !before.has(entry));
 }
 
 /** The text of the turn's last reply. */

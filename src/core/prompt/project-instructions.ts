@@ -5,6 +5,7 @@ import { t } from '@vscode/l10n';
 import type { Briefing, ToolContext } from '../agent/tool';
 import type { Entry } from '../conversation/entries';
 import type { Editor } from '../files/editor';
+import { within } from '../files/paths';
 import { loadText } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
 import { head } from '../text/clip';
@@ -36,8 +37,14 @@ export class ProjectInstructions {
     private readonly editor: Editor,
   ) {}
 
-  /** The files between the repository's top and the workspace. They are outside it, and may be read all the same. */
-  above(): string[] {
+  /** Those above the workspace are outside it, and may be read all the same, unless a link leaves the repository. */
+  readable(): string[] {
+    const tops = this.workspace.roots.flatMap((root) => foldersAbove(root.path).slice(0, 1));
+    const files = this.above().map((file) => fs.realpathSync.native(file));
+    return files.filter((file) => /\.md$/i.test(file) && tops.some((top) => within(top, file) !== undefined));
+  }
+
+  private above(): string[] {
     return this.workspace.roots
       .flatMap((root) => foldersAbove(root.path))
       .flatMap((folder) => fileIn(folder) ?? []);
@@ -72,7 +79,9 @@ export class ProjectInstructions {
       ...(('seen' in entry && entry.seen) || []).map((file) => file.path),
       ...(action?.kind === 'read' ? [action.path] : []),
       ...(action?.kind === 'command' ? [action.folder] : []),
-      ...(action?.kind === 'change' ? action.files.map((file) => file.path) : []),
+      ...(action?.kind === 'change'
+        ? [...action.files, ...(('changes' in entry && entry.changes) || [])].map((file) => file.path)
+        : []),
     ];
     return paths.flatMap((touched) => {
       const root = this.workspace.rootOf(touched);
@@ -90,11 +99,13 @@ export class ProjectInstructions {
     }
     if (!contents.text) return { topic, text: `${label} no longer applies.`, assumed: true };
 
-    const cut = contents.text.length > maxCharacters ? '\n(Cut here. Use read_file for the rest.)' : '';
-    return {
-      topic,
-      text: `The project's instructions, from ${label}:\n${head(contents.text, maxCharacters)}${cut}`,
-    };
+    const text = `The project's instructions, from ${label}:\n${head(contents.text, maxCharacters)}`;
+    if (contents.text.length <= maxCharacters) return { topic, text };
+    const warning = t(
+      "{0} is too long for this model's window, so the model was given only its start.",
+      label,
+    );
+    return { topic, text: `${text}\n(Cut here. Use read_file for the rest.)`, warning };
   }
 
   private async read(file: string, { authorize, signal }: ToolContext): Promise<Contents> {
@@ -129,8 +140,9 @@ export class ProjectInstructions {
 }
 
 function fileIn(folder: string): string | undefined {
+  const isFilled = (stats: fs.Stats) => stats.isFile() && stats.size > 0;
   return NAMES.map((name) => path.join(folder, name)).find(
-    (file) => fs.existsSync(file) && fs.statSync(file).isFile(),
+    (file) => fs.existsSync(file) && isFilled(fs.statSync(file)),
   );
 }
 

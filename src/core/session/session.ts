@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { unlessAborted } from '../agent/abort';
 import type { Input } from '../agent/input';
 import { ALL_EDITS, includesRule } from '../agent/rules';
 import type { Conversation } from '../conversation/conversation';
@@ -36,7 +37,8 @@ interface Queued {
   id: string;
   input: Input;
   options: TurnOptions;
-  /** With its attachments as they were when it was typed. */
+  /** Reads its attachments at once, so that they are as they were when it was typed. */
+  reader: Turn;
   message: Promise<UserMessage>;
   settle(result: TurnResult | Promise<TurnResult>): void;
 }
@@ -87,7 +89,7 @@ export class Session {
 
   /** Resolves when the message's turn ends, and never rejects. During a turn, the message is queued. */
   send(input: Input, { after, original, ...options }: SendOptions = {}): Promise<TurnResult> {
-    if (this.turn) return this.enqueue(input, options, readMessage(this.turn, input, original));
+    if (this.turn) return this.enqueue(input, options, original);
     return this.start(input, options, (turn) => readMessage(turn, input, original), after);
   }
 
@@ -147,7 +149,9 @@ export class Session {
   }
 
   takeBack(id: string): void {
-    this.dequeue(this.queued.find((each) => each.id === id))?.settle(unrecorded({ status: 'stopped' }));
+    const queued = this.dequeue(this.queued.find((each) => each.id === id));
+    queued?.reader.stop();
+    queued?.settle(unrecorded({ status: 'stopped' }));
   }
 
   /** Shows the newest branch through this entry. */
@@ -218,9 +222,7 @@ export class Session {
     const finished = Promise.resolve()
       .then(() => this.conversation.write(() => work(turn)))
       .catch((error: unknown) => unrecorded(endingFor(error, turn)))
-      .then(async (result) => {
-        // An attachment may still be waiting for its approval, which needs the turn.
-        await Promise.allSettled(this.queued.map(({ message }) => message));
+      .then((result) => {
         this.running = undefined;
         this.agent.lease.release(turn);
 
@@ -228,7 +230,7 @@ export class Session {
           for (const { id } of this.queued) this.takeBack(id);
         }
         const next = this.dequeue(this.queued[0]);
-        next?.settle(this.start(next.input, next.options, () => next.message));
+        next?.settle(this.start(next.input, next.options, (own) => messageOf(next, own)));
         this.emit({ type: 'changed' });
         return result;
       });
@@ -238,11 +240,19 @@ export class Session {
     return finished;
   }
 
-  private enqueue(input: Input, options: TurnOptions, message: Promise<UserMessage>): Promise<TurnResult> {
+  private enqueue(
+    input: Input,
+    options: TurnOptions,
+    original: SendOptions['original'],
+  ): Promise<TurnResult> {
+    const reader = new Turn(this.agent, this.conversation, options, (event) => {
+      if (event.type === 'approval') this.emit(event);
+    });
+    const message = reader.chooseModel().then(() => readMessage(reader, input, original));
     // The sender is told of a failure when the message's time comes.
     message.catch(() => undefined);
     return new Promise((settle) => {
-      this.queued = [...this.queued, { id: newId(), input, options, message, settle }];
+      this.queued = [...this.queued, { id: newId(), input, options, reader, message, settle }];
       this.emit({ type: 'changed' });
     });
   }
@@ -257,9 +267,9 @@ export class Session {
   private async deliverQueued(turn: Turn, joined: Queued[]): Promise<void> {
     for (let next; (next = this.queued[0]) && next.options.model === turn.options.model;) {
       this.dequeue(next);
-      const message = await next.message
+      const message = await messageOf(next, turn)
         .then((whole) => admitMessage(turn, whole))
-        .catch((error: unknown) => endingFor(error, turn));
+        .catch((error: unknown) => endingFor(error, next.reader));
 
       if ('status' in message) {
         next.settle(unrecorded(message));
@@ -280,6 +290,12 @@ export class Session {
       }
     }
   }
+}
+
+/** Waits for a queued message's attachments, which may need approval. Stopping the turn that waits ends that. */
+function messageOf({ reader, message }: Queued, turn: Turn): Promise<UserMessage> {
+  turn.signal.addEventListener('abort', () => reader.stop());
+  return unlessAborted(message, turn.signal);
 }
 
 const unrecorded = (ending: Ending): TurnResult => ({ ending, reply: '', recorded: false });

@@ -1,5 +1,5 @@
 import type { Tool } from '../agent/tool';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import type { McpServers } from '../mcp/servers';
 import type { ShellAccess } from '../shell/shell';
 import type { Agent } from '../turn/turn';

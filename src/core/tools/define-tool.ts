@@ -33,7 +33,7 @@ const SYNONYMS: Partial<Record<string, string[]>> = {
   file_paths: ['paths', 'files'],
   path: ['file_path', 'directory', 'dir', 'folder', 'dir_path', 'target_directory', 'cwd'],
   content: ['contents', 'text', 'file_text'],
-  offset: ['start_line', 'line_start', 'from_line'],
+  offset: ['start_line', 'line_start', 'from_line', 'start_index'],
   limit: ['line_count', 'num_lines', 'max_lines'],
   pattern: ['query', 'regex', 'glob_pattern'],
   include: ['glob', 'include_pattern', 'file_pattern'],
@@ -51,38 +51,51 @@ const SYNONYMS: Partial<Record<string, string[]>> = {
   cwd: ['workdir', 'working_directory', 'working_dir', 'directory', 'dir', 'dir_path', 'path'],
   background: ['run_in_background', 'is_background'],
   id: ['job', 'job_id'],
-  items: ['todos'],
-  task: ['prompt', 'question'],
+  items: ['todos', 'plan'],
+  text: ['content', 'step'],
+  task: ['prompt', 'question', 'query'],
   arguments: ['args', 'input'],
 };
 
 /** Arguments that say what one of ours says, in another way. Undefined where the value has no equivalent. */
 const CONVERSIONS: Partial<Record<string, (value: unknown, others: Fields) => Fields | undefined>> = {
-  // Some agents count it in seconds and some in milliseconds.
-  timeout: (value) => ({ timeout_seconds: Number(value) / (Number(value) >= 1000 ? 1000 : 1) }),
+  // Some agents count it in seconds and some in milliseconds. No command may take 5,000 seconds.
+  timeout: (value) => ({ timeout_seconds: Number(value) / (Number(value) >= 5000 ? 1000 : 1) }),
   timeoutms: (value) => ({ timeout_seconds: Number(value) / 1000 }),
-  endline: (value, { offset = 1 }) => ({ limit: Number(value) - Math.max(1, Number(offset)) + 1 }),
-  casesensitive: (value) => ({ ignore_case: String(value).toLowerCase() === 'false' }),
+  endline: (value, { offset = 1 }) =>
+    Number(value) < 0 ? {} : { limit: Number(value) - Math.max(1, Number(offset)) + 1 },
+  casesensitive: (value, { ignore_case }) => {
+    const ignore = String(value).toLowerCase() === 'false';
+    return (ignore_case ?? ignore) === ignore ? { ignore_case: ignore } : undefined;
+  },
   outputmode: (value) => (value === 'count' ? undefined : { files_only: value !== 'content' }),
   '-n': () => ({}),
   '-A': widenContext,
   '-B': widenContext,
   aftercontext: widenContext,
   beforecontext: widenContext,
-  // What is done to a folder is done to all in it, but for listing it.
+  // These ask for what is done anyway. A folder is searched or deleted with all in it, and listed without.
   recursive: (value, others) =>
-    value === true && ['file_path', 'file_paths', 'pattern'].some((name) => name in others) ? {} : undefined,
-  encoding: (value) => (/^utf-?8$/i.test(String(value)) ? {} : undefined),
+    ifSo(value === ['file_path', 'file_paths', 'pattern'].some((name) => name in others)),
+  encoding: (value) => ifSo(/^utf-?8$/i.test(String(value))),
+  format: (value) => ifSo(value === 'markdown' || value === 'text'),
+  multiline: (value) => ifSo(value === false),
+  isregexp: (value) => ifSo(value === true),
 };
+
+const ifSo = (holds: boolean) => (holds ? {} : undefined);
 
 /** Lines on one side of a match are among those on both. */
 function widenContext(value: unknown, { context = 0 }: Fields): Fields {
   return { context: Math.max(Number(value), Number(context)) };
 }
 
-/** Remarks about a call, which change nothing of what it does. */
+/** Other agents' words for one of a fixed list. */
+const VALUES: Partial<Record<string, string>> = { in_progress: 'doing', completed: 'done', todo: 'pending' };
+
+/** Remarks about a call, and caps on a result that has its own. They change nothing of what it does. */
 const REMARK =
-  /^(?:description|explanation|reason(?:ing)?|rationale|justification|why|purpose|goal|intent|thoughts?|comments?|notes?|title|summary|instructions?|taskprogress|requiresapproval)$/;
+  /^(?:description|explanation|reason(?:ing)?|rationale|justification|why|purpose|goal|intent|thoughts?|comments?|notes?|title|summary|instructions?|taskprogress|requiresapproval|prompt|id|activeform|priority|headlimit|maxresults|maxlength)$/;
 
 /** A fault quotes the value, which may be a whole file. */
 const MAX_FAULT = 200;
@@ -118,6 +131,9 @@ function mend(given: unknown, schema: JsonSchema | boolean | undefined, faults: 
   const value = quoted
     ? (parseLooseJson(schema.type === 'boolean' ? given.toLowerCase() : given) ?? given)
     : given;
+  if (schema.enum && typeof value === 'string') return VALUES[value] ?? value;
+  if (schema.type === 'string' && typeof value === 'number') return String(value);
+  if (schema.type === 'array' && typeof value === 'string') return [value];
   if (Array.isArray(value)) return value.map((item) => mend(item, [schema.items].flat()[0], faults));
   return isFields(value) && schema.properties ? rename(value, schema, faults) : value;
 }

@@ -48,8 +48,7 @@ function readOnly(agent: Agent, parent: Conversation): Agent {
   return {
     ...agent,
     instructions: INSTRUCTIONS,
-    tools: (window) =>
-      agent.tools(window).filter(({ does, spec }) => does === 'reads' && ![NAME, 'todo'].includes(spec.name)),
+    tools: (window) => agent.tools(window).filter(({ does, spec }) => does === 'reads' && spec.name !== NAME),
     permissions: () => ({ ...agent.permissions(parent), readOnly: true, unattended: true }),
     snapshots: () => agent.snapshots(parent),
     maxSteps: () => Math.min(agent.maxSteps(), MAX_STEPS),
@@ -85,30 +84,30 @@ async function runChild(
     (sum, entry) => addUsage(sum, 'usage' in entry ? entry.usage : undefined),
     undefined,
   );
-  return {
-    child: child.id,
-    usage,
-    ...report(ending, titleOf(task), clipMiddle(lastReplyOf(child.branch), context.maxCharacters)),
-  };
+  return { child: child.id, usage, ...report(ending, child, titleOf(task), context.maxCharacters) };
 }
 
-function report(ending: Ending, title: string, answer: string): Outcome {
-  switch (ending.status) {
-    case 'done':
-      return { text: answer || 'The helper gave no answer.', summary: t('Explored: {0}', title) };
-    case 'stopped':
-      return {
-        status: 'stopped',
-        text: 'The user stopped it before it answered.',
-        summary: t('Stopped: {0}', title),
-      };
-    default:
-      return {
-        status: 'failed',
-        text: `The helper did not finish: ${ending.message}`,
-        summary: t('Failed: {0}', title),
-      };
+function report(ending: Ending, { branch }: Conversation, title: string, maxCharacters: number): Outcome {
+  if (ending.status === 'stopped') {
+    return {
+      status: 'stopped',
+      text: 'The user stopped it before it answered.',
+      summary: t('Stopped: {0}', title),
+    };
   }
+  if (ending.status === 'done') {
+    const text = clipMiddle(lastReplyOf(branch), maxCharacters) || 'The helper gave no answer.';
+    return { text, summary: t('Explored: {0}', title) };
+  }
+
+  const cause = ending.status === 'failed' ? ending.message : 'It used up its steps.';
+  const trail = branch.flatMap((entry) =>
+    entry.type === 'result' ? entry.summary : entry.type === 'assistant' ? entry.text : [],
+  );
+  const text = [`The helper did not finish. ${cause} What it did and said:`, ...trail.filter(Boolean)].join(
+    '\n',
+  );
+  return { status: 'failed', text: clipMiddle(text, maxCharacters), summary: t('Failed: {0}', title) };
 }
 
 const titleOf = (task: string) => clip(task.replace(/\s+/g, ' ').trim(), 80);

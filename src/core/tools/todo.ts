@@ -14,7 +14,7 @@ const TOPIC = 'plan';
 export function todo() {
   return defineTool({
     name: 'todo',
-    does: 'reads',
+    does: 'acts',
     description:
       'Keep a plan that the user sees, for work of several steps. Each call replaces the whole list.',
     parameters: v.object({ items: planSchema }),

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import type { Outcome, ToolContext } from '../agent/tool';
 import { decodeText } from '../files/encoding';
 import { clip, head } from '../text/clip';
+import { htmlToMarkdown } from '../text/html';
 import { defineTool } from './define-tool';
 
 /** The dialog shows all of an address, and an address can carry data away. */
@@ -14,9 +15,13 @@ const MAX_REDIRECTS = 5;
 /** Room in a result for the lines about the page. */
 const NOTE_CHARACTERS = 150;
 
-const TEXT_TYPE = /^$|^text\/|[/+](?:json|xml|javascript|yaml|x-yaml|toml)$/;
+/** Refused before it is downloaded. Any other type is text or not by its bytes. */
+const MEDIA = /^(?:image\/(?!svg)|audio\/|video\/|font\/)|\/(?:pdf|zip|gzip)$/;
 
 export function webFetch() {
+  /** So that the parts of one page come from one copy of it. */
+  let last: { asked: string; page: Page } | undefined;
+
   return defineTool({
     name: 'web_fetch',
     does: 'reads',
@@ -31,7 +36,12 @@ export function webFetch() {
       return {
         title: t('Fetch {0}', address.href),
         action: { kind: 'network', url: address.href },
-        run: async () => partOf(await fetchPage(address, context), address, offset, context.maxCharacters),
+        async run() {
+          const kept = offset > 0 && last?.asked === address.href ? last.page : undefined;
+          const page = kept ?? (await fetchPage(address, context));
+          last = { asked: address.href, page };
+          return partOf(page, address, offset, context.maxCharacters);
+        },
       };
     },
   });
@@ -90,7 +100,7 @@ async function fetchPage(first: URL, { signal, authorize }: ToolContext): Promis
 async function textOf(response: Response, address: URL): Promise<string> {
   const declared = response.headers.get('content-type')?.toLowerCase() ?? '';
   const type = declared.replace(/\s*;.*/, '');
-  if (!TEXT_TYPE.test(type)) {
+  if (MEDIA.test(type)) {
     await response.body?.cancel();
     throw new Error(`it is ${clip(type, 80)}, which is not text`);
   }
@@ -104,43 +114,20 @@ async function textOf(response: Response, address: URL): Promise<string> {
 
   const bytes = Buffer.concat(chunks);
   const isHtml = type.includes('html');
-  const charset = /charset=["']?([\w-]+)/i.exec(
-    declared + (isHtml ? ` ${bytes.toString('latin1', 0, 2048)}` : ''),
-  )?.[1];
-  const text = charset ? new TextDecoder(charset).decode(bytes) : (await decodeText(bytes))?.text;
+  const meta = isHtml ? bytes.toString('latin1', 0, 2048).match(/<meta[^>]*/gi) : undefined;
+  const charset = /charset=["']?([\w-]+)/i.exec([declared, ...(meta ?? [])].join(' '))?.[1];
+  const text = decodeAs(charset, bytes) ?? (await decodeText(bytes))?.text;
   if (text === undefined) throw new Error('it is not text');
-  return isHtml ? toMarkdown(text, address) : text;
+  return isHtml ? htmlToMarkdown(text, address) : text;
 }
 
-/** The little of an element that the rules below use. The extension has no types of the DOM. */
-interface Node {
-  nodeName: string;
-  textContent: string;
-  getAttribute(name: string): string | null;
-}
-
-async function toMarkdown(html: string, address: URL): Promise<string> {
-  const { default: Turndown } = await import('turndown');
-  const converter = new Turndown({ headingStyle: 'atx', codeBlockStyle: 'fenced', bulletListMarker: '-' });
-  const rule = (names: string[], replacement: (content: string, node: Node) => string) =>
-    converter.addRule(names.join(), {
-      filter: (node: Node) => names.includes(node.nodeName.toLowerCase()),
-      replacement,
-    });
-
-  // A model reads identifiers best as they are written.
-  converter.escape = (text) => text;
-  rule(['script', 'style', 'noscript', 'template', 'svg', 'nav'], () => '');
-  rule(['img'], (_, node) => node.getAttribute('alt') ?? '');
-  rule(['pre'], (_, node) => `\n\n\`\`\`\n${node.textContent.trimEnd()}\n\`\`\`\n\n`);
-  rule(['th', 'td'], (content) => ` ${content.trim().replace(/\s*\n\s*/g, ' ')} |`);
-  rule(['tr'], (content) => `\n|${content}\n`);
-  rule(['a'], (content, node) => {
-    const href = node.getAttribute('href') ?? '#';
-    const leads = content.trim() && !href.startsWith('#') && URL.canParse(href, address.href);
-    return leads ? `[${content.trim()}](${new URL(href, address).href})` : content;
-  });
-  return converter.turndown(html);
+/** Undefined where the page names no encoding, or one that does not exist. */
+function decodeAs(charset: string | undefined, bytes: Buffer): string | undefined {
+  try {
+    return charset && new TextDecoder(charset).decode(bytes);
+  } catch {
+    return undefined;
+  }
 }
 
 function partOf({ address, status, text }: Page, asked: URL, offset: number, maxCharacters: number): Outcome {

@@ -52,10 +52,13 @@ export interface Approval extends Question {
   /** Where the question stands: held back while the user types, in a modal, or left on its card. */
   phase: 'held' | 'dialog' | 'card';
   setPhase(phase: Approval['phase']): void;
+  /** Closes it if the gate would no longer ask, as after Always Allow on the question before it. */
+  reconsider(): void;
   answer(answer: Answer): void;
 }
 
-export type Answer = { choice: 'allow' } | { choice: 'deny'; reason?: string } | { choice: 'stop' };
+export type Answer =
+  { choice: 'allow' } | { choice: 'deny'; reason?: string } | { choice: 'stop' } | { choice: 'moot' };
 
 export function advance(activity: Activity, event: TurnEvent): Activity {
   switch (event.type) {

@@ -3,7 +3,7 @@ import { t } from '@vscode/l10n';
 import { unlessAborted } from '../agent/abort';
 import { recordOf, type Action } from '../agent/action';
 import { gate } from '../agent/gate';
-import type { Plan, ToolContext, Tracked } from '../agent/tool';
+import type { Plan, Tool, ToolContext, Tracked } from '../agent/tool';
 import { stampsOf } from '../conversation/context';
 import { callKey, type Draft, type EntryOf, type ToolCall } from '../conversation/entries';
 import { estimateEntries, imageBytes } from '../conversation/tokens';
@@ -24,31 +24,43 @@ const MAX_SIDE_BY_SIDE = 8;
 
 /** Runs the calls and records their results in order, within the step's budget. Returns the results' texts. */
 export async function runCalls(turn: Turn, reply: { id: string; calls: ToolCall[] }): Promise<string[]> {
-  // What a tool that does not exist was meant to do is not known.
-  const does = ({ name }: Request) => toolNamed(turn, name)?.does ?? 'edits';
   const results: Result[] = [];
-  const started: Promise<Result>[] = [];
+  const room = () => turn.budget.step - estimateEntries(results);
   let editFailed = false;
 
-  for (const [index, request] of reply.calls.entries()) {
-    const reads = does(request) === 'reads';
-    const room = turn.budget.step - estimateEntries(results);
-    const characters = reads ? Infinity : Math.max(MIN_RESULT_CHARACTERS, Math.floor(room * 2));
+  for (const { does, requests } of inBatches(turn, reply.calls)) {
+    // A read that does not fit can be left out afterwards. Anything else has happened by then, so it is cut to fit.
+    const characters = does === 'reads' ? Infinity : Math.max(MIN_RESULT_CHARACTERS, Math.floor(room() * 2));
+    const running = requests.map(async (request, index) => {
+      const call = new Call(turn, callKey(reply.id, results.length + index), request.name, characters);
+      return editFailed && does !== 'reads' ? call.skip() : call.run(request);
+    });
 
-    for (const next of reply.calls.slice(started.length, index + (reads ? MAX_SIDE_BY_SIDE : 1))) {
-      if (reads && does(next) !== 'reads') break;
-      const call = new Call(turn, callKey(reply.id, started.length), next.name, characters);
-      started.push(editFailed && !reads ? Promise.resolve(call.skip()) : call.run(next));
+    for (const call of running) {
+      const result = await call;
+      const fits =
+        estimateEntries([result]) <= room() && imageBytes([...results, result]) <= IMAGE_BYTES.step;
+      const kept = fits || results.length === 0 || does !== 'reads' ? result : withoutRoom(result);
+      editFailed ||= does === 'edits' && result.status !== 'ok';
+      results.push(kept);
+      turn.record(kept);
     }
-
-    const result = (await started[index]) as Result;
-    const fits = estimateEntries([result]) <= room && imageBytes([...results, result]) <= IMAGE_BYTES.step;
-    const kept = fits || index === 0 || !reads || isShort(result) ? result : leftOut(result);
-    editFailed ||= does(request) === 'edits' && result.status !== 'ok';
-    results.push(kept);
-    turn.record(kept);
   }
   return results.map(({ text }) => text);
+}
+
+/** Reads that follow each other run side by side. Any other call runs alone. */
+function inBatches(turn: Turn, requests: Request[]) {
+  const batches: { does: Tool['does']; requests: Request[] }[] = [];
+  for (const request of requests) {
+    // A tool that does not exist may have been meant to change something.
+    const does = toolNamed(turn, request.name)?.does ?? 'edits';
+    const last = batches.at(-1);
+    if (does === 'reads' && last?.does === does && last.requests.length < MAX_SIDE_BY_SIDE)
+      last.requests.push(request);
+    else batches.push({ does, requests: [request] });
+  }
+  return batches;
 }
 
 /** The gate or the user said no. It ends the call, wherever it is thrown. */
@@ -99,7 +111,7 @@ export class Call {
   skip(): Result {
     return this.result({
       status: 'stopped',
-      text: 'Skipped, because a change before it in the same reply failed or was refused. Send it again if it still applies.',
+      text: 'Skipped, because a change or an unknown call before it in the same reply failed or was refused. Send it again if it still applies.',
       summary: t('Skipped {0}, because a change before it was not made', this.shown.tool),
     });
   }
@@ -195,7 +207,8 @@ export class Call {
       if (ruling.verdict === 'block') throw new Refused({ status: 'blocked', ...ruling.refusal });
       if (isWithin(ruling.cautions, approved)) break;
 
-      const answer = await turn.ask(shown, action, ruling);
+      const answer = await turn.ask(shown, action, ruling, () => decide().verdict === 'ask');
+      if (answer.choice === 'moot') continue;
       if (answer.choice === 'deny') throw new Refused(denied(shown.title, action, answer.reason));
       if (answer.choice === 'stop') turn.stop();
       turn.signal.throwIfAborted();
@@ -257,14 +270,18 @@ const failed = (title: string, error: unknown): Report => ({
   summary: t('Failed: {0}', title),
 });
 
-/** Leaving it out would save nothing. */
-const isShort = ({ text, images }: Result) => text.length < 300 && !images;
-
-const leftOut = (result: Result): Result => ({
-  ...result,
-  seen: undefined,
-  images: undefined,
-  status: 'failed',
-  text: 'Left out: the results before it took all the room that one step has. Ask for it again.',
-  summary: clip(t('No room in this step: {0}', result.summary), MAX_SUMMARY),
-});
+/** What stands for a read that the step has no room for. */
+function withoutRoom(result: Result): Result {
+  const { text, images, child, summary } = result;
+  if (text.length < MIN_RESULT_CHARACTERS / 5 && !images) return result;
+  // A child's answer has been paid for, and asking again would cost as much.
+  if (child) return { ...result, text: clipMiddle(text, MIN_RESULT_CHARACTERS) };
+  return {
+    ...result,
+    seen: undefined,
+    images: undefined,
+    status: 'failed',
+    text: 'Left out: the results before it took all the room that one step has. Ask for it again.',
+    summary: clip(t('No room in this step: {0}', summary), MAX_SUMMARY),
+  };
+}

@@ -12,7 +12,9 @@ const SMALLEST_QUOTE = 60;
 /** The sections that follow the summary of `older`, of which the model was never sent `unseen`. */
 export function carryOver(older: readonly Entry[], unseen: readonly Entry[], tokens: number): string[] {
   const said = older.flatMap((entry) => (entry.type === 'user' && entry.text ? [entry.text] : []));
-  const seen = older.flatMap((entry) => (!unseen.includes(entry) && 'seen' in entry && entry.seen) || []);
+  const seen = older.flatMap(
+    (entry) => (!unseen.some(({ id }) => id === entry.id) && 'seen' in entry && entry.seen) || [],
+  );
   const changed = older.flatMap((entry) => ('changes' in entry && entry.changes) || []);
   const labels = (files: { label: string }[]) =>
     latestThatFit(

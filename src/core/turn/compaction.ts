@@ -1,7 +1,6 @@
 // Makes room in the context by summarising its older part. The log keeps everything.
 import { t } from '@vscode/l10n';
 import { ModelError } from '../agent/model';
-import { withdrawnEntries } from '../conversation/context';
 import type { Entry, Usage } from '../conversation/entries';
 import { textOf } from '../conversation/request';
 import {
@@ -13,11 +12,13 @@ import {
   imageBytes,
   measureContext,
 } from '../conversation/tokens';
-import { turnAt } from '../conversation/turns';
+import { justWithdrawn, withdrawnEntries } from '../conversation/turns';
 import { clipMiddle } from '../text/clip';
 import { budgetOf, IMAGE_BYTES, type Budget } from './budget';
 import { carryOver } from './carry-over';
 import type { Turn } from './turn';
+
+type Cause = 'nearly-full' | 'asked' | 'overflow';
 
 /** However small the context is when the user or the provider asks, a summary needs this much room. */
 const SMALLEST_WINDOW = 4_000;
@@ -37,24 +38,31 @@ export function isNearlyFull({ conversation: { context }, budget }: Turn): boole
  * Returns false when there is nothing to gain. A summary that fails or is stopped changes nothing. `focus` is
  * what the user wants it to keep.
  */
-export async function compact(
-  turn: Turn,
-  cause: 'nearly-full' | 'asked' | 'overflow',
-  focus = '',
-): Promise<boolean> {
+export async function compact(turn: Turn, cause: Cause, focus = ''): Promise<boolean> {
+  const { tools, entries } = turn.conversation.context;
+  const size = Math.max(estimateTools(tools) + estimateEntries(entries), SMALLEST_WINDOW);
+  const known = turn.model.traits().contextWindow ?? Infinity;
+
+  // After an overflow, all that is known of the window is that it is smaller than what was sent.
+  for (let window = cause === 'overflow' ? Math.min(known, size) : known; ;) {
+    try {
+      return await compactWithin(turn, budgetOf(window), cause, focus);
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === 'context') || window <= SMALLEST_WINDOW)
+        throw error;
+      window = Math.max(Math.min(window, size) / 2, SMALLEST_WINDOW);
+    }
+  }
+}
+
+async function compactWithin(turn: Turn, budget: Budget, cause: Cause, focus: string): Promise<boolean> {
   const { branch, context } = turn.conversation;
   const { summary, entries } = context;
-  // After an overflow, all that is known of the window is that it is smaller than this.
-  const size = Math.max(estimateTools(context.tools) + estimateEntries(entries), SMALLEST_WINDOW);
-  const window = Math.min(turn.model.traits().contextWindow ?? Infinity, size);
-  const budget = cause === 'overflow' ? budgetOf(window) : turn.budget;
-
   const cut = findCut(entries, cause === 'overflow' ? budget.request / 2 : Infinity, budget);
   const older = entries.slice(0, cut);
   const unseen = older.slice(entries.findLastIndex(({ type }) => type === 'assistant') + 1);
   // A withdrawn message is not in the context now, but Retry must find it after the summary.
-  const [firstWithdrawn] = withdrawnEntries(turnAt(branch));
-  const kept = entries[cut] ?? firstWithdrawn;
+  const kept = entries[cut] ?? justWithdrawn(branch)[0];
   const withdrawn = withdrawnEntries(branch);
   const past = branch.slice(0, kept && branch.findIndex(({ id }) => id === kept.id));
   const carried = carryOver(
@@ -135,8 +143,11 @@ async function summarise(turn: Turn, entries: readonly Entry[], budget: Budget, 
       { role: 'user' as const, text: prompt.toWellFormed(), images: [] },
     ];
     const reply = await turn.model.reply({ messages, tools: [] }, () => undefined, turn.signal);
-    if (!reply.text.trim())
-      throw new ModelError('stream', t('The model wrote no summary. Nothing was lost; try again.'));
+    // A summary that was cut at its full length still serves. One that was cut at its start has lost the rest.
+    const isCut = reply.finish !== 'complete' && estimateTokens(reply.text) < budget.summary / 2;
+    if (isCut || !reply.text.trim()) {
+      throw new ModelError('stream', t('The model wrote no whole summary. Nothing was lost; try again.'));
+    }
     text = fitTokens(reply.text.trim(), budget.summary);
     usage = addUsage(usage, reply.usage);
   }

@@ -4,7 +4,6 @@ import { ModelError, type ModelEvent } from '../agent/model';
 import { newId, type Ending, type Reply } from '../conversation/entries';
 import { SaveError } from '../conversation/log';
 import { buildRequest } from '../conversation/request';
-import { turnAt } from '../conversation/turns';
 import { brief } from './briefing';
 import { runCalls } from './call';
 import { compact, isNearlyFull } from './compaction';
@@ -81,13 +80,11 @@ async function streamReply(turn: Turn): Promise<Reply & { id: string }> {
   return { ...reply, id };
 }
 
-export function endingFor(error: unknown, { signal, conversation }: Turn): Ending {
+export function endingFor(error: unknown, { signal }: Turn): Ending {
   if (signal.aborted && !(error instanceof SaveError)) return { status: 'stopped' };
 
   const kind = error instanceof ModelError || error instanceof SaveError ? error.kind : 'other';
   const message = error instanceof Error ? error.message : String(error);
-  // Left in the context, a message that the provider refuses would fail every request after it.
-  const refused = kind === 'context' || kind === 'request';
-  const answered = turnAt(conversation.branch).some(({ type }) => type === 'assistant');
-  return { status: 'failed', kind, message, withdrawn: refused && !answered };
+  // Left in the context, what the provider refuses would fail every request after it.
+  return { status: 'failed', kind, message, withdrawn: kind === 'context' || kind === 'request' };
 }

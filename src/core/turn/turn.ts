@@ -107,7 +107,7 @@ export class Turn {
   }
 
   /** Puts a question to every face, and waits. Stopping the turn answers it with `stop`. */
-  ask(call: RunningCall, action: Action, question: Question): Promise<Answer> {
+  ask(call: RunningCall, action: Action, question: Question, isNeeded: () => boolean): Promise<Answer> {
     return new Promise((resolve) => {
       const closed = new AbortController();
       const approval: Approval = {
@@ -120,6 +120,9 @@ export class Turn {
         setPhase: (phase) => {
           approval.phase = phase;
           this.emit({ type: 'approvalChanged', approval });
+        },
+        reconsider: () => {
+          if (!isNeeded()) approval.answer({ choice: 'moot' });
         },
         answer: (answer) => {
           if (closed.signal.aborted) return;

@@ -65,7 +65,7 @@ export class ApprovalDialogs implements vscode.Disposable {
   }
 
   private async converse(approval: Approval, dialog: Dialog, conversationId: string) {
-    while (isOpen(approval)) {
+    for (approval.reconsider(); isOpen(approval); approval.reconsider()) {
       const tooSoonMs = this.lastClosed + BETWEEN_DIALOGS_MS - Date.now();
       if (tooSoonMs > 0) {
         await new Promise((resolve) => setTimeout(resolve, tooSoonMs));

@@ -147,8 +147,7 @@ async function send(
   const typed = await typedMentions(agent.workspace, text, attached.map(labelOf));
   const mentions = [...attached, ...typed].slice(0, MAX_MENTIONS);
   const result = await session.send({ text, mentions }, { ...options, after: place });
-  const { ending, recorded } = result;
-  if (!recorded || (ending.status === 'failed' && ending.withdrawn)) giveBack(text);
+  if (!result.recorded) giveBack(text);
   return result;
 }
 

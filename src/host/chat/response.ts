@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Entry, EntryOf } from '../../core/conversation/entries';
-import { turnAt } from '../../core/conversation/turns';
+import { justWithdrawn, turnAt } from '../../core/conversation/turns';
 import type { Session, SessionEvent, TurnResult } from '../../core/session/session';
 import { slashCommands, type SlashCommand } from '../../core/session/slash-commands';
 import { fence, receiptMarkdown } from '../../core/transcript/as-markdown';
@@ -10,6 +10,7 @@ import { receiptOf, type Receipt } from '../../core/transcript/receipt';
 import { describeActivity, type Approval } from '../../core/turn/activity';
 import { BUTTON_COMMANDS } from '../button-commands';
 import type { Mode } from '../settings';
+import { giveBack } from './commands';
 
 /** An install can change thousands of files. */
 const MAX_LISTED = 20;
@@ -82,7 +83,9 @@ export class ChatResponse implements vscode.Disposable {
     // Chat draws a failure's own message, after all of this.
     const told = recorded ? noticeFor(ending) : undefined;
     if (told && ending.status !== 'failed') this.say(told.text, 'debug-pause');
-    if (ending.status === 'failed' && ending.withdrawn) {
+    const withdrawn = recorded ? justWithdrawn(conversation.branch) : [];
+    if (withdrawn.length > 0) {
+      giveBack(withdrawn.map(({ text }) => text).join('\n'));
       this.say(
         l10n.t('This message was withdrawn, so the model does not have it. It is back in the input.'),
         'discard',

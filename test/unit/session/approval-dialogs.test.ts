@@ -39,6 +39,7 @@ function setUp() {
       action: { kind: 'command', command, folder: { label: 'src' }, judgement },
       cautions: [],
       rules: [{ kind: 'command', pattern: command }],
+      reconsider() {},
       closed: closing.signal,
       stop: () => closing.abort(),
       setPhase: (phase) => (approval.phase = phase),

@@ -22,6 +22,11 @@ describe('arguments', () => {
     ['run_shell', { cmd: 'pwd', workingDirectory: 'web', description: 'Where', timeout: 60_000 }, /web\r?$/m],
     ['grep', { pattern: 'todo', '-i': true, '-n': true }, /b\.txt/],
     ['grep', { query: 'todo', caseSensitive: false, glob: '*.txt', output_mode: 'content' }, /b\.txt.*TODO/s],
+    ['run_shell', { command: 'sleep 1.5; echo ok', timeout: 1000 }, /^ok/],
+    ['todo', { todos: [{ id: 1, content: 'a', status: 'completed', activeForm: 'b' }] }, /1 of 1 done/],
+    ['list_dir', { recursive: false }, /a\.txt/],
+    ['delete_file', { file_paths: 'a.txt', recursive: true }, /^Deleted a\.txt/],
+    ['read_file', { file_path: 'a.txt', start_line: 3, end_line: -1 }, /^3\tthree$/],
     ['read_file', { target_file: 'a.txt', start_line: 2, end_line: 2, explanation: 'To see' }, /^2\ttwo\n\[/],
     ['read_file', { path: 'a.txt', file_path: 'a.txt', encoding: 'utf-8', pages: null }, /three/],
   ])('%s honours %j', async (name, args, expected) => {
@@ -41,6 +46,7 @@ describe('arguments', () => {
     ],
     ['write_file', { file_path: 'made', content: 'a', encoding: 'base64' }, /encoding: no such/],
     ['write_file', { file_path: 'made', path: 'other', content: 'a' }, /file_path: given twice/],
+    ['list_dir', { recursive: true }, /recursive: no such/],
     ['delete_file', { file_path: 'a.txt', dry_run: true }, /dry_run: no such/],
     ['grep', { pattern: 'one', '-v': true, constructor: 1 }, /-v: no such.*constructor: no such/],
   ])('%s refuses %j, which would have changed what it does', async (name, args, expected) => {

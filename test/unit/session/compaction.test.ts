@@ -149,6 +149,7 @@ test('an overflow on a mention of a 5 MB line shrinks the request too', async ()
 test.each([
   ['fails', { status: 402, error: 'Insufficient Balance' }, 'failed'],
   ['is only reasoning', { reasoning: 'Hm', finish: 'length' }, 'failed'],
+  ['is cut at its start', { text: 'The user', finish: 'length' }, 'failed'],
   ['is stopped', { text: 'Not', hold: true }, 'stopped'],
 ])('a summary that %s loses nothing', async (_name, summary, status) => {
   const { server, say, session, conversation } = await startConversation(FILES);

@@ -1,6 +1,7 @@
 // What the model is sent when there is more than fits.
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { justWithdrawn } from '../../../src/core/conversation/turns';
 import { EndpointModel } from '../../../src/core/model/endpoint-model';
 import { startConversation } from '../../support/conversation';
 import { textOf } from '../../support/model-rules';
@@ -163,8 +164,8 @@ test('every result and image in the log was sent to the model, or reported to it
       for (const [index, { steps, images, compact }] of messages.entries()) {
         script = [...steps];
         const mentions = Array.from({ length: images }, (_, n) => image(`${index}-${n}.png`, 0));
-        const { ending } = await say(`Message ${index}`, mentions);
-        if (ending.withdrawn) withdrawn.add(`Message ${index}`);
+        await say(`Message ${index}`, mentions);
+        for (const { text } of justWithdrawn(conversation.branch)) withdrawn.add(text);
         if (compact) await session.compact();
       }
       script = [];
@@ -195,7 +196,76 @@ test('every result and image in the log was sent to the model, or reported to it
   expect(Math.min(seen.summaries, seen.leftOut)).toBeGreaterThan(1);
 });
 
+test.each([
+  [
+    'a queued message',
+    async ({ server, say }) => {
+      let queued;
+      server.script(() => ((queued = say('Forbidden')), call('list_dir')));
+      await say('Go');
+      await queued;
+    },
+  ],
+  [
+    'a message that first failed for another cause',
+    async ({ server, say }) => {
+      server.script({ status: 402, error: 'Insufficient Balance' });
+      await say('Forbidden');
+      await say('try again');
+    },
+  ],
+  [
+    'a result',
+    async ({ server, say }) => {
+      server.script(read('a.txt'));
+      await say('Go');
+    },
+  ],
+])('what the provider refuses in %s is left out, and the conversation goes on', async (_name, refuse) => {
+  const conversation = await startConversation({ 'a.txt': 'Forbidden' });
+  const { server, say, sent } = conversation;
+  server.respond((request) =>
+    JSON.stringify(request).includes('Forbidden') ? { status: 400, error: 'Content Exists Risk' } : 'ok',
+  );
+  await say('Earlier');
+  await refuse(conversation);
+  expect([(await say('Hello')).reply, sent()[0], server.rejected]).toEqual(['ok', 'user: Earlier', []]);
+});
+
+test('a summary is made in smaller parts where the window is unknown, and far smaller than the context', async () => {
+  const { server, say } = await startConversation(filesOf(4));
+  play(server, Object.keys(filesOf(4)).map(read));
+  await say('Read them');
+  const overflow = { status: 400, error: 'the request exceeds the available context size' };
+  server.respond((request) =>
+    (JSON.stringify(request).length > 14_000 && isSummary(request)) || JSON.stringify(request).length > 30_000
+      ? overflow
+      : 'ok',
+  );
+  for (const n of [1, 2, 3]) server.script(page(`reply${n}`, 100));
+  for (const text of ['One', 'Two', 'Three']) await say(text);
+  expect((await say('And now?')).reply).toBe('ok');
+});
+
 describe('a queued message', () => {
+  test('that waits to read an attachment is ended by Stop, or by taking it back', async () => {
+    const { server, say, session, user, asked } = await startConversation({ '.env': '', 'b/.env': '' });
+    user.answer = () => undefined;
+    server.script('Done');
+    const [first, ...queued] = [[], ['.env'], ['b/.env']].map((paths) =>
+      say(
+        'Go',
+        paths.map((path) => ({ kind: 'file', path })),
+      ),
+    );
+    await first;
+    await until('both questions', () => asked.length === 2);
+    session.takeBack(session.queue[0].id);
+    await session.stop();
+    expect((await Promise.all(queued)).map(({ recorded }) => recorded)).toEqual([false, false]);
+    expect(asked.map(({ closed }) => closed.aborted)).toEqual([true, true]);
+  });
+
   test('keeps the lines that were selected when it was sent', async () => {
     const { server, say, sent, session } = await startConversation({ 'a.txt': 'one\ntwo\nthree\n' });
     const { opened, open } = gate();

@@ -55,6 +55,40 @@ test.each([
   expect((await fetched((await page(iconv.encode(html, 'gbk'), type)).url)).text).toBe('你好，世界');
 });
 
+test.each([
+  ['<pre>a = 1<br>b = 2</pre>', '```\na = 1\nb = 2\n```'],
+  ['<pre><div>a</div><div>  b</div></pre>', '```\na\n  b\n```'],
+  ['<table><tr><td><pre>if a:\n  b</pre></td></tr></table>', '```\nif a:\n  b\n```'],
+  ['<table><tr><td>a | b</td></tr></table>', '| a \\| b |'],
+  ['<script charset="gb2312"></script><meta charset=utf-8>你好', '你好'],
+  ['<meta charset=utf8mb4>你好', '你好'],
+  [
+    '<base href="https://example.com/v2/"><a href="x">a</a> <a href="data:,AAAA">b</a>',
+    '[a](https://example.com/v2/x) b',
+  ],
+])('%j keeps its meaning', async (html, markdown) => {
+  expect((await fetched((await page(html)).url)).text).toBe(markdown);
+});
+
+test('a rule that is added closes the other open questions about its host', async () => {
+  const { url } = await page('Hello');
+  const { server, say, user, asked, rules, results } = await startConversation();
+  user.answer = () => undefined;
+  server.script(
+    { calls: ['a', 'b'].flatMap((name) => call('web_fetch', { url: `${url}/${name}` }).calls) },
+    'ok',
+  );
+  const turn = say('Go');
+  await until('both questions', () => asked.length === 2);
+  asked[1].reconsider();
+  expect(asked[1].closed.aborted).toBe(false);
+
+  await rules.add(asked[0].rules);
+  for (const approval of asked) approval.reconsider();
+  await turn;
+  expect(results()).toEqual(['Hello', 'Hello']);
+});
+
 test('a long page comes in parts that add up to it', async () => {
   const whole = Array.from({ length: 9000 }, (_, n) => `第 ${n} 行 😀`).join('\n');
   const { url } = await page(whole, 'text/plain');
