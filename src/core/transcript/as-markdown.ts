@@ -25,13 +25,13 @@ function blocksOf(turn: Entry[]): string[] {
     switch (entry.type) {
       case 'user': {
         const attached = (entry.attachments ?? []).map(({ label }) => quote(t('Attached: {0}', label)));
-        return [`## ${t('You')}`, entry.text, ...attached, '## Bread Agent'];
+        return [`## ${t('You')}`, closed(entry.text), ...attached, '## Bread Agent'];
       }
       case 'assistant':
         for (const [index, call] of entry.calls.entries()) {
           calls.set(callKey(entry.id, index), `${call.name} ${call.arguments}`);
         }
-        return entry.text;
+        return closed(entry.text);
       case 'result':
         return [quote(entry.summary), fence(describeCall(entry, calls.get(entry.call) ?? ''))];
       case 'end':
@@ -48,7 +48,9 @@ function blocksOf(turn: Entry[]): string[] {
 /** A change is its diffs. Its arguments may quote lines of a file that the log does not keep. */
 function describeCall({ action, text }: EntryOf<'result'>, call: string): string {
   if (action?.kind !== 'change') return `${call}\n\n${text}`;
-  return action.files.map(({ label, diff = '' }) => `${label}\n${diff}`).join('\n\n');
+  return action.files
+    .map(({ label, destination, diff = '' }) => `${label}${destination ? ` → ${destination}` : ''}\n${diff}`)
+    .join('\n\n');
 }
 
 export function receiptMarkdown({ files, more, commands, used, caveats }: Receipt): string {
@@ -68,6 +70,16 @@ export function receiptMarkdown({ files, more, commands, used, caveats }: Receip
     ...[...used, ...caveats].map(plain),
   ];
   return [`**${t('Receipt')}**\n`, ...lines.flatMap((line) => (line ? `- ${line}` : []))].join('\n');
+}
+
+/** A reply that was stopped inside a code block would swallow what follows, and turn later blocks inside out. */
+function closed(text: string): string {
+  let open = '';
+  for (const [, marks = '', info = ''] of text.matchAll(/^ {0,3}(`{3,}(?!.*`)|~{3,})(.*)/gm)) {
+    if (!open) open = marks;
+    else if (marks.startsWith(open) && !info.trim()) open = '';
+  }
+  return open ? `${text}\n${open}` : text;
 }
 
 const plain = (text: string) => text.replace(/[\\`*_[\]<>&$~]/g, '\\$&').replace(/\s*\n\s*/g, ' ');

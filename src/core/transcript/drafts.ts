@@ -10,8 +10,8 @@ import type { Workspace } from '../files/workspace';
 /** A path may hold spaces, and Chinese runs straight on from it, so only the disk can say where it ends. */
 const TYPED = /(?<![\w.])[@＠]([^\s@＠](?:[^@＠\n]|(?<=[/\\])@){0,200})/g;
 const GOES_ON = /^(?:[\w/\\-]|\.\w)/;
-const LINES = /^:([1-9]\d{0,8})(?:-([1-9]\d{0,8}))?/;
-const CODE_BLOCK = /^ *```[^]*?^ *```/gm;
+const LINES = /^(?:[:：]|#L)([1-9]\d{0,8})(?:-L?([1-9]\d{0,8}))?/;
+const CODE_BLOCK = /^ *(```|~~~)[^]*?^ *\1/gm;
 
 /** Each costs some looks at the disk, and pasted code may hold hundreds. */
 const MAX_TYPED = 50;
@@ -38,7 +38,9 @@ async function longestMention(workspace: Workspace, rest: string): Promise<Menti
     // A missing file in a folder that exists does not mean the folder.
     if (/[/\\]$/.test(typed) && /^\p{L}+[./\\]\w/u.test(after)) continue;
 
-    const mention = mayExist(workspace, typed) && (await mentionOf(workspace, typed, after));
+    // A bare word such as `@test` is more likely a tag or a decorator than the file or folder of that name.
+    const mention =
+      !/^[a-z]+$/.test(typed) && mayExist(workspace, typed) && (await mentionOf(workspace, typed, after));
     if (mention) return mention;
     if (typed === t('Problems') || typed.toLowerCase() === 'problems') return { kind: 'problems' };
   }
@@ -58,7 +60,6 @@ async function mentionOf(workspace: Workspace, typed: string, after: string): Pr
   const target = await workspace.resolve(typed).catch(() => undefined);
   if (!target || target.outside || !fs.existsSync(target.path)) return undefined;
 
-  // A bare word such as `@test` is more likely a decorator than the folder of that name.
   const { label: path } = target;
   if (fs.statSync(target.path).isDirectory())
     return /[/\\]/.test(typed) ? { kind: 'folder', path } : undefined;

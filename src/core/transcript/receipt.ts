@@ -88,6 +88,7 @@ function commandOf(result: Result): Receipt['commands'] {
 }
 
 function outcomeOf({ exitCode, job, status }: Result): string {
+  if (exitCode === 0 && status === 'failed') return t('exit 0, but a stage failed');
   if (exitCode !== undefined) return t('exit {0}', exitCode);
   if (job) return t('left running');
   return status === 'stopped' ? t('stopped') : t('no exit code');

@@ -6,9 +6,9 @@ export const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000
 const STRONG = /^\*\*(?![\s*])[^*\n]+(?<!\s)\*\*(?!\*)/;
 const BARE_URL = /^(?:https?:\/\/|www\.)[^\s\u3000-\u303f\uff00-\uffef“”]+/i;
 
-/** Chinese belongs to an address where it begins a segment or a value, as in `/wiki/北京`, and nowhere else. */
+/** Chinese belongs to an address where it begins a segment or a value, as in `/wiki/北京`, or names a file. */
 const SENTENCE_GOES_ON =
-  /(?<=^[!-~]*(?:[a-z\d).,]|\/\/[^/]+\/))[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}].*/iu;
+  /(?<=^[!-~]*(?:[a-z\d).,]|\/\/[^/]+\/))[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}](?!.*\.[a-z]{2,4}$).*/iu;
 
 // A tokenizer returns false to leave the text to marked's own, and undefined for "no match".
 const marked = new Marked({

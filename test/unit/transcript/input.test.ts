@@ -52,6 +52,7 @@ const FILES = {
   'pkg/@scope/d.ts': 'd',
   '我的 项目/大纲 v2.md': '纲',
   Makefile: 'all:',
+  param: 'a script',
 };
 
 test.each([
@@ -62,6 +63,7 @@ test.each([
   ['@src/a.ts.map @pkg/@scope/d.ts', ['src/a.ts.map', 'pkg/@scope/d.ts']],
   ['all of @test/ and @Problems', ['test/', 'Problems']],
   ['@param x, @test, @types/node, me@Makefile, @src/a.tsx, @src/没有.ts', []],
+  ['@src/a.ts#L3-L5 @test/b.ts：3 @./param', ['src/a.ts:3-5', 'test/b.ts:3', 'param']],
   ['@../outside.txt', []],
   ['```\n@Makefile\n```', []],
 ])('%j attaches %j', async (text, labels) => {

@@ -88,3 +88,19 @@ test('names and commands stay text in Markdown', async () => {
   expect(tokens).not.toMatch(/"type":"(link|html|heading)"/);
   expect(tokens).toContain(JSON.stringify({ text: name }).slice(1, -1));
 });
+
+test.skipIf(process.platform === 'win32')('a pipeline with a failed stage does not look green', async () => {
+  const { server, say, receipts } = await start();
+  server.script(shell('false | cat'), 'Done');
+  await say('Go');
+  expect(receiptMarkdown(receipts()[0])).toContain('exit 0, but a stage failed');
+});
+
+test('in an export, a code block that was left open swallows nothing', async () => {
+  const { server, say, conversation } = await start();
+  server.script('~~~\n```\n~~~\n````ts\nhalf', 'ok');
+  await say('```\nopen');
+  await say('Next');
+  const headings = lexer(toMarkdown('Title', conversation)).filter(({ type }) => type === 'heading');
+  expect(headings.map(({ text }) => text)).toEqual(['Title', 'You', 'Bread Agent', 'You', 'Bread Agent']);
+});

@@ -98,6 +98,7 @@ test.each([
   ['访问http://host/doc了解更多', 'http://host/doc'],
   ['打开http://localhost:3000/查看效果', 'http://localhost:3000/'],
   ['见https://example.com/a?b=1的说明和/或其他', 'https://example.com/a?b=1'],
+  ['见https://a.com/v2文档.md', 'https://a.com/v2文档.md'],
   ['www.example.orgをご覧ください', 'www.example.org'],
   ['见 https://zh.wikipedia.org/wiki/北京2008年奥运会。', 'https://zh.wikipedia.org/wiki/北京2008年奥运会'],
   ['https://example.com/s?wd=面包 可以搜', 'https://example.com/s?wd=面包'],
