@@ -103,7 +103,7 @@ export interface PanelState {
   /** Present until there is a model to talk to: the first-run view lists them. */
   providers?: { id: string; name: string }[];
   model: { label: string; thinking?: string };
-  mode: { label: string; icon: string; readOnly: boolean };
+  mode: { id: 'readOnly' | 'ask' | 'autoEdits' | 'auto'; label: string };
   usage: ContextUsage;
   /** The user chose Accept All in this conversation. */
   acceptsEdits: boolean;

@@ -378,7 +378,7 @@ test('paging either way keeps what the user is reading in place', async () => {
 test('text stays text: nothing runs and nothing is requested', async () => {
   const panel = await open();
   const requests: string[] = [];
-  panel.page.on('request', (request) => request.resourceType() !== 'font' && requests.push(request.url()));
+  panel.page.on('request', (request) => requests.push(request.url()));
 
   const address = `${panel.page.url()}leak`;
   const html = `<script>ran = 1</script><img src="${address}" onerror="ran = 1"><iframe src="${address}"></iframe>`;

@@ -17,8 +17,6 @@ import type { UserSettings } from '../settings';
 import type { CurrentConversation } from './current-conversation';
 import type { PanelView } from './view';
 
-const MODE_ICONS = { readOnly: 'eye', ask: 'question', autoEdits: 'edit', auto: 'shield' };
-
 /** Keeps the webview showing the current conversation and the state around it. */
 export class PanelRenderer implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
@@ -147,7 +145,7 @@ export class PanelRenderer implements vscode.Disposable {
         (warning && warning !== this.dismissedWarning ? notice('warning', warning) : undefined),
       providers,
       model: { label, thinking },
-      mode: { label: modeLabels()[mode], icon: MODE_ICONS[mode], readOnly: mode === 'readOnly' },
+      mode: { id: mode, label: modeLabels()[mode] },
       usage: {
         ...usageOf(conversation, traits?.contextWindow),
         breakdown: this.showsBreakdown ? breakdownOf(conversation) : undefined,

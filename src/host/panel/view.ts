@@ -121,7 +121,7 @@ export class PanelView implements vscode.WebviewViewProvider, vscode.Disposable 
   }
 }
 
-/** The policy allows the panel's own script, styles and font, and pasted images. It can request nothing else. */
+/** The policy allows the panel's own script and styles, and images given as data. It can request nothing else. */
 function panelPage(webview: vscode.Webview, dist: vscode.Uri): string {
   const nonce = randomBytes(16).toString('base64');
   const address = (file: string) => webview.asWebviewUri(vscode.Uri.joinPath(dist, file)).toString();
@@ -129,7 +129,6 @@ function panelPage(webview: vscode.Webview, dist: vscode.Uri): string {
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,
     `style-src ${webview.cspSource}`,
-    `font-src ${webview.cspSource}`,
     'img-src data:',
     "base-uri 'none'",
     "form-action 'none'",

@@ -2,7 +2,7 @@
 import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
 import type { Mention } from '../../protocol';
-import { Icon, Revealed, ToolButton } from '../controls';
+import { Icon, Revealed, ToolButton, type IconName } from '../controls';
 
 /** The formats that providers take. Any other is converted. */
 const ACCEPTED = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
@@ -17,7 +17,7 @@ const MAX_BYTES = 500_000;
 const MAX_SOURCE_MB = 50;
 
 interface ChipProps {
-  icon: string;
+  icon: IconName;
   name: string;
   full: string;
   /** A data URL. */

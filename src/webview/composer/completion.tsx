@@ -2,13 +2,13 @@ import { t } from '@vscode/l10n';
 import type { RefObject } from 'preact';
 import { useId, useLayoutEffect, useState } from 'preact/hooks';
 import type { Draft, Mention } from '../../protocol';
-import { Icon, Revealed } from '../controls';
+import { Icon, Revealed, type IconName } from '../controls';
 import { splitPath } from '../format';
 import { commands, post, suggestions } from '../store';
 import { describeMention, findTrigger, isMeant, isTag, mergeDrafts } from './drafts';
 
 interface Option {
-  icon?: string;
+  icon?: IconName;
   name: string;
   detail: string;
   /** Replaces the trigger and its query. */

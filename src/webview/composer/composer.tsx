@@ -21,7 +21,17 @@ import {
 import { InlineForm, TextInput } from '../text-input';
 import { Chip, pastedImages, readImage } from './attachments';
 import { useCompletion } from './completion';
-import { describeMention, EMPTY_DRAFT, findCommand, mentionKey, mergeDrafts, withoutMention } from './drafts';
+import {
+  describeMention,
+  EMPTY_DRAFT,
+  findCommand,
+  mentionKey,
+  mergeDrafts,
+  withoutMention,
+  withSpacedCommand,
+} from './drafts';
+
+const MODE_ICONS = { readOnly: 'eye', ask: 'question', autoEdits: 'edit', auto: 'shield' } as const;
 
 export function Composer() {
   const field = useDraftField(draft, setDraft, composerField);
@@ -37,9 +47,10 @@ export function Composer() {
   const submit = field.whenReady(({ text, mentions }) => {
     if (!isSendable(draft.value)) return;
 
-    const command = findCommand(text, commands.value);
+    const spaced = withSpacedCommand(text);
+    const command = findCommand(spaced, commands.value);
     if (command && !command.skill) {
-      send({ text, mentions: [] });
+      send({ text: spaced, mentions: [] });
       setDraft({ text: '', mentions });
     } else {
       send({ text, mentions: [...mentions, ...(activeFile ? [activeFile] : [])].slice(0, MAX_MENTIONS) });
@@ -193,7 +204,7 @@ function Options({ state: { model, mode } }: { state: PanelState }) {
   return (
     <div class="options">
       <ToolButton
-        icon={mode.icon}
+        icon={MODE_ICONS[mode.id]}
         text={mode.label}
         label={t('Mode: {0}', mode.label)}
         onClick={() => perform('pickMode')}

@@ -1,6 +1,7 @@
 // What is in the input: its attachments, and what its text asks for.
 import { t } from '@vscode/l10n';
 import type { Draft, Mention, SlashCommand } from '../../protocol';
+import type { IconName } from '../controls';
 import { splitPath } from '../format';
 
 export const EMPTY_DRAFT: Draft = { text: '', mentions: [] };
@@ -37,6 +38,11 @@ export function isMeant(query: string, suggestion: string): boolean {
   return !isTag(query) && suggestion.toLowerCase().includes(query.toLowerCase().replaceAll('\\', '/'));
 }
 
+/** Chinese needs no space after a command. But "/model目录" names a folder, so most need punctuation. */
+export function withSpacedCommand(text: string): string {
+  return text.replace(/^\/(?:(btw|compact)(?=\p{sc=Han})|([a-z]+)[，：])/iu, '/$1$2 ');
+}
+
 /** Anything else goes as a message: only the host can tell an unknown command from a path. */
 export function findCommand(text: string, commands: SlashCommand[]): SlashCommand | undefined {
   const word = /^\/(\S+)/.exec(text)?.[1]?.toLowerCase();
@@ -63,7 +69,7 @@ export function mentionKey(mention: Mention): string {
   return mention.kind === 'image' ? mention.dataUrl : `${mention.kind} ${describeMention(mention).full}`;
 }
 
-export function describeMention(mention: Mention): { icon: string; name: string; full: string } {
+export function describeMention(mention: Mention): { icon: IconName; name: string; full: string } {
   switch (mention.kind) {
     case 'file': {
       const lines = mention.lines ? `:${[...new Set(mention.lines)].join('-')}` : '';

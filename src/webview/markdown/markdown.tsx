@@ -92,10 +92,12 @@ function renderToken(token: MarkedToken, inLink: boolean): ComponentChildren {
       const items = token.items.map((item) => <li>{renderTokens(item.tokens)}</li>);
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
     }
-    case 'checkbox': {
-      const [icon, label] = token.checked ? ['pass', t('Done')] : ['circle-large', t('Not done')];
-      return <Icon name={icon} label={label} />;
-    }
+    case 'checkbox':
+      return token.checked ? (
+        <Icon name="pass" label={t('Done')} />
+      ) : (
+        <Icon name="circle-large" label={t('Not done')} />
+      );
     case 'table':
       return renderTable(token);
     case 'code':

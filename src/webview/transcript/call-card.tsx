@@ -4,7 +4,17 @@ import type { ComponentChildren } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { CallItem, RecordedAction, ReviewAction } from '../../protocol';
 import { Picture } from '../composer/attachments';
-import { Button, CopyButton, Fold, Hint, Icon, PlanList, Revealed, ToolButton } from '../controls';
+import {
+  Button,
+  CopyButton,
+  Fold,
+  Hint,
+  Icon,
+  PlanList,
+  Revealed,
+  ToolButton,
+  type IconName,
+} from '../controls';
 import { focusComposer, folds, post, steps } from '../store';
 import { InlineForm, TextInput } from '../text-input';
 import { Diff } from './diff';
@@ -82,7 +92,7 @@ function Title({ item: { id, title, titledCommand, status } }: { item: CallItem 
   );
 }
 
-function describeStatus(status: CallItem['status']): [icon: string, name: string] {
+function describeStatus(status: CallItem['status']): [icon: IconName, name: string] {
   switch (status) {
     case 'waiting':
       return ['question', t('Waiting')];

@@ -13,7 +13,7 @@ const SIGNS = { added: '+', removed: '−', context: '', note: '' };
 export function Diff({ hunks, label }: { hunks: string; label: string }) {
   return useMemo(() => {
     const lines = readHunks(hunks);
-    const goesOn = lines.at(-1)?.kind === 'note' && lines.at(-1)?.text === '…' && lines.pop();
+    const goesOn = hunks.endsWith('\n…') && lines.pop();
     const cut = lines.splice(MAX_LINES).length;
     const spans = decorate(lines, splitPath(label).name.replace(/.*\./, ''));
 

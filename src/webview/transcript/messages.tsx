@@ -76,7 +76,7 @@ export function Reply({ item }: { item: ReplyItem }) {
 }
 
 function CarryOut() {
-  if (!panel.value?.mode.readOnly || busy.value) return null;
+  if (panel.value?.mode.id !== 'readOnly' || busy.value) return null;
   return (
     <div class="buttons" onClick={focusComposer}>
       <Button look="primary" label={t('Carry Out the Plan')} onClick={() => perform('carryOut')} />

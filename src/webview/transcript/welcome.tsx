@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import type { Mention, PanelState } from '../../protocol';
 import { mergeDrafts } from '../composer/drafts';
-import { Button, Icon } from '../controls';
+import { Button, Icon, type IconName } from '../controls';
 import { busy, draft, focusComposer, panel, perform, post, setDraft } from '../store';
 
 /** What an empty conversation shows: the way to a model, or else a few things to ask. */
@@ -56,7 +56,7 @@ function NoFolder() {
 }
 
 function Starters() {
-  const starters: { icon: string; text: string; mentions?: Mention[] }[] = [
+  const starters: { icon: IconName; text: string; mentions?: Mention[] }[] = [
     { icon: 'book', text: t('Explain how this project is organised') },
     { icon: 'beaker', text: t('Run the tests and fix what fails') },
     { icon: 'warning', text: t('Fix the current problems'), mentions: [{ kind: 'problems' }] },

@@ -5,7 +5,7 @@ export const IDLE: PanelState = {
   jobs: [],
   model: { label: 'deepseek-flash', thinking: 'High' },
   usage: { messages: 0, tokens: 0, estimated: false, window: 128_000, costs: [], unpriced: false },
-  mode: { label: 'Ask', icon: 'question', readOnly: false },
+  mode: { id: 'ask', label: 'Ask' },
 };
 
 export const BUSY = { activity: { label: 'Thinking…', elapsedMs: 0 } };
@@ -61,7 +61,7 @@ export const lookup = (id: string, title: string, kind: CallItem['lookup'] = 're
 export const IMAGE =
   'data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAIAAAABCAIAAAB7QOjdAAAAD0lEQVR4nGM41mSkn9EOAAnhApmwbrH7AAAAAElFTkSuQmCC';
 
-export const PLAN = [
+const PLAN = [
   { text: 'Find where the total is computed', status: 'done' },
   { text: 'Round it to whole cents', status: 'doing' },
   { text: '补上测试', status: 'pending' },
@@ -221,7 +221,7 @@ export const CROWDED: Partial<PanelState> = {
   },
   plan: [...PLAN],
   aside: { question: 'Why cents?', answer: 'Floats **drift**.', done: true },
-  mode: { label: 'Read-only', icon: 'eye', readOnly: true },
+  mode: { id: 'readOnly', label: 'Read-only' },
   activeFile: { kind: 'file', path: 'src/cart.ts', lines: [10, 14] },
 };
 

@@ -13,7 +13,7 @@ import themes from './themes.json';
 /** VS Code's own themes, by the class that a webview's body gets: the colours that the panel uses. */
 export const THEMES = Object.keys(themes) as (keyof typeof themes)[];
 
-const CSP = "default-src 'none'; script-src 'nonce-test'; style-src 'self'; font-src 'self'; img-src data:";
+const CSP = "default-src 'none'; script-src 'nonce-test'; style-src 'self'; img-src data:";
 const PAGE = `<!doctype html>
   <html lang="en">
     <meta charset="utf-8">
@@ -44,7 +44,7 @@ export type ScriptedPanel = Awaited<ReturnType<typeof openPanel>>;
 
 export async function startPanelServer() {
   const files = packagedFiles();
-  const types = { '.css': 'text/css', '.js': 'text/javascript', '.ttf': 'font/ttf' };
+  const types = { '.css': 'text/css', '.js': 'text/javascript' };
 
   const server = http.createServer(({ url = '' }, response) => {
     const [file = ''] = url.split('?');

@@ -5,6 +5,7 @@ import {
   isMeant,
   mergeDrafts,
   withoutMention,
+  withSpacedCommand,
 } from '../../../src/webview/composer/drafts';
 
 const triggerAtEnd = (text, attached: string[] = []) => findTrigger(text, text.length, attached);
@@ -72,4 +73,9 @@ test('a removed attachment leaves its path as plain words', () => {
     text: 'see a.ts, @a.tsx',
     mentions: [mentions[1]],
   });
+});
+
+test('Chinese may follow a command without a space', () => {
+  const typed = ['/btw这是什么', '/help，帮我看看', '/model目录里有什么'];
+  expect(typed.map(withSpacedCommand)).toEqual(['/btw 这是什么', '/help 帮我看看', '/model目录里有什么']);
 });
