@@ -2,7 +2,8 @@
 import path from 'node:path';
 import { setup } from '../test/support/editor/package';
 import { startEditor } from '../test/support/editor/start-editor';
-import { edit, read, shell } from '../test/support/steps';
+import { call, edit, read, shell } from '../test/support/steps';
+import { pathWithBubblewrap } from './lib/bubblewrap.mjs';
 import { root } from './lib/project.mjs';
 
 const FILES = {
@@ -30,8 +31,6 @@ const SCENES = [
     request: 'Why does the test fail? Fix it.',
     finding: 'The total at `cart.js:6` is never rounded to cents.',
     answer: 'Fixed. `total` now rounds to whole cents, and the test passes.',
-    accept: 'Accept',
-    run: 'Run',
   },
   {
     file: 'panel.zh-cn.png',
@@ -40,46 +39,45 @@ const SCENES = [
     request: '测试为什么失败？帮我修好。',
     finding: '`cart.js:6` 的总价没有四舍五入到分。',
     answer: '已修复。`total` 现在会四舍五入到分，测试已通过。',
-    accept: '接受',
-    run: '运行',
   },
 ];
 
 await setup();
-for (const { file, language, open, request, finding, answer, accept, run } of SCENES) {
+for (const { file, language, open, request, finding, answer } of SCENES) {
   const editor = await startEditor({
     files: FILES,
     language,
     settings: {
+      'bread.commands': 'auto',
       'workbench.colorTheme': 'Dark Modern',
       'editor.minimap.enabled': false,
       'editor.wordWrap': 'on',
     },
+    env: { PATH: await pathWithBubblewrap(), VSCODE_CLI: '1' },
     model: { contextWindow: 1_000_000 },
   });
   try {
     const fix = edit('cart.js', 'net * (1 + TAX_RATE)', 'Math.round(net * (1 + TAX_RATE) * 100) / 100');
     editor.model.script(
       shell('npm test'),
+      call('grep', { pattern: 'total' }),
       read('cart.js'),
       { text: finding, ...fix },
       shell('npm test'),
       answer,
     );
 
-    await editor.page.setViewportSize({ width: 1200, height: 640 });
+    await editor.page.setViewportSize({ width: 1200, height: 720 });
 
     await editor.openFile('cart.js');
     await editor.runCommand(open);
-    await editor.resizeSideBar(420);
+    await editor.resizeSideBar(440);
 
     const panel = await editor.panel();
     await panel.send(request);
-    await editor.clickModal(run);
-    await panel.button(accept).click();
-    await editor.clickModal(run);
-    await editor.page.mouse.move(900, 310);
     await panel.answered(answer.slice(0, 3));
+    await editor.page.locator('.codelens-decoration a').first().waitFor();
+    await editor.page.mouse.move(900, 380);
     await editor.page.locator('.xterm-rows', { hasText: 'pass 1' }).waitFor();
     await editor.page.screenshot({ path: path.join(root, 'docs/images', file) });
   } finally {
