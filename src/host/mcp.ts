@@ -10,6 +10,7 @@ import type { McpPorts, McpServer, McpServers } from '../core/mcp/servers';
 import { inputsOf } from '../core/mcp/variables';
 import type { Answer } from '../core/turn/activity';
 import type { ApprovalDialogs } from './approvals/approval-dialogs';
+import { withoutLinks } from './models/prompts';
 import type { ReadOnlyDocuments } from './read-only-documents';
 import type { UserSettings } from './settings';
 
@@ -117,7 +118,7 @@ async function choose(title: string, choices: (Choice | false)[]): Promise<void>
 
 /** Resolves with whether it now runs. */
 async function start(server: McpServer, parts: Parts): Promise<boolean> {
-  const name = unlinked(server.name);
+  const name = withoutLinks(server.name);
   const cancelled = new AbortController();
   try {
     await inProgress(l10n.t('Starting the MCP server {0}…', name), (token) => {
@@ -188,7 +189,7 @@ async function askInput(server: string, input: Input, signal: AbortSignal): Prom
   if (!options) {
     // What a repository proposes must be seen before it is accepted.
     const value = password ? undefined : input.default;
-    const prompt = unlinked(description);
+    const prompt = withoutLinks(description);
     return vscode.window.showInputBox({ ...box, prompt, password, value }, stop.token);
   }
   const items = options.map((each) =>
@@ -198,7 +199,7 @@ async function askInput(server: string, input: Input, signal: AbortSignal): Prom
 }
 
 async function browse(server: string, url: string, over: AbortSignal): Promise<void> {
-  const title = l10n.t('Sign in to {0} in your browser, at {1}.', unlinked(server), new URL(url).host);
+  const title = l10n.t('Sign in to {0} in your browser, at {1}.', withoutLinks(server), new URL(url).host);
   await inProgress(
     title,
     (token) =>
@@ -217,6 +218,3 @@ function inProgress<T>(title: string, work: (token: vscode.CancellationToken) =>
   const options = { title, location: vscode.ProgressLocation.Notification, cancellable: true };
   return vscode.window.withProgress(options, (_, token) => work(token));
 }
-
-/** Notifications and prompts turn `[text](command:…)` into a link, and this text is a repository's. */
-const unlinked = (text: string) => text.replaceAll('](', '] (');
