@@ -23,7 +23,7 @@ import { ALWAYS_IGNORED } from './manifest';
 import { isSameFile, sameEntry, stateOfOther, tryReadingEntry, type DiskEntry } from './scan';
 import { MAX_CHANGES, MAX_FILE_BYTES, MEGABYTE, type Store } from './store';
 
-export const ABSENT = { kind: 'absent' } as const;
+const ABSENT = { kind: 'absent' } as const;
 
 /** Collects what one call changed, keeping the contents as it goes. */
 export class Recording {

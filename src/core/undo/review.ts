@@ -1,5 +1,5 @@
 // What is left to review of some turns' changes. Keep only takes a change off this list; Undo is in the log.
-import { describeChange, diskOf, isGenerated, type FileChange } from '../conversation/file-change';
+import { describeChange, isFolderAlone, isGenerated, type FileState } from '../conversation/file-change';
 import type { ChangedFile } from './changed-file';
 import type { Line } from './hunks';
 
@@ -41,7 +41,10 @@ export class Review {
     private readonly kept: ReadonlySet<string>,
   ) {
     for (const [turn, files] of turns) {
-      for (const file of readable(files).slice(0, MAX_FILES)) {
+      const texts = worthReading(files).filter(
+        ({ change }) => change.lines && describeChange(change).restorable,
+      );
+      for (const file of texts.slice(0, MAX_FILES)) {
         this.byPath.set(file.change.path, [{ turn, file }, ...(this.byPath.get(file.change.path) ?? [])]);
       }
     }
@@ -53,61 +56,56 @@ export class Review {
 
   /** Reads the file, so the answer is never out of date. */
   async look(path: string): Promise<ReviewedFile> {
+    const versions = this.byPath.get(path) ?? [];
+    const lines = await versions[0]?.file.lines().catch(() => undefined);
     const changes: ReviewedChange[] = [];
-    let [lines, whole]: [readonly Line[], string | undefined] = [[], undefined];
-    let superseded = false;
+    let baseline: string | undefined;
 
-    for (const { turn, file } of this.byPath.get(path) ?? []) {
+    for (const [age, { turn, file }] of versions.entries()) {
       const { undone, hunks } = file.standing;
-      const [present, placement] = await Promise.all([file.lines(), file.place()]).catch(() => []);
-      const common = { turn, path };
-      lines = present ?? [];
-
+      if (undone && hunks.length === 0) continue;
       // Where a later turn has written over a change, that turn's is the one to review.
-      for (const [index, hunk] of undone && hunks.length === 0 ? [] : (placement?.hunks.entries() ?? [])) {
-        if ((hunk.edited && superseded) || (hunk.undone && !hunks.includes(index))) continue;
-        changes.push({ ...hunk, ...common, id: `${file.id}#${index}`, kind: 'hunk', hunk: index });
+      const superseded = versions.slice(0, age).some((later) => !later.file.standing.undone);
+
+      const placement = await file.place().catch(() => undefined);
+      for (const [index, hunk] of placement?.hunks.entries() ?? []) {
+        const id = `${file.id}#${index}`;
+        const shown = hunk.undone
+          ? hunks.includes(index)
+          : !this.kept.has(id) && !(hunk.edited && superseded);
+        if (shown) changes.push({ ...hunk, id, turn, path, kind: 'hunk', hunk: index });
       }
 
       const kind = describeChange(file.change).change;
-      const fits = (kind === 'deleted') === (present === undefined);
-      if (!placement && !undone && !superseded && fits && !this.kept.has(file.id)) {
-        whole = await file.texts().then(
-          ({ before }) => before,
-          () => undefined,
-        );
-        const end = kind === 'created' ? lines.length : 0;
-        if (whole !== undefined)
-          changes.push({ ...common, id: file.id, kind, start: 0, end, before: [], undone });
-      }
-      superseded ||= !undone;
+      const asLeft = (kind === 'deleted') === (lines === undefined);
+      if (placement || undone || superseded || !asLeft || this.kept.has(file.id)) continue;
+      baseline = (await file.texts().catch(() => undefined))?.before;
+      const end = kind === 'created' ? (lines?.length ?? 0) : 0;
+      if (baseline !== undefined)
+        changes.push({ id: file.id, turn, path, kind, start: 0, end, before: [], undone });
     }
 
-    const left = changes.filter(({ id, undone }) => undone || !this.kept.has(id));
-    left.sort((a, b) => a.start - b.start || a.end - b.end);
-    return { path, changes: left, lines, baseline: whole ?? without(left, lines) };
+    changes.sort((a, b) => a.start - b.start || a.end - b.end);
+    return { path, changes, lines: lines ?? [], baseline: baseline ?? without(changes, lines ?? []) };
   }
 }
 
-/** The text files that someone wrote, less those that only moved. */
-function readable(files: readonly ChangedFile[]): ChangedFile[] {
-  const hashesOf = (what: 'created' | 'deleted', side: 'before' | 'after') =>
-    new Set(
-      files.flatMap(({ change }) => (describeChange(change).change === what && hashOf(change, side)) || []),
-    );
-  const [arrived, departed] = [hashesOf('created', 'after'), hashesOf('deleted', 'before')];
+/** Leaves out folders, what is generated, and what only moved. */
+export function worthReading(files: readonly ChangedFile[]): ChangedFile[] {
+  const departed = new Set(files.map(({ change }) => movable(change.before, change.after)));
+  const arrived = new Set(files.map(({ change }) => movable(change.after, change.before)));
 
   return files.filter(({ change }) => {
-    const { change: what, lines, restorable } = describeChange(change);
-    const hash = hashOf(change, what === 'created' ? 'after' : 'before') ?? '';
-    const moved = what !== 'edited' && arrived.has(hash) && departed.has(hash);
-    return lines && restorable && !moved && !isGenerated(change.label);
+    const contents = movable(change.before, change.after) ?? movable(change.after, change.before);
+    const moved = contents !== undefined && departed.has(contents) && arrived.has(contents);
+    return !moved && !isFolderAlone(change) && !isGenerated(change.label);
   });
 }
 
-function hashOf(change: FileChange, side: 'before' | 'after'): string | undefined {
-  const state = diskOf(change[side]);
-  return state?.kind === 'file' ? state.hash : undefined;
+/** What tells the contents on one side of a change, where nothing is on the other. */
+function movable(state: FileState, other: FileState): string | number | undefined {
+  if (other.kind !== 'absent') return undefined;
+  return state.kind === 'file' ? state.hash : state.kind === 'moved' ? state.inode : undefined;
 }
 
 function without(changes: readonly ReviewedChange[], lines: readonly Line[]): string {

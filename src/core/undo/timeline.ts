@@ -129,14 +129,14 @@ export class Timelines {
   }
 
   static of(conversation: Conversation): Timelines {
-    const { forks } = conversation;
-    const own = [...conversation.all];
-    const sources = [forks, own.at(-1)];
+    // A branch grows in place, and is replaced by any other change to the log.
+    const { forks, branch } = conversation;
+    const sources = [forks, branch, branch.length];
     const known = this.built.get(conversation);
     if (known?.sources.every((source, index) => source === sources[index])) return known;
 
     // One log is in order, whatever the clock did.
-    const all = [own, ...forks.map((fork) => [...fork.all])].flat();
+    const all = [conversation, ...forks].flatMap((each) => [...each.all]);
     const timelines = new Timelines(sources, forks.length > 0 ? all.sort((a, b) => a.time - b.time) : all);
     this.built.set(conversation, timelines);
     return timelines;

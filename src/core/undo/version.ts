@@ -22,6 +22,8 @@ import { readEntry, stateOfOther } from './scan';
 import { hashOf, MAX_FILE_BYTES, type Store } from './store';
 
 export class Version {
+  private decoding: ReturnType<typeof decodeText> | undefined;
+
   constructor(
     private readonly path: string,
     private readonly editor: Editor,
@@ -169,7 +171,7 @@ export class Version {
   }
 
   private async decode() {
-    return this.bytes && decodeText(this.bytes, this.editor.encodings(this.path));
+    return this.bytes && (this.decoding ??= decodeText(this.bytes, this.editor.encodings(this.path)));
   }
 }
 

@@ -5,25 +5,19 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { commands, l10n, window, workspace } from 'vscode';
 import type { Direction } from '../../core/conversation/entries';
-import { describeChange, isFolderAlone, isGenerated } from '../../core/conversation/file-change';
-import { realPath } from '../../core/files/paths';
+import { describeChange } from '../../core/conversation/file-change';
 import type { Session } from '../../core/session/session';
 import type { Sessions } from '../../core/session/sessions';
 import { filesOf, type Selection } from '../../core/session/turn-changes';
 import { readAs } from '../../core/text/json';
-import type { ReviewedChange } from '../../core/undo/review';
+import type { ChangedFile } from '../../core/undo/changed-file';
+import { worthReading, type ReviewedChange } from '../../core/undo/review';
 import { openDocument, uriOf } from '../editor/documents';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { closeTabs, openDiff, type Sides } from './diff-editor';
-import { lensesFor, Marks } from './marks';
-import { PendingReview } from './pending-review';
+import { Marks } from './marks';
+import { baselineOf, pathOf, PendingReview, placeOf } from './pending-review';
 import { restore, showOutcome } from './restoring';
-
-/** A file without its open changes. It is the left side of their diff, and where a deleted file is reviewed. */
-const BASELINE = 'bread-before';
-
-/** Typing redraws once it pauses. */
-const REDRAW_MILLISECONDS = 100;
 
 /** The editor usually takes in a write to its file within 200 ms. */
 const RELOAD_MILLISECONDS = 2000;
@@ -34,16 +28,9 @@ const targetSchema = v.object({ path: v.string(), id: v.string() });
 
 export class EditorReview implements vscode.Disposable {
   private readonly pending: PendingReview;
-  private readonly marks = new Marks();
-  private readonly status = window.createStatusBarItem('bread.review', vscode.StatusBarAlignment.Left);
-  private readonly lensesChanged = new vscode.EventEmitter<void>();
-  private readonly baselineChanged = new vscode.EventEmitter<vscode.Uri>();
   private readonly registration: vscode.Disposable;
-  private redrawing: NodeJS.Timeout | undefined;
   /** Keys pressed in quick succession act in order, each on the file as the last one left it. */
   private acting: Promise<unknown> = Promise.resolve();
-  /** The last Undo keeps its Redo lens after the review is over, until the user moves on. */
-  private lingering: string | undefined;
 
   constructor(
     sessions: Sessions,
@@ -52,19 +39,14 @@ export class EditorReview implements vscode.Disposable {
   ) {
     const pending = (this.pending = new PendingReview(sessions, state));
     const register = (name: string, run: (argument: unknown) => unknown) =>
-      commands.registerCommand(
-        name,
-        (argument: unknown) => (this.acting = this.acting.catch(() => undefined).then(() => run(argument))),
-      );
-    const forget = ({ uri }: vscode.TextDocument) =>
-      uri.scheme === 'file' && pending.session && pending.forget(realPath(uri.fsPath));
+      commands.registerCommand(name, (argument: unknown) => {
+        this.acting = this.acting.catch(() => undefined).then(() => run(argument));
+        return this.acting;
+      });
 
-    this.status.name = l10n.t('Bread Agent: Changes to Review');
-    this.status.command = 'bread.reviewChanges';
     this.registration = vscode.Disposable.from(
       pending,
-      this.marks,
-      this.status,
+      new Marks(pending),
       register('bread.nextChange', () => this.step(1)),
       register('bread.previousChange', () => this.step(-1)),
       register('bread.keepChange', (target) => this.decide('keep', target)),
@@ -75,29 +57,6 @@ export class EditorReview implements vscode.Disposable {
       register('bread.undoFile', (uri) => this.decideFile('undo', uri)),
       register('bread.keepAll', () => pending.end()),
       register('bread.reviewChanges', () => this.showOpen()),
-
-      vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: BASELINE }], {
-        onDidChangeCodeLenses: this.lensesChanged.event,
-        provideCodeLenses: async ({ uri }) => {
-          const file = await this.fileAt(uri);
-          const shown = file && (file.path === this.lingering || (await pending.openChanges()).length > 0);
-          return shown ? lensesFor(file) : [];
-        },
-      }),
-      workspace.registerTextDocumentContentProvider(BASELINE, {
-        onDidChange: this.baselineChanged.event,
-        provideTextDocumentContent: async ({ query }) =>
-          (await pending.look(query))?.baseline ?? (await workspace.openTextDocument(uriOf(query))).getText(),
-      }),
-
-      pending.onDidChange(() => this.redrawSoon()),
-      workspace.onDidChangeTextDocument(({ document }) => forget(document)),
-      workspace.onDidOpenTextDocument(forget),
-      workspace.onDidCloseTextDocument(forget),
-      window.onDidChangeVisibleTextEditors(() => {
-        this.lingering = undefined;
-        if (pending.session) this.redrawSoon();
-      }),
     );
     pending.load();
   }
@@ -109,34 +68,30 @@ export class EditorReview implements vscode.Disposable {
     if (first) return this.reveal(first);
 
     const all = filesOf(session, turn);
-    const readable = all.filter(({ change }) => !isGenerated(change.label) && !isFolderAlone(change));
-    const files = path
-      ? all.filter(({ change }) => change.path === path)
-      : readable.length > 0
-        ? readable
-        : all;
-    const sides = files.slice(0, MAX_DIFFS).map(async (file): Promise<Sides> => {
-      const { path, label } = file.change;
-      const live = open.find((change) => change.path === path);
-      if (live) return liveSides(live);
-
-      const { before, after } = await file.texts();
-      const { change } = describeChange(file.change);
-      const side = (text: string, absent: boolean) =>
-        absent && files.length > 1 ? undefined : this.documents.uri(label, text);
-      return {
-        name: uriOf(path),
-        before: side(before, change === 'created'),
-        after: side(after, change === 'deleted'),
-      };
+    const files = path ? all.filter(({ change }) => change.path === path) : worthReading(all);
+    const shown = (files.length > 0 || path ? files : all).slice(0, MAX_DIFFS);
+    const sides = shown.map(async (file) => {
+      const live = open.find((change) => change.path === file.change.path);
+      return live ? liveSides(live) : this.storedSides(file, shown.length === 1);
     });
     const title = path ? l10n.t('{0} (Before ↔ After)', basename(path)) : l10n.t("Bread's Changes");
     await openDiff(title, await Promise.all(sides));
   }
 
   dispose(): void {
-    clearTimeout(this.redrawing);
     this.registration.dispose();
+  }
+
+  /** The plain diff editor needs both sides. In the multi-file diff, a missing one marks a file as added or deleted. */
+  private async storedSides(file: ChangedFile, alone: boolean): Promise<Sides> {
+    const { path, label } = file.change;
+    const { before, after } = await file.texts();
+    const what = alone ? 'edited' : describeChange(file.change).change;
+    return {
+      name: uriOf(path),
+      before: what === 'created' ? undefined : this.documents.uri(label, before),
+      after: what === 'deleted' ? undefined : this.documents.uri(label, after),
+    };
   }
 
   private async showOpen(): Promise<void> {
@@ -190,7 +145,9 @@ export class EditorReview implements vscode.Disposable {
   }
 
   private async decideFile(choice: 'keep' | 'undo', uri: unknown): Promise<void> {
-    const file = await this.fileAt(uri instanceof vscode.Uri ? uri : window.activeTextEditor?.document.uri);
+    const file = await this.pending.shownIn(
+      uri instanceof vscode.Uri ? uri : window.activeTextEditor?.document.uri,
+    );
     await this.settle(choice, file?.changes.filter(({ undone }) => !undone) ?? []);
   }
 
@@ -198,14 +155,17 @@ export class EditorReview implements vscode.Disposable {
   private async settle(choice: 'keep' | 'undo', changes: readonly ReviewedChange[]): Promise<boolean> {
     if (choice === 'keep') this.pending.keep(changes);
     for (const turn of choice === 'undo' ? new Set(changes.map((change) => change.turn)) : []) {
-      if (!(await this.restore('undo', selectionOf(changes.filter((change) => change.turn === turn)))))
-        return false;
+      const own = changes.filter((change) => change.turn === turn);
+      if (!(await this.restore('undo', selectionOf(own)))) return false;
     }
-    const deleted = changes.find(({ kind }) => kind === 'deleted');
-    if (deleted)
-      await closeTabs(
-        ({ input }) => input instanceof vscode.TabInputText && input.uri.query === deleted.path,
-      );
+
+    // These tabs would go on showing a file that is not there.
+    const gone = changes.find(({ kind }) => kind === 'deleted' || (kind === 'created' && choice === 'undo'));
+    const place = gone && placeOf(gone).toString();
+    await closeTabs(
+      ({ input, isDirty }) =>
+        input instanceof vscode.TabInputText && input.uri.toString() === place && !isDirty,
+    );
     return true;
   }
 
@@ -217,14 +177,15 @@ export class EditorReview implements vscode.Disposable {
   /** Resolves once the editor shows the result, so that the cursor can be put by it. */
   private async restore(direction: Direction, selection: Selection): Promise<boolean> {
     const { session } = this.pending;
-    if (!session) return (sayDone(), false);
+    if (!session) return false;
 
     const versions = new Map(workspace.textDocuments.map((document) => [document, document.version]));
     const { told, paths = [] } = await restore(this.documents, session, direction, selection);
     if (told.level !== 'info' || paths.length === 0) showOutcome(told);
-    const document = 'hunks' in selection && selection.hunks && paths[0] && openDocument(uriOf(paths[0]));
+    const [path] = paths;
+    this.pending.lastUndone = path;
+    const document = path && 'hunks' in selection && selection.hunks && openDocument(uriOf(path));
     if (document && document.version === versions.get(document)) await reloadOf(document);
-    this.lingering = paths[0];
     return paths.length > 0;
   }
 
@@ -232,7 +193,9 @@ export class EditorReview implements vscode.Disposable {
   private async changeAt(target: unknown): Promise<ReviewedChange | undefined> {
     const [named, at] = [readAs(targetSchema, target), cursor()];
     this.pending.forget((named ?? at)?.path ?? '');
-    const file = named ? this.pending.look(named.path) : this.fileAt(window.activeTextEditor?.document.uri);
+    const file = named
+      ? this.pending.look(named.path)
+      : this.pending.shownIn(window.activeTextEditor?.document.uri);
     const { changes = [] } = (await file) ?? {};
     if (named || !at) return changes.find(({ id }) => id === named?.id);
 
@@ -241,46 +204,7 @@ export class EditorReview implements vscode.Disposable {
         !undone && (kind !== 'hunk' || (start <= at.line ? at.line < Math.max(end, start + 1) : at.last)),
     );
   }
-
-  private async fileAt(uri: vscode.Uri | undefined) {
-    const file = uri && this.pending.session && (await this.pending.look(pathOf(uri)));
-    const deleted = file?.changes.some(({ kind }) => kind === 'deleted');
-    return (uri?.scheme === BASELINE) === deleted ? file : undefined;
-  }
-
-  private redrawSoon(): void {
-    clearTimeout(this.redrawing);
-    this.redrawing = setTimeout(() => void this.redraw(), REDRAW_MILLISECONDS);
-  }
-
-  private async redraw(): Promise<void> {
-    const open = await this.pending.openChanges();
-    for (const editor of window.visibleTextEditors)
-      this.marks.draw(editor, await this.fileAt(editor.document.uri));
-    this.lensesChanged.fire();
-    for (const { uri } of workspace.textDocuments)
-      if (uri.scheme === BASELINE) this.baselineChanged.fire(uri);
-
-    const places = new Map(open.map((change) => [change.path, placeOf(change)]));
-    void commands.executeCommand('setContext', 'bread.reviewing', open.length > 0);
-    void commands.executeCommand('setContext', 'bread.reviewedFiles', [...places.values()]);
-    void commands.executeCommand('setContext', 'bread.canRedoChange', open.length > 0 || !!this.lingering);
-
-    const text =
-      open.length === 1 ? l10n.t('1 change to review') : l10n.t('{0} changes to review', open.length);
-    const links = `[${l10n.t('Next Change')}](command:bread.nextChange) · [${l10n.t('Keep All')}](command:bread.keepAll)`;
-    this.status.text = `$(diff-multiple) ${text}`;
-    this.status.tooltip = Object.assign(new vscode.MarkdownString(links), { isTrusted: true });
-    this.status[open.length > 0 ? 'show' : 'hide']();
-  }
 }
-
-const baselineOf = (path: string) => vscode.Uri.file(path).with({ scheme: BASELINE, query: path });
-
-const placeOf = ({ kind, path }: ReviewedChange) => (kind === 'deleted' ? baselineOf(path) : uriOf(path));
-
-const pathOf = ({ scheme, query, fsPath }: vscode.Uri) =>
-  scheme === BASELINE ? query : scheme === 'file' ? realPath(fsPath) : '';
 
 /** The right side is the file itself, so that it can be edited there. */
 function liveSides({ kind, path }: ReviewedChange): Sides {

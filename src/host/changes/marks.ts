@@ -1,11 +1,13 @@
-// How a file's changes look in its editor. An extension cannot add rows to one, so what was removed is drawn as a
-// word processor would: struck out, within the lines that remain.
+// How a review looks: marks and lenses in each editor, and a count in the status bar. An extension cannot add rows
+// to an editor, so what was removed is drawn as a word processor would: struck out, within the lines that remain.
 import { diffWordsWithSpace } from 'diff';
 import * as vscode from 'vscode';
-import { l10n, Position, Range, ThemeColor } from 'vscode';
+import { commands, l10n, Position, Range, ThemeColor, window, workspace } from 'vscode';
 import { clip } from '../../core/text/clip';
 import { bare, type Line } from '../../core/undo/hunks';
 import type { ReviewedChange, ReviewedFile } from '../../core/undo/review';
+import { uriOf } from '../editor/documents';
+import { BASELINE, pathOf, placeOf, type PendingReview } from './pending-review';
 
 /** Two lines that share less are not one line edited, and marking their words would only be noise. */
 const MIN_SHARED = 0.5;
@@ -13,6 +15,9 @@ const MIN_SHARED = 0.5;
 /** Every old line of a hunk is compared with every new one. */
 const MAX_COMPARISONS = 400;
 const MAX_CHANGED_WORDS = 30;
+
+/** Typing redraws once it pauses. */
+const REDRAW_MILLISECONDS = 100;
 
 const MAX_STRUCK_CHARACTERS = 80;
 const MAX_HOVER_LINES = 40;
@@ -23,13 +28,13 @@ export class Marks implements vscode.Disposable {
   private readonly types = {
     added: wholeLines('diffEditor.insertedLineBackground', 'editorOverviewRuler.addedForeground'),
     removed: wholeLines('diffEditor.removedLineBackground', 'editorOverviewRuler.deletedForeground'),
-    words: vscode.window.createTextEditorDecorationType({
+    words: window.createTextEditorDecorationType({
       backgroundColor: new ThemeColor('diffEditor.insertedTextBackground'),
       // High contrast themes have a border in place of each background.
       outline: '1px dashed transparent',
       outlineColor: new ThemeColor('diffEditor.insertedTextBorder'),
     }),
-    cut: vscode.window.createTextEditorDecorationType({
+    cut: window.createTextEditorDecorationType({
       isWholeLine: true,
       borderStyle: 'solid',
       borderWidth: '2px 0 0 0',
@@ -37,10 +42,100 @@ export class Marks implements vscode.Disposable {
       overviewRulerColor: new ThemeColor('editorOverviewRuler.deletedForeground'),
       overviewRulerLane: vscode.OverviewRulerLane.Left,
     }),
-    notes: vscode.window.createTextEditorDecorationType({}),
+    notes: window.createTextEditorDecorationType({}),
   };
 
-  draw(editor: vscode.TextEditor, file: ReviewedFile | undefined): void {
+  private readonly status = window.createStatusBarItem('bread.review', vscode.StatusBarAlignment.Left);
+  private readonly lensesChanged = new vscode.EventEmitter<void>();
+  private readonly baselineChanged = new vscode.EventEmitter<vscode.Uri>();
+  private readonly registration: vscode.Disposable;
+  private redrawing: NodeJS.Timeout | undefined;
+
+  constructor(private readonly pending: PendingReview) {
+    const links = `[${l10n.t('Next Change')}](command:bread.nextChange) · [${l10n.t('Keep All')}](command:bread.keepAll)`;
+    this.status.name = l10n.t('Bread Agent: Changes to Review');
+    this.status.command = 'bread.reviewChanges';
+    this.status.tooltip = Object.assign(new vscode.MarkdownString(links), { isTrusted: true });
+    const forget = ({ uri }: vscode.TextDocument) =>
+      pending.session && uri.scheme === 'file' && pending.forget(pathOf(uri));
+
+    this.registration = vscode.Disposable.from(
+      ...Object.values(this.types),
+      this.status,
+      vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: BASELINE }], {
+        onDidChangeCodeLenses: this.lensesChanged.event,
+        provideCodeLenses: ({ uri }) => this.lensesIn(uri),
+      }),
+      workspace.registerTextDocumentContentProvider(BASELINE, {
+        onDidChange: this.baselineChanged.event,
+        provideTextDocumentContent: ({ query }) => this.baselineOf(query),
+      }),
+      pending.onDidChange(() => this.redrawSoon()),
+      workspace.onDidChangeTextDocument(({ document }) => forget(document)),
+      workspace.onDidOpenTextDocument(forget),
+      workspace.onDidCloseTextDocument(forget),
+      window.onDidChangeVisibleTextEditors(() => {
+        pending.lastUndone = undefined;
+        if (pending.session) this.redrawSoon();
+      }),
+    );
+  }
+
+  dispose(): void {
+    clearTimeout(this.redrawing);
+    this.registration.dispose();
+  }
+
+  private async lensesIn(uri: vscode.Uri): Promise<vscode.CodeLens[]> {
+    const { pending } = this;
+    const file = await pending.shownIn(uri);
+    const shown =
+      file?.changes.length && (file.path === pending.lastUndone || (await pending.openChanges()).length > 0);
+    return shown ? lensesFor(file) : [];
+  }
+
+  /** A diff may stay open after the review, and then has nothing to show. */
+  private async baselineOf(path: string): Promise<string> {
+    if (this.pending.paths.includes(path)) return (await this.pending.look(path)).baseline;
+    return workspace.openTextDocument(uriOf(path)).then(
+      (document) => document.getText(),
+      () => '',
+    );
+  }
+
+  private redrawSoon(): void {
+    clearTimeout(this.redrawing);
+    this.redrawing = setTimeout(() => void this.redraw(), REDRAW_MILLISECONDS);
+  }
+
+  private async redraw(): Promise<void> {
+    const { pending, status } = this;
+    const open = await pending.openChanges();
+    for (const editor of window.visibleTextEditors) {
+      this.draw(editor, await pending.shownIn(editor.document.uri));
+    }
+    this.lensesChanged.fire();
+    for (const { uri } of workspace.textDocuments) {
+      if (uri.scheme === BASELINE) this.baselineChanged.fire(uri);
+    }
+
+    const places = new Map(open.map((change) => [change.path, placeOf(change)]));
+    void commands.executeCommand('setContext', 'bread.reviewing', open.length > 0);
+    void commands.executeCommand('setContext', 'bread.reviewedFiles', [...places.values()]);
+    void commands.executeCommand(
+      'setContext',
+      'bread.canRedoChange',
+      open.length > 0 || !!pending.lastUndone,
+    );
+
+    const count =
+      open.length === 1 ? l10n.t('1 change to review') : l10n.t('{0} changes to review', open.length);
+    status.text = `$(diff-multiple) ${count}`;
+    if (open.length > 0) status.show();
+    else status.hide();
+  }
+
+  private draw(editor: vscode.TextEditor, file: ReviewedFile | undefined): void {
     const { document } = editor;
     const layers: Layers = { added: [], removed: [], words: [], cut: [], notes: [] };
     // A side of a diff has no column. It has colours of its own, but shows no lenses.
@@ -60,13 +155,9 @@ export class Marks implements vscode.Disposable {
     for (const [name, type] of Object.entries(this.types))
       editor.setDecorations(type, layers[name as keyof Layers]);
   }
-
-  dispose(): void {
-    for (const type of Object.values(this.types)) type.dispose();
-  }
 }
 
-export function lensesFor({ changes }: ReviewedFile): vscode.CodeLens[] {
+function lensesFor({ changes }: ReviewedFile): vscode.CodeLens[] {
   const open = changes.filter(({ undone }) => !undone);
   return changes.flatMap((change) => {
     const { start, undone } = change;
@@ -196,7 +287,7 @@ function hoverFor(change: ReviewedChange, { languageId }: vscode.TextDocument, i
 }
 
 function wholeLines(background: string, ruler: string): vscode.TextEditorDecorationType {
-  return vscode.window.createTextEditorDecorationType({
+  return window.createTextEditorDecorationType({
     isWholeLine: true,
     backgroundColor: new ThemeColor(background),
     borderStyle: 'solid',

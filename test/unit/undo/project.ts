@@ -117,7 +117,7 @@ export function saveInEditor({ saveListeners }, file: string, write: () => void)
 }
 
 /** Everything under a folder but `.git`: modes, bytes and links. */
-export function readTree(top: string, prefix = ''): Record<string, string> {
+function readTree(top: string, prefix = ''): Record<string, string> {
   const tree = {};
   for (const name of fs.readdirSync(top).filter((name) => name !== '.git')) {
     const file = path.join(top, name);
