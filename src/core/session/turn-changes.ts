@@ -1,6 +1,6 @@
 // The files that each turn changed, which of them are undone, and the user's Undo and Redo of them.
 import type { Conversation } from '../conversation/conversation';
-import type { Direction, Draft, Entry, EntryOf } from '../conversation/entries';
+import type { Direction, Draft, Entry } from '../conversation/entries';
 import type { FileChange } from '../conversation/file-change';
 import { splitTurns, turnAt } from '../conversation/turns';
 import type { ChangedFile } from '../undo/changed-file';
@@ -80,6 +80,14 @@ export function restoresLeftBehind(conversation: Conversation): Draft[] {
     });
 }
 
+/** Before a fork is deleted: what it undid of this conversation's changes must stay known here. */
+export async function recordLeftBehind({ conversation, turn }: Session): Promise<void> {
+  if (turn || restoresLeftBehind(conversation).length === 0) return;
+  await conversation.write(() => {
+    for (const draft of restoresLeftBehind(conversation)) conversation.append(draft);
+  });
+}
+
 /** Undoes or redoes files, and records it for the lists and the model. Throws while a turn runs. */
 export function restoreFiles(
   session: Session,
@@ -88,6 +96,7 @@ export function restoreFiles(
   onConflict: OnConflict,
 ): Promise<Restored | 'nothing' | 'cancelled'> {
   return session.changeFiles(async (running) => {
+    for (const draft of restoresLeftBehind(session.conversation)) running.record(draft);
     const { turn, requests = [] } = select(session, direction, selection) ?? {};
     if (!turn || requests.length === 0) return 'nothing';
     const restored = await session.snapshots.restore(requests, direction, onConflict);
@@ -110,7 +119,7 @@ function select(session: Session, direction: Direction, selection: Selection): S
   const { conversation, snapshots } = session;
   switch (selection.kind) {
     case 'next':
-      return direction === 'undo' ? nextUndo(session) : nextRedo(session);
+      return nextOf(direction === 'undo' ? undoable(session) : redoable(session), session, direction);
 
     case 'turn': {
       const { turn, path, hunks } = selection;
@@ -135,46 +144,52 @@ function canGo({ standing: { undone, hunks } }: ChangedFile, direction: Directio
   return direction === 'undo' ? !undone : undone || hunks.length > 0;
 }
 
-function nextUndo(session: Session): Selected | undefined {
-  const { conversation, snapshots } = session;
-  const timelines = Timelines.of(conversation);
+/** The turns of the branch, the latest first. */
+function* undoable({ conversation, snapshots }: Session): Generator<Selected> {
   for (const entries of splitTurns(conversation.branch).reverse()) {
-    const turn = entries[0]?.id ?? '';
-    const left = leftAlone(timelines.restores, 'undo', turn);
-    const files = timelines.workOf(entries).map((work) => snapshots.file(work));
-    const pending = files.filter((file) => canGo(file, 'undo') && !left.has(file.change.path));
-    if (pending.length > 0) return { turn, requests: pending.map((file) => ({ file })) };
+    const files = Timelines.of(conversation)
+      .workOf(entries)
+      .map((work) => snapshots.file(work));
+    const requests = files.filter((file) => canGo(file, 'undo')).map((file) => ({ file }));
+    yield { turn: entries[0]?.id ?? '', requests };
   }
-  return undefined;
 }
 
-/** Wherever that Undo was: its turn may since have been retried, and be on no branch in view. */
-function nextRedo({ conversation, snapshots }: Session): Selected | undefined {
+/** Each Undo, the latest first. Its turn may since have been retried, and be on no branch in view. */
+function* redoable({ conversation, snapshots }: Session): Generator<Selected> {
   const timelines = Timelines.of(conversation);
   const undos = timelines.restores.filter(({ direction }) => direction === 'undo');
   for (const { turn, files } of undos.reverse()) {
-    const left = leftAlone(timelines.restores, 'redo', turn);
-    const undone = new Map(files.map((file) => [file.path, file]));
+    const records = new Map(files.map((file) => [file.path, file]));
     const calls = new Set(files.flatMap(({ path, calls }) => calls ?? timelines.of(path).callsOf(turn)));
     const entries = [...conversation.all].filter(({ id }) => calls.has(id));
 
     const requests = timelines.workOf(entries).flatMap((work) => {
-      const [file, record] = [snapshots.file(work), undone.get(work.change.path)];
+      const [file, record] = [snapshots.file(work), records.get(work.change.path)];
       const hunks = record?.hunks?.flipped.filter((index) => file.standing.hunks.includes(index));
-      const pending = hunks ? hunks.length > 0 : file.standing.undone;
-      return record && pending && !left.has(record.path) ? { file, hunks } : [];
+      return record && (hunks ? hunks.length > 0 : file.standing.undone) ? { file, hunks } : [];
     });
-    if (requests.length > 0) return { turn, requests };
+    yield { turn, requests };
   }
-  return undefined;
 }
 
-/** The turn's files that were kept or failed the last time. The next Undo or Redo goes on past them. */
-function leftAlone(restores: readonly EntryOf<'restore'>[], direction: Direction, turn: string): Set<string> {
-  const paths = new Set<string>();
-  for (const entry of restores.filter((each) => each.turn === turn)) {
-    for (const { path } of entry.files) paths.delete(path);
-    for (const path of (entry.direction === direction && entry.left) || []) paths.add(path);
+/** Goes on past the files that were kept or that failed, and comes back to them when nothing else is left. */
+function nextOf(
+  candidates: Iterable<Selected>,
+  { conversation }: Session,
+  direction: Direction,
+): Selected | undefined {
+  let passed: Selected | undefined;
+  for (const { turn, requests } of candidates) {
+    const left = new Set<string>();
+    for (const entry of Timelines.of(conversation).restores.filter((each) => each.turn === turn)) {
+      for (const { path } of entry.files) left.delete(path);
+      for (const path of (entry.direction === direction && entry.left) || []) left.add(path);
+    }
+
+    const fresh = requests.filter(({ file }) => !left.has(file.change.path));
+    if (fresh.length > 0) return { turn, requests: fresh };
+    if (requests.length > 0) passed ??= { turn, requests };
   }
-  return paths;
+  return passed;
 }

@@ -3,17 +3,23 @@ import { titleOf, type Conversation } from '../conversation/conversation';
 import type { Direction } from '../conversation/entries';
 import {
   diskOf,
-  isFolderAlone,
   sameState,
   type FileChange,
   type FileState,
   type RestoredFile,
 } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
-import { withLf } from '../text/lines';
 import { linesOf, Patch, type Line, type Placement } from './hunks';
 import type { Store } from './store';
-import { isAbout, Timelines, type FileEvent, type Standing, type Timeline, type Work } from './timeline';
+import {
+  isAbout,
+  isFormat1,
+  Timelines,
+  type FileEvent,
+  type Standing,
+  type Timeline,
+  type Work,
+} from './timeline';
 import { Version } from './version';
 
 /** What an Undo or a Redo would make of a file, and whose work that would replace. */
@@ -24,7 +30,11 @@ export interface Plan {
   /** The titles of other turns whose changes would go or come back with it. */
   turns: string[];
   record: RestoredFile;
+  /** Another way, where there is one: it takes out only these calls' hunks, and replaces nobody's work. */
+  sparing?: Plan;
 }
+
+export const replacesOthers = ({ foreign, turns }: Plan): boolean => foreign || turns.length > 0;
 
 /** What some calls, usually those of one turn, did to one file. It works out how to go back and forth. */
 export class ChangedFile {
@@ -76,16 +86,23 @@ export class ChangedFile {
     return lines && patch.place(this.timeline.standing(this.calls, moment).hunks, lines);
   }
 
-  plan(direction: Direction, present: Version, hunks?: readonly number[]): Promise<Plan> {
-    const { hunks: undone } = this.standing;
-    const flipped = hunks ?? (direction === 'redo' && undone.length > 0 ? undone : undefined);
-    return flipped ? this.planHunks(direction, present, flipped) : this.planWhole(direction, present);
+  /** For the whole file, unless `hunks` are given. What was undone by hunks is redone by them. */
+  async plan(direction: Direction, present: Version, hunks?: readonly number[]): Promise<Plan> {
+    if (hunks ?? (direction === 'redo' && this.standing.hunks.length > 0)) {
+      return this.planHunks(direction, present, hunks);
+    }
+
+    const plan = await this.planWhole(direction, present);
+    if (direction === 'redo' || !replacesOthers(plan)) return plan;
+    const sparing = await this.planHunks(direction, present).catch(() => undefined);
+    return sparing && !replacesOthers(sparing) ? { ...plan, sparing } : plan;
   }
 
   recordOf(direction: Direction): RestoredFile {
     const { change, calls } = this;
-    const [undo, back] = [direction === 'undo', this.span(direction).from.id];
-    const [before, after] = undo ? [change.after, change.before] : [change.before, change.after];
+    const back = this.reversedBy(direction).first.id;
+    const [before, after] =
+      direction === 'undo' ? [change.after, change.before] : [change.before, change.after];
     return { path: change.path, label: change.label, calls, back, before, after };
   }
 
@@ -97,75 +114,61 @@ export class ChangedFile {
     return Version.stored(this.change.path, this.parts.editor, state, this.parts.store);
   }
 
-  /** The first and last of the events that going this way reverses. */
-  private span(direction: Direction): { from: FileEvent; to: FileEvent } {
-    const { timeline, calls } = this;
-    const moment = timeline.lastFlip(calls);
-    const flip = timeline.events[moment];
-    const own = timeline.trail().work.filter((event) => event.kind === 'call' && isAbout(event, calls));
-
-    // Undo reverses the calls, unless it owes the user what a Redo overwrote.
-    const owes =
-      flip?.kind === 'restore' && isAbout(flip, calls) && (flip.file.overwrote ?? !flip.file.before);
-    const resumed = own.some((event) => timeline.events.indexOf(event) > moment);
-    const [from, to] = direction === 'redo' || (owes && !resumed) ? [flip, flip] : [own.at(-1), own[0]];
-    if (!from || !to) throw new Error(t('No copy of it was kept.'));
-    return { from, to };
+  private reversedBy(direction: Direction): { first: FileEvent; last: FileEvent } {
+    const { first, last } = this.timeline.reversedBy(direction, this.calls);
+    const kind = first && diskOf(first.before)?.kind;
+    if (!first || !last || kind === 'unkept' || kind === 'moved')
+      throw new Error(t('No copy of it was kept.'));
+    return { first, last };
   }
 
   private async planWhole(direction: Direction, present: Version): Promise<Plan> {
     const { events } = this.timeline;
-    const { from, to } = this.span(direction);
-    const format1 = from.kind === 'restore' && !from.file.before;
-    const state = (format1 && (await this.parts.store.displaced(this.change, direction))) || from.before;
-    if (['unkept', 'moved'].includes(diskOf(state)?.kind ?? ''))
-      throw new Error(t('No copy of it was kept.'));
-
-    const wanted = await this.fit(await this.load(state), present, events.indexOf(from));
+    const { first, last } = this.reversedBy(direction);
+    const target = events.indexOf(first);
+    const displaced = isFormat1(first) ? await this.parts.store.displaced(this.change, direction) : undefined;
+    const wanted = await this.fit(await this.load(displaced ?? first.before), present, target);
     const plan = { wanted, foreign: false, turns: [], record: this.recordOf(direction) };
     if (!(await present.differsFrom(wanted))) return plan;
 
     // If the file is as those events left it, whatever came after them has been taken back.
-    const moved = await this.differ(to.after, present);
-    const now = moved ? events.length : events.indexOf(to) + 1;
-    const { foreign, lost, gained } = await this.compare(events.indexOf(from), now, present);
-    const work = moved ? [...gained, ...lost] : lost;
-    const explained = !moved || work.some((event) => event.kind === 'hunks' || !isAbout(event, this.calls));
-    return { ...plan, turns: this.otherTurns(work), foreign: foreign || !explained };
+    if (!(await this.differ(last.after, present))) {
+      const { foreign, lost } = await this.compare(events.indexOf(last) + 1, target, present);
+      return { ...plan, foreign, turns: this.otherTurns(lost) };
+    }
+
+    // A difference that no other turn and no undone hunk explains is someone else's.
+    const { foreign, lost, gained } = await this.compare(events.length, target, present);
+    const turns = this.otherTurns([...gained, ...lost]);
+    const explained = turns.length > 0 || [...gained, ...lost].some(({ kind }) => kind === 'hunks');
+    return { ...plan, turns, foreign: foreign || !explained };
   }
 
   /** Text cannot be made unsaved again. It goes where the user put it: on disk, or away. */
   private async fit(wanted: Version, present: Version, moment: number): Promise<Version> {
     if (wanted.unsaved === undefined || present.unsaved !== undefined) return wanted;
 
+    // It was discarded if, when the file stopped being unsaved, the disk stayed as it was.
     const later = this.timeline.events.slice(moment).flatMap(({ before, after }) => [before, after]);
     const states = [wanted.state, ...later, present.state];
     const end = states.findIndex(({ kind }) => kind !== 'buffer');
-    const [last = wanted.state, next = present.state] = [states[end - 1], states[end]];
-    const unsaved = await this.load(last);
-    const discarded =
-      unsaved.disk &&
-      sameState(unsaved.disk, next) &&
-      withLf(await unsaved.discarded.text()) !== withLf(await unsaved.text());
+    const last = await this.load(states[end - 1] ?? wanted.state);
+    const diskStayed = last.disk && sameState(last.disk, states[end] ?? present.state);
+    const discarded = diskStayed && (await last.differsFrom(last.discarded));
 
-    const saved =
-      withLf(await wanted.discarded.text()) === withLf(wanted.unsaved) && wanted.disk?.kind === 'file';
-    return discarded || saved ? wanted.discarded : present.withLines(linesOf(wanted.unsaved), wanted);
+    const needed = !discarded && (await wanted.differsFrom(wanted.discarded));
+    return needed ? present.withLines(linesOf(wanted.unsaved), wanted) : wanted.discarded;
   }
 
-  /** What the file would lose and gain by going from one moment to another, the oldest first. */
-  private async compare(target: number, now: number, present: Version) {
-    const { timeline } = this;
-    const [wanted, held] = [timeline.trail(target), timeline.trail(now)];
-    const only = <T>(these: T[], those: T[]) => these.filter((each) => !those.includes(each));
-    const [lost = [], gained = []] = [only(held.work, wanted.work), only(wanted.work, held.work)].map(
-      (work) => work.filter((event) => !isFolderAlone(event)).reverse(),
-    );
+  /** The timeline's comparison, and whether the file would lose a change that it does not record. */
+  private async compare(now: number, target: number, present: Version) {
+    const { events } = this.timeline;
+    const { lost, gained, lostGaps } = this.timeline.compare(now, target);
 
-    // The gap that follows the later moment is in the file only if that moment is the present.
     let foreign = lost.some((event) => event.kind === 'call' && event.change.interleaved);
-    for (const gap of only(held.gaps, wanted.gaps)) {
-      const [earlier, next] = [timeline.events[gap - 1], timeline.events[gap]];
+    for (const gap of lostGaps) {
+      const [earlier, next] = [events[gap - 1], events[gap]];
+      // What was changed after `now` is in the file only if `now` is the present.
       if (!earlier || (gap === now && next)) continue;
       foreign ||= await this.differ(earlier.after, next?.before ?? present);
     }
@@ -181,19 +184,20 @@ export class ChangedFile {
   private async differ(earlier: FileState, later: FileState | Version): Promise<boolean> {
     if (sameState(earlier, later instanceof Version ? later.state : later)) return false;
     try {
-      return await (later instanceof Version ? later : await this.load(later)).differsFrom(
-        await this.load(earlier),
-      );
+      const version = later instanceof Version ? later : await this.load(later);
+      return await version.differsFrom(await this.load(earlier));
     } catch {
       return true;
     }
   }
 
-  private async planHunks(direction: Direction, present: Version, indices: readonly number[]): Promise<Plan> {
+  /** All of them, unless `only` is given. */
+  private async planHunks(direction: Direction, present: Version, only?: readonly number[]): Promise<Plan> {
     const placement = await this.place(present);
     if (!placement) throw new Error(t('It has changed too much for its changes to be found.'));
 
     const undo = direction === 'undo';
+    const indices = only ?? [...placement.hunks.keys()];
     const chosen = [...placement.hunks.entries()].filter(([index]) => indices.includes(index));
     const replacements = new Map<number, readonly Line[]>();
     for (const [index, hunk] of chosen.filter(([, { undone }]) => undone !== undo)) {
@@ -215,11 +219,8 @@ export class ChangedFile {
     if (!chosen.some(([index, { edited }]) => edited && replacements.has(index))) return plan;
 
     const { events } = this.timeline;
-    const { foreign, lost } = await this.compare(
-      events.indexOf(this.span('undo').to),
-      events.length,
-      present,
-    );
+    const since = events.indexOf(this.reversedBy('undo').last);
+    const { foreign, lost } = await this.compare(events.length, since, present);
     const turns = this.otherTurns(lost);
     return { ...plan, turns, foreign: foreign || turns.length === 0 };
   }

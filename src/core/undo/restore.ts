@@ -15,7 +15,7 @@ import {
 } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import type { Workspace } from '../files/workspace';
-import type { ChangedFile, Plan } from './changed-file';
+import { replacesOthers, type ChangedFile, type Plan } from './changed-file';
 import { isInGitFolder } from './git';
 import { readEntry } from './scan';
 import type { Store } from './store';
@@ -24,6 +24,8 @@ import { makeParents, Version } from './version';
 export interface Conflict extends Pick<Plan, 'foreign' | 'turns'> {
   /** It is not in the workspace. */
   outside: boolean;
+  /** `spare` is an answer: the turn's own hunks can be undone alone. */
+  canSpare: boolean;
   direction: Direction;
   label: string;
   /** The text there now, and the text that would replace it. */
@@ -31,7 +33,7 @@ export interface Conflict extends Pick<Plan, 'foreign' | 'turns'> {
   wanted: string;
 }
 
-export type OnConflict = (conflict: Conflict) => Promise<'overwrite' | 'skip' | 'cancel'>;
+export type OnConflict = (conflict: Conflict) => Promise<'overwrite' | 'spare' | 'skip' | 'cancel'>;
 
 export interface Restored {
   /** Includes files that were already as wanted. A skipped file is in neither list. */
@@ -76,8 +78,9 @@ export class Restore {
       const step = await this.attempt(request.file.change, () => this.plan(request, lost));
       const answer = step && (await this.ask(step));
       if (answer === 'cancel') return undefined;
-      if (answer === 'skip') this.links.delete(request.file.change.path);
-      else if (step) steps.push(step);
+      if (step && answer === 'overwrite') steps.push(step);
+      else if (step?.sparing && answer === 'spare') steps.push({ ...step, ...step.sparing });
+      else this.links.delete(request.file.change.path);
     }
 
     // Removals go first and from the inside out, since a file may have to take a folder's place.
@@ -141,14 +144,16 @@ export class Restore {
     return { ...(await file.plan(this.direction, present, hunks)), change, present, outside };
   }
 
-  private async ask({ change, present, wanted, foreign, turns, outside }: Step) {
+  private async ask(step: Step) {
+    const { change, present, wanted, foreign, turns, outside } = step;
     const touchesOutside = outside && !sameState(present.state, wanted.state);
-    if (!foreign && turns.length === 0 && !touchesOutside) return 'overwrite';
+    if (!replacesOthers(step) && !touchesOutside) return 'overwrite';
 
     // Not the log's label, which an imported conversation could make up.
     const label = this.parts.workspace.label((await this.locate(change.path)).path);
     const texts = { current: await present.text(), wanted: await wanted.text() };
-    return this.onConflict({ foreign, turns, outside, direction: this.direction, label, ...texts });
+    const canSpare = step.sparing !== undefined;
+    return this.onConflict({ foreign, turns, outside, canSpare, direction: this.direction, label, ...texts });
   }
 
   /** A question can stay open for minutes, so this looks again. */

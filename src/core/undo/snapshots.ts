@@ -4,7 +4,7 @@ import type { Tracked } from '../agent/tool';
 import type { Conversation } from '../conversation/conversation';
 import type { Direction } from '../conversation/entries';
 import type { FileChange } from '../conversation/file-change';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { ChangedFile } from './changed-file';
 import { readSave, type Save } from './command-changes';
 import { canKeep, followChange, Recording } from './recording';

@@ -1,8 +1,14 @@
 // What has happened to each file, as the logs tell it. Every branch and every fork acts on the same files, so
 // all of them count. This is the one source of what is undone, and of whose work a restore would replace.
+//
+//   0 turn A edits    1 turn B edits    2 Undo of A (back to 0)    3 Redo of A (back to 2)
+//
+// A whole restore returns the file to how it was just before an earlier event. So after 2 it holds neither turn's
+// work, and after 3 both again. Where one event's `after` is not the next one's `before`, someone else changed it.
 import type { Conversation } from '../conversation/conversation';
-import type { Entry, EntryOf } from '../conversation/entries';
+import type { Direction, Entry, EntryOf } from '../conversation/entries';
 import {
+  isFolderAlone,
   netChanges,
   sameState,
   spellOutFolders,
@@ -65,12 +71,33 @@ export class Timeline {
     return { undone: !last, hunks: [] };
   }
 
-  /** The moment of the last restore that undid these calls, or that brought them back. */
-  lastFlip(calls: readonly string[]): number {
-    return this.events.findLastIndex(
+  /** The first and the last of the events that an Undo or a Redo of these calls takes back. */
+  reversedBy(direction: Direction, calls: readonly string[]): { first?: FileEvent; last?: FileEvent } {
+    const flip = this.events.findLast(
       ({ kind }, moment) =>
         kind !== 'call' && this.standing(calls, moment).undone !== this.standing(calls, moment + 1).undone,
     );
+    if (direction === 'redo') return { first: flip, last: flip };
+
+    // An Undo takes back the calls, unless a Redo has since overwritten the user's work, and promised it back.
+    const own = this.trail().work.filter((event) => event.kind === 'call' && isAbout(event, calls));
+    const [first, last] = [own.at(-1), own[0]];
+    const promised =
+      flip?.kind === 'restore' && isAbout(flip, calls) && (flip.file.overwrote ?? isFormat1(flip));
+    const since = flip && last && this.events.indexOf(flip) > this.events.indexOf(last);
+    return promised && since ? { first: flip, last: flip } : { first, last };
+  }
+
+  /** What the file would lose and gain by going from one moment to another, the oldest first. */
+  compare(now: number, target: number): { lost: FileEvent[]; gained: FileEvent[]; lostGaps: number[] } {
+    const [held, wanted] = [this.trail(now), this.trail(target)];
+    const only = (these: FileEvent[], those: FileEvent[]) =>
+      these.filter((event) => !those.includes(event) && !isFolderAlone(event)).reverse();
+    return {
+      lost: only(held.work, wanted.work),
+      gained: only(wanted.work, held.work),
+      lostGaps: held.gaps.filter((gap) => !wanted.gaps.includes(gap)),
+    };
   }
 
   callsOf(turnId: string): string[] {
@@ -94,6 +121,9 @@ export class Timeline {
     this.events.push({ ...happening, kind: 'restore', back });
   }
 }
+
+/** Such a restore recorded no states. What it overwrote is noted beside the store. */
+export const isFormat1 = (event: FileEvent): boolean => event.kind === 'restore' && !event.file.before;
 
 export function isAbout(event: FileEvent, calls: readonly string[]): boolean {
   return event.kind === 'call' ? calls.includes(event.id) : event.calls.some((id) => calls.includes(id));

@@ -1,7 +1,7 @@
 import { basename, join } from 'node:path';
 import { t } from '@vscode/l10n';
 import type { CommandAction } from '../agent/action';
-import type { FileAccess } from '../files/file-access';
+import type { FileAccess } from '../files/editor';
 import { CommandChanges, type Save } from './command-changes';
 import { Manifest, repositoryOf } from './manifest';
 import { Originals } from './originals';

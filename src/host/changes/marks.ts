@@ -76,7 +76,7 @@ export class Marks implements vscode.Disposable {
       workspace.onDidCloseTextDocument(forget),
       window.onDidChangeVisibleTextEditors(() => {
         pending.lastUndone = undefined;
-        if (pending.session) this.redrawSoon();
+        if (pending.session) void this.redraw();
       }),
     );
   }

@@ -7,7 +7,7 @@ import type { Session } from '../../core/session/session';
 import { restoreFiles, type Selection } from '../../core/session/turn-changes';
 import { clip } from '../../core/text/clip';
 import { notice } from '../../core/transcript/notices';
-import type { Conflict, Restored } from '../../core/undo/restore';
+import type { Conflict, OnConflict, Restored } from '../../core/undo/restore';
 import type { Notice } from '../../protocol';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { showDiff } from './diff-editor';
@@ -61,10 +61,7 @@ function describe({ files, failed }: Restored, direction: Direction): Notice {
 }
 
 /** Shows what a restore would replace, and asks. The diff closes with the question. */
-async function ask(
-  documents: ReadOnlyDocuments,
-  conflict: Conflict,
-): Promise<'overwrite' | 'skip' | 'cancel'> {
+async function ask(documents: ReadOnlyDocuments, conflict: Conflict): ReturnType<OnConflict> {
   const { label, direction, current, wanted } = conflict;
   const name = basename(label);
   const title =
@@ -72,30 +69,34 @@ async function ask(
   const closeDiff = await showDiff(documents, { title, label, before: current, after: wanted });
 
   // VS Code makes the first item the default, and a space typed elsewhere presses it.
-  const [keep, overwrite] = [l10n.t('Keep This File'), l10n.t('Overwrite')];
+  const answers = new Map<string, 'skip' | 'spare' | 'overwrite'>([[l10n.t('Keep This File'), 'skip']]);
+  if (conflict.canSpare) answers.set(l10n.t('Undo Only This Turn'), 'spare');
+  answers.set(l10n.t('Overwrite'), 'overwrite');
+
   const [message = '', ...details] = wordsFor(conflict);
   const detail = [...details, l10n.t('Cancel leaves every file as it is.')].join('\n\n');
-  const answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, keep, overwrite);
+  const answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, ...answers.keys());
 
   await closeDiff();
-  return answer === overwrite ? 'overwrite' : answer === keep ? 'skip' : 'cancel';
+  return answers.get(answer ?? '') ?? 'cancel';
 }
 
 /** The question, then its details. */
-function wordsFor({ outside, foreign, turns, direction, label }: Conflict): string[] {
-  const named = turns.map((title) => `“${title}”`).join('\n');
-  const promise =
-    direction === 'undo'
+function wordsFor({ outside, foreign, turns, canSpare, direction, label }: Conflict): string[] {
+  const undo = direction === 'undo';
+  const details = [
+    undo
       ? l10n.t('Overwrite changes it as the diff shows, and Redo brings back what is there now.')
-      : l10n.t('Overwrite changes it as the diff shows, and Undo brings back what is there now.');
+      : l10n.t('Overwrite changes it as the diff shows, and Undo brings back what is there now.'),
+  ];
+  if (turns.length > 0) {
+    const named = turns.map((title) => `“${title}”`).join('\n');
+    details.push(l10n.t('This also reverses, in this file, what was done or undone for:\n{0}', named));
+  }
+  if (canSpare) details.push(l10n.t('Undo Only This Turn leaves the other changes in the file.'));
 
-  if (outside) return [l10n.t('{0} is outside the workspace.', label), promise];
-  const others = named
-    ? [l10n.t('This also reverses, in this file, what was done or undone for:\n{0}', named)]
-    : [];
-  if (foreign)
-    return [l10n.t('{0} has changes that this conversation did not make.', label), ...others, promise];
-  return direction === 'undo'
-    ? [l10n.t('A later turn changed {0} too.', label), ...others, promise]
-    : [l10n.t('Another turn changed {0} too.', label), ...others, promise];
+  if (outside) return [l10n.t('{0} is outside the workspace.', label), ...details];
+  if (foreign) return [l10n.t('{0} has changes that this conversation did not make.', label), ...details];
+  if (undo) return [l10n.t('A later turn changed {0} too.', label), ...details];
+  return [l10n.t('Another turn changed {0} too.', label), ...details];
 }

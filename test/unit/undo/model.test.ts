@@ -10,7 +10,7 @@ import { startUser } from './user';
 const FILES = ['a.txt', '乙.txt'];
 const file = fc.constantFrom(...FILES);
 const pick = fc.nat(5);
-const answer = fc.constantFrom('overwrite', 'overwrite', 'skip', 'cancel');
+const answer = fc.constantFrom('overwrite', 'overwrite', 'spare', 'skip', 'cancel');
 const act = (kind: string, fields = {}) => fc.record({ kind: fc.constant(kind), ...fields });
 
 const byUser = fc.oneof(...['write', 'type', 'save'].map((kind) => act(kind, { file })));

@@ -124,7 +124,7 @@ describe('two turns on one file', () => {
   test('undoing the first names the second, takes both, and Redo brings both back', async () => {
     const u = await twoTurnsOnOneFile();
     await u.undo({ turn: u.first }, 'overwrite');
-    expect(u.conflicts).toMatchObject([{ foreign: false, turns: ['Make it three'] }]);
+    expect(u.conflicts).toMatchObject([{ foreign: false, turns: ['Make it three'], canSpare: false }]);
     expect([u.disk('a.txt'), undoneIn(u)]).toEqual(['one\n', [1, 1]]);
     expect(await u.undo({ turn: u.second })).toBe('nothing');
 
@@ -132,6 +132,19 @@ describe('two turns on one file', () => {
     expect([u.disk('a.txt'), undoneIn(u), u.conflicts.length]).toEqual(['three\n', [0, 0], 1]);
     await u.undo();
     expect([u.disk('a.txt'), undoneIn(u)]).toEqual(['two\n', [0, 1]]);
+  });
+
+  test('the first can be undone alone where the second and the user changed other lines', async () => {
+    const u = await startUser({ 'a.txt': 'a\nb\nc\nd\n' });
+    const turn = await u.ask('First', [edit('a.txt', 'a', 'A')]);
+    await u.ask('Second', [edit('a.txt', 'c', 'C')]);
+    u.save('a.txt', 'A\nb\nC\nd\nmine\n');
+    await u.undo({ turn }, 'spare');
+    expect(u.conflicts).toMatchObject([{ foreign: true, turns: ['Second'], canSpare: true }]);
+    expect([u.disk('a.txt'), undoneIn(u)]).toEqual(['a\nb\nC\nd\nmine\n', [1, 0]]);
+
+    await u.redo({ turn });
+    expect([u.disk('a.txt'), undoneIn(u)]).toEqual(['A\nb\nC\nd\nmine\n', [0, 0]]);
   });
 
   test('redoing the second while the first is undone names the first', async () => {
@@ -208,6 +221,7 @@ test.each([
   expect(u.disk('a.txt')).toBe('A\n');
   await u.undo({}, 'skip');
   expect([u.disk('a.txt'), undoneIn(u)]).toEqual(['a\n', [1, 0]]);
+  expect(await u.undo({}, 'skip')).not.toBe('nothing');
 });
 
 test('an Undo in a fork shows in the original, whose model is told, and which can redo it', async () => {
@@ -222,4 +236,18 @@ test('an Undo in a fork shows in the original, whose model is told, and which ca
   expect(u.sent().at(-1)).toContain('undid your earlier changes to: a.txt');
   await u.redo();
   expect([u.disk('a.txt'), undoneIn(u), undoneIn(fork)]).toEqual(['mine\n', [0], [0]]);
+});
+
+test("the model hears of a fork's Undo before the Redo that followed it", async () => {
+  const u = await startUser({ 'a.txt': 'a\n' });
+  await u.ask('Change', [edit('a.txt', 'a', 'A')]);
+  await (await u.fork()).undo();
+  await u.redo();
+  await u.ask('Well?');
+  expect(
+    u
+      .sent()
+      .at(-1)
+      .match(/undid|reapplied/g),
+  ).toEqual(['undid', 'reapplied']);
 });
