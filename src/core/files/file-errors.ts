@@ -50,5 +50,5 @@ export function explainOpening(error: unknown, target: Target): never {
 
 /** Models slip on case, spaces and the extension. */
 function stem(file: string): string {
-  return plainSpelling(path.parse(file).name).toLowerCase().replace(/\s/g, '');
+  return plainSpelling(path.parse(file).name).toLowerCase().replace(/\s|^@/g, '');
 }

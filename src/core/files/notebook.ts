@@ -15,6 +15,7 @@ export interface Cell {
 const MAX_OUTPUT = 400;
 
 /** The line above a cell. One with no number, in an edit, starts a new cell. */
+const HEADING = /^<cell (\d+) \w+>$/m;
 const NEW_CELL = /\n?^<cell (code|markdown|raw)>$\n?/m;
 
 /** Undefined for any other file, and for a notebook that is broken, which is then plain text. */
@@ -43,14 +44,36 @@ export function showCells(cells: Cell[]): string {
     .join('\n');
 }
 
-/** Gives cells, by index, new source. Lines that stay keep their spelling, and all else its bytes. */
-export function rewriteCells(text: string, sources: ReadonlyMap<number, string>): Replacement[] {
+/** For an edit that starts at the line above a cell, as one must that fills an empty cell or removes one. */
+export function editFromHeading(cells: Cell[], oldText: string, newText: string) {
+  const [heading = '', number] = HEADING.exec(oldText) ?? [];
+  const index = oldText.startsWith(heading) ? Number(number) - 1 : -1;
+  const source = cells[index]?.source;
+  const rest = newText.startsWith(heading) ? newText.slice(heading.length) : newText;
+  if (HEADING.test(rest))
+    throw new Error('Nothing was changed: an edit stays within one cell, and a new cell has no number.');
+
+  const named = oldText.slice(heading.length + 1);
+  if (source === undefined || !source.startsWith(named.trimEnd())) return undefined;
+  const kept = source.slice(named.length);
+  return { index, source: newText === '' && kept.trim() === '' ? null : rest.replace(/^\n/, '') + kept };
+}
+
+/** Gives cells, by index, new source, or with null removes one. Lines that stay keep their spelling, and all else its bytes. */
+export function rewriteCells(text: string, sources: ReadonlyMap<number, string | null>): Replacement[] {
   const cells = findNodeAtLocation(parseTree(text) as Node, ['cells'])?.children ?? [];
 
   return cells.flatMap((cell, index) => {
     const node = findNodeAtLocation(cell, ['source']);
     const written = sources.get(index);
     if (!node || written === undefined) return [];
+
+    if (written === null) {
+      // With the comma on one side of it.
+      const [previous, next] = [cells[index - 1], cells[index + 1]];
+      const start = next || !previous ? cell.offset : previous.offset + previous.length;
+      return [{ start, end: next?.offset ?? cell.offset + cell.length, text: '' }];
+    }
 
     const [own = '', ...rest] = written.split(NEW_CELL);
     const replacements = [narrowest(node.offset, raw(text, node), writeSource(text, node, own))];

@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { Target } from '../agent/action';
 import type { FileAccess } from '../files/editor';
 import { findMatches, nearestLines, numberedLines, type Matches } from '../files/match';
-import { cellsOf, rewriteCells, showCells, type Cell } from '../files/notebook';
+import { cellsOf, editFromHeading, rewriteCells, showCells, type Cell } from '../files/notebook';
 import { howMuchSeen, stampOfText } from '../files/page';
 import { applyReplacements, type Replacement } from '../files/replacement';
 import { refuseLineNumbers, refuseOmissions } from '../files/slips';
@@ -131,6 +131,15 @@ function editText(label: string, text: string, edit: Edit): Step {
 
 /** What is in no cell may be in the JSON, such as the kernel's name, or as grep shows a line. */
 function editCells(label: string, text: string, cells: Cell[], edit: Edit): Step {
+  const whole = editFromHeading(cells, edit.old_string, edit.new_string);
+  if (whole) {
+    return {
+      replacements: rewriteCells(text, new Map([[whole.index, whole.source]])),
+      loose: false,
+      where: `in cell ${whole.index + 1}`,
+    };
+  }
+
   const all = cells.map(({ source }, index) => ({
     index,
     source,

@@ -109,7 +109,7 @@ async function readText(
     file.kind === 'saved' && noteOnEncoding(file.encoding),
     file.kind === 'unsaved' && '[This is unsaved text from the editor.]',
     cells &&
-      '[edit_file matches text within one cell. In new_string, a line <cell code> or <cell markdown> starts a new cell.]',
+      '[edit_file matches text within one cell, which may start with its <cell> line. In new_string, a line <cell code> or <cell markdown> starts a new cell.]',
     cells &&
       editor.unsavedNotebooks().includes(path) &&
       '[The editor has unsaved changes, which are not shown.]',

@@ -65,6 +65,18 @@ test('an edit can add a cell, laid out as the others are', async () => {
   expect(text('a.ipynb')).toBe(written(notebook(undefined, [cell])));
 });
 
+test('the line above a cell picks it, to fill it or to remove it', async () => {
+  const cell = (source) => ({ cell_type: 'code', source });
+  const { edit, text } = project({ 'a.ipynb': written(notebook(undefined, [cell([])])) });
+  await edit('a.ipynb', '<cell 2 code>', '<cell 2 code>\nz = 3');
+  expect(JSON.parse(text('a.ipynb'))).toMatchObject(notebook(undefined, [cell(['z = 3'])]));
+  await expect(edit('a.ipynb', 'z = 3', 'z\n<cell 3 code>')).rejects.toThrow('has no number');
+  await edit('a.ipynb', '<cell 2 code>\nz = 3\n', '');
+  expect(text('a.ipynb')).toBe(written(notebook()));
+  await edit('a.ipynb', '<cell 2 markdown>\n# Notes\nx = 1', '');
+  expect(JSON.parse(text('a.ipynb')).cells).toHaveLength(1);
+});
+
 test('text in several cells, or in none, is not guessed at, and the JSON itself must stay valid', async () => {
   const { edit, text, editor, at } = project({ 'a.ipynb': written(notebook()) });
   await expect(edit('a.ipynb', 'x = 1', 'y')).rejects.toThrow('2 times in a.ipynb, in cell 1, 2');
