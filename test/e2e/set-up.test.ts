@@ -153,6 +153,43 @@ test('Cancel, while an endpoint does not answer, keeps the address', async () =>
   );
 });
 
+test('a wrong address and a wrong key each take one action, with the old value, and the message is sent', async () => {
+  const server = await startModelServer({ key: 'sk-right' });
+  onTestFinished(server.close);
+  server.script('Sent at last');
+  editor.configure({ 'bread.baseUrl': `${server.url}/v9`, 'bread.model': 'mended' });
+  const panel = await editor.newConversation();
+  await panel.button('Model: mended').waitFor();
+  await run('setApiKey');
+  await showing('API key for');
+  await enter('sk-right');
+
+  await panel.send('Hello');
+  await panel.button('Change Address').click();
+  await showing('Base URL');
+  expect(await editor.quickInput.inputValue()).toBe(`${server.url}/v9`);
+  await enter(server.url);
+  await panel.answered('Sent at last');
+
+  server.script({ status: 401, error: 'The key has expired' }, 'Sent again');
+  await panel.send('More');
+  await panel.button('Set API Key').click();
+  await showing('API key for');
+  expect(await editor.quickInput.inputValue()).toBe('sk-right');
+  await editor.quickInput.press('Enter');
+  await panel.answered('Sent again');
+});
+
+test('Chat’s label follows the model', async () => {
+  editor.configure({ 'bread.baseUrl': editor.model.url, 'bread.model': 'first-model' });
+  await editor.runCommand('Bread Agent: Open in Chat');
+  const label = (name: string) =>
+    editor.page.locator('.interactive-input-part').getByText(name).first().waitFor();
+  await label('first-model');
+  editor.configure({ 'bread.model': 'second-model' });
+  await label('second-model');
+});
+
 test('a workspace’s settings cannot change the endpoint', async () => {
   editor.configure({ 'bread.baseUrl': editor.model.url, 'bread.model': 'own' });
   editor.model.respond(() => 'OK');

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
 import type { Model, ModelRequest } from '../../src/core/agent/model';
 import { parseAddress } from '../../src/core/model/address';
-import { ChatProvider } from '../../src/host/models/chat-provider';
+import { ChatProvider, registerChatProvider } from '../../src/host/models/chat-provider';
+import { listEditorModels } from '../../src/host/models/editor-model';
 import { Models } from '../../src/host/models/models';
 import { useModel, useSetting } from '../support/host/fixtures';
 import { onTestFinished, test } from '../support/host/runner';
@@ -203,6 +204,20 @@ test('a refused effort is no longer shown, and no longer sent after a change of 
   await useSetting('bread.contextWindow', 50_000);
   await ask(await models.current());
   assert.equal(server.requests.length, 3);
+});
+
+test('an editor whose model functions throw still has the endpoint', async () => {
+  const server = await useModel();
+  const { selectChatModels, registerLanguageModelChatProvider } = vscode.lm;
+  const unsupported = () => assert.fail('Not supported in this editor');
+  Object.assign(vscode.lm, { selectChatModels: unsupported, registerLanguageModelChatProvider: unsupported });
+  onTestFinished(() => Object.assign(vscode.lm, { selectChatModels, registerLanguageModelChatProvider }));
+
+  const models = useModels();
+  registerChatProvider(models).dispose();
+  assert.deepEqual(await listEditorModels(), []);
+  server.script('Hello');
+  assert.equal((await ask(await models.current())).text, 'Hello');
 });
 
 test('the setting chooses the wire', async () => {

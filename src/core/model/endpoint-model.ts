@@ -4,6 +4,7 @@ import type { Reply, Usage } from '../conversation/entries';
 import type { AssistantMessage } from '../conversation/message';
 import { parseAddress, parseKey } from './address';
 import { obtainReply } from './attempts';
+import { findCallMarkup } from './call-markup';
 import { findTraits, listModels, type Findings, type ListedModel } from './catalog';
 import { Dialect, refusesImages, refusesReasoning, windowIn, type Lessons, type Wish } from './dialect';
 import type { Draft } from './draft';
@@ -119,10 +120,10 @@ export class EndpointModel implements Model {
         return this.finish(draft, fitted, dialect);
       } catch (error) {
         if (!(error instanceof Failure) || signal.aborted) throw error;
-        const changed =
-          this.learnFrom(error, request) ||
-          dialect.fields(request.conversation, this.outputLimit()).max_tokens !== fields.max_tokens;
-        const next = changed ? dialect : dialect.after(error, fields, this.dialect);
+        const learnt = this.learnFrom(error, request);
+        // The window that an overflow named may only have been too small for the limit on output.
+        const lowered = error.kind === 'context' && Number(fields.max_tokens) > this.outputLimit();
+        const next = learnt || lowered ? dialect : dialect.after(error, fields, this.dialect);
         if (!next || draft.text || draft.reasoning || corrections === MAX_CORRECTIONS) throw error;
         dialect = next;
       }
@@ -145,9 +146,11 @@ export class EndpointModel implements Model {
     return Math.min(this.found.outputLimit ?? Infinity, Math.floor(contextWindow / 4));
   }
 
-  private finish(draft: Draft, { messages, prefix }: FittedRequest, { api }: Dialect): Reply {
+  private finish(draft: Draft, { messages, tools, prefix }: FittedRequest, { api }: Dialect): Reply {
     const calls = draft.end();
-    const { text, reasoning, usage, billed, cutByLength } = draft;
+    const { reasoning, usage, billed, cutByLength } = draft;
+    const text = calls.length > 0 || draft.text.trim() ? draft.text : markupIn(reasoning, tools);
+
     // Claude may have nothing to add to a tool's result. To a user's message, silence is no answer.
     const hadItsSay =
       api === 'messages' && (messages.at(-1)?.role === 'tool' || draft.finishReason === 'stop_sequence');
@@ -231,3 +234,10 @@ export class EndpointModel implements Model {
 }
 
 const reasoningOf = ({ reasoning, opaque }: AssistantMessage) => JSON.stringify([reasoning, opaque]);
+
+/** A call that was written into the reasoning. As the reply's text, it is asked for again. */
+function markupIn(reasoning: string, tools: FittedRequest['tools']): string {
+  const names = tools.map(({ name }) => name);
+  const start = names.length > 0 ? findCallMarkup(reasoning, names) : undefined;
+  return start === undefined ? '' : reasoning.slice(start);
+}

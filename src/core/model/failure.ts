@@ -38,6 +38,9 @@ const UNIT_MS: Partial<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h:
 
 const NO_CREDIT =
   /insufficient[_ ](user_)?(quota|balance|credit)|exceeded_current_quota|arrearage|credit balance|余额不足|额度不足|欠费/i;
+/** A plan or a budget that is used up for hours or days, which no retry outlasts. */
+const SPENT =
+  /balance is insufficient|(usage|spending) limit|key limit exceeded|available credits|free tier.{0,40}exhausted|budget has been exceeded|使用上限/i;
 /** DashScope words its limit on tokens a minute as OpenAI words an empty account. */
 const THROTTLED = /#token-limit|Throttling/;
 const NO_ACCESS =
@@ -48,7 +51,7 @@ const OVERFLOW =
   /context[_ ](length|size|window)|(prompt|messages|input) (is )?too long|input length|token limit:|exceeds token limit|exceeds max length|超长|max_seq_len|input token count|maximum prompt length|reduce the length|n_ctx/i;
 const BAD_KEY = /(invalid|incorrect|valid) api[_ ]key|api[_ ]key (is )?(not valid|invalid|expired)/i;
 const NO_MODEL =
-  /model_not_found|supported API model names|(invalid|valid|unknown|no such) model|\bmodels?\b.{0,120}(not found|not exist)|no models? loaded|模型不存在|^model: /i;
+  /model_not_found|supported API model names|(invalid|valid|unknown|no such) model|\bmodels?\b.{0,120}(not found|not exist)|no models? loaded|模型不存在|^model: |No endpoints found for|DeploymentNotFound|verified to use the model|decommissioned|no available channel|无可用渠道/i;
 const NEEDS_RESPONSES = /(only supported in|use) \/?v1\/responses/;
 
 /** Inside a stream there is no status, and an error's type or code stands for one. */
@@ -65,7 +68,7 @@ const STATUS_OF_TYPE: [RegExp, number][] = [
 export function classify(status: number, body: string): ModelErrorKind {
   if (status === 407) return 'proxy';
   if (THROTTLED.test(body)) return 'rate-limit';
-  if (status === 402 || NO_CREDIT.test(body)) return 'balance';
+  if (status === 402 || NO_CREDIT.test(body) || SPENT.test(body)) return 'balance';
   // Rate limits speak of tokens and limits too, so they come before overflow.
   if (status === 429) return 'rate-limit';
   if ((status === 401 || status === 403) && NO_ACCESS.test(body)) return 'model';
@@ -74,10 +77,16 @@ export function classify(status: number, body: string): ModelErrorKind {
   if (NO_TOOLS.test(body)) return 'no-tools';
   if (status === 413 || OVERFLOW.test(body)) return 'context';
   if (NO_MODEL.test(body)) return 'model';
-  if (status === 403)
-    return /unsupported_country|not available in your region/i.test(body) ? 'network' : 'key';
+  if (status === 403) return classifyForbidden(body);
   if (status === 404 || status === 405 || status === 501) return 'endpoint';
   return status === 408 || status >= 500 ? 'overload' : 'request';
+}
+
+/** A key may be good and still be forbidden something, and then a new one mends nothing. */
+function classifyForbidden(body: string): ModelErrorKind {
+  if (/unsupported_country|not available in your region|Request not allowed/i.test(body)) return 'network';
+  const [words = ''] = body.split('\n');
+  return /^(Forbidden)?$|key|token|auth|credential|令牌|密钥/i.test(words) ? 'key' : 'request';
 }
 
 function advise(kind: ModelErrorKind, { url, key }: Attempt): string {
@@ -87,7 +96,10 @@ function advise(kind: ModelErrorKind, { url, key }: Attempt): string {
         ? t('{0} refused the API key. Set a key that belongs to this provider and region.', url)
         : t('{0} needs an API key. Set one with Set API Key.', url);
     case 'balance':
-      return t('The account at {0} has no credit left. Top it up, or choose another provider.', url);
+      return t(
+        'The account at {0} has no credit left, or has used up its plan. Top it up, wait, or choose another provider.',
+        url,
+      );
     case 'rate-limit':
       return t('{0} is limiting the rate of requests. Wait a little, then retry.', url);
     case 'overload':

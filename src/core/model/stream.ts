@@ -26,9 +26,10 @@ export async function streamReply(
   signal: AbortSignal,
 ): Promise<void> {
   const minutes = SILENCE_MINUTES[post.attempt.local ? 'local' : 'hosted'];
+  const limitMs = minutes * 60_000;
   const connection = new AbortController();
   const hangUp = () => connection.abort();
-  let stall = setTimeout(hangUp, minutes * 60_000);
+  let stall = setTimeout(hangUp, limitMs);
   const hangUpAfter = (silenceMs: number) => {
     clearTimeout(stall);
     stall = setTimeout(hangUp, silenceMs).unref();
@@ -50,7 +51,7 @@ export async function streamReply(
         if (event.event !== 'ping') notice.refresh();
       }
       if (draft.ended) break;
-      hangUpAfter(draft.finishReason ? AFTER_FINISH_MS : minutes * 60_000);
+      hangUpAfter(draft.finishReason ? AFTER_FINISH_MS : limitMs);
     }
     if (!draft.ended && !draft.finishReason) throw failure('stream', post.attempt);
     checkFinish(draft.finishReason, post.attempt);

@@ -1,6 +1,7 @@
 // Offers the user's endpoint to VS Code. Without a provider, Chat never calls a participant when signed out.
 import {
   CancellationError,
+  commands,
   Disposable,
   EventEmitter,
   l10n,
@@ -23,7 +24,8 @@ import type { Reply } from '../../core/conversation/entries';
 import type { AssistantMessage, Message } from '../../core/conversation/message';
 import { estimateTokens } from '../../core/conversation/tokens';
 import { asFields, asList, isFields, parseJson } from '../../core/text/json';
-import { optionalApi, VENDOR } from './editor-model';
+import { listEditorModels, optionalApi, VENDOR } from './editor-model';
+import { readModelSettings } from './model-settings';
 import type { Models } from './models';
 
 /** For `modelSelector`. The id stays the same when the model changes, so Chat keeps it selected. */
@@ -37,7 +39,14 @@ const REMEMBERED_CALLS = 500;
 
 export function registerChatProvider(models: Models): Disposable {
   const changed = new EventEmitter<void>();
-  const subscriptions = [changed, models.onDidChange(() => changed.fire())];
+  let labelled = readModelSettings().model;
+  const refresh = async () => {
+    changed.fire();
+    const { model } = readModelSettings();
+    if (model !== labelled && (await relabelChat(models))) labelled = model;
+  };
+
+  const subscriptions = [changed, models.onDidChange(refresh)];
   try {
     subscriptions.push(lm.registerLanguageModelChatProvider(VENDOR, new ChatProvider(models, changed.event)));
   } catch {
@@ -46,6 +55,21 @@ export function registerChatProvider(models: Models): Disposable {
   // VS Code lists a provider's models only once it has been told of a change.
   changed.fire();
   return Disposable.from(...subscriptions);
+}
+
+/**
+ * Chat goes on showing the name that a model had when it was selected, so it is selected again. Chat does not tell
+ * which model it has, and a user who is on another must stay there.
+ */
+async function relabelChat(models: Models): Promise<boolean> {
+  try {
+    if (!models.servesChat && (await listEditorModels()).length > 0) return false;
+    const [{ vendor, id, family } = {}] = await lm.selectChatModels(BREAD_MODEL);
+    await commands.executeCommand('workbench.action.chat.changeModel', { vendor, id, family });
+    return true;
+  } catch {
+    return false; // This editor has no Chat.
+  }
 }
 
 export class ChatProvider implements LanguageModelChatProvider {

@@ -41,6 +41,8 @@ const LESSON_LIFETIME_MS = 7 * 24 * 3_600_000;
 /** Which model answers, by the settings, the keys and the user's choice. */
 export class Models implements Disposable {
   readonly keys: Keys;
+  /** The last request from Chat was for Bread's own entry in its picker. */
+  servesChat = false;
 
   private readonly changed = new EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -75,7 +77,12 @@ export class Models implements Disposable {
 
   /** Bread's own entry in Chat's picker is called directly, so that its reasoning is not lost on the way. */
   async forChat(model: LanguageModelChat): Promise<Model> {
-    return model.vendor === VENDOR ? this.endpoint() : new EditorModel(model);
+    const own = model.vendor === VENDOR;
+    if (own !== this.servesChat) {
+      this.servesChat = own;
+      this.changed.fire();
+    }
+    return own ? this.endpoint() : new EditorModel(model);
   }
 
   /** The endpoint in the settings, whatever the panel uses. */

@@ -15,6 +15,7 @@ const MARKUP = {
   'DeepSeek, broken off': `<｜DSML｜function_calls>\n<｜DSML｜invoke name="write_file">\n<｜DSML｜parameter name="content">\nsome text`,
   'DeepSeek V3': `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>read_file\n\`\`\`json\n${ARGS}\n\`\`\`<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
   Kimi: `<|tool_calls_section_begin|><|tool_call_begin|>functions.read_file:0<|tool_call_argument_begin|>${ARGS}<|tool_call_end|><|tool_calls_section_end|>`,
+  'Qwen, with a stray fence': `<tool_call>\n${JSON_CALL}\n</tool_call>\n\`\`\``,
   Qwen: `<tool_call>\n${JSON_CALL}\n</tool_call>\n<tool_call>\n${JSON_CALL}\n</tool_call>`,
   'Qwen, unclosed': `<tool_call>\n${JSON_CALL}`,
   'Qwen Coder': `<function=read_file>\n<parameter=file_path>\na.txt\n</parameter>\n</function>\n</tool_call>`,
@@ -29,6 +30,8 @@ const MARKUP = {
 };
 const BARE = {
   'bare JSON': JSON_CALL,
+  'a small model': '<tool_call>read_file a.txt</tool_call>',
+  'Kimi, stripped of its tokens': `functions.read_file:0${ARGS}`,
   'a tool’s own tag': '<read_file>\n<file_path>a.txt</file_path>\n</read_file>',
 };
 
@@ -64,6 +67,9 @@ test.each(Object.entries(MARKUP))(
 
 test.each([
   'DeepSeek opens its calls with <｜DSML｜tool_calls> and ends them with </｜DSML｜tool_calls>',
+  'Qwen writes <tool_call>{...}</tool_call>',
+  '<xsl:function name="f"><xsl:value-of/></xsl:function>',
+  '<Invoke name="x"><Child/></Invoke>',
   'Wrap each call in <tool_call> and </tool_call>',
   `Qwen writes \`<tool_call>${JSON_CALL}</tool_call>\``,
   `${MARKUP.Qwen}\n\nThat is what the log holds, and why the parser failed.`,
@@ -74,6 +80,15 @@ test.each([
   expect(findCallMarkup(text, TOOLS)).toBeUndefined();
   const { shown, rest } = shownOf(text, 3);
   expect(shown + rest).toBe(text);
+});
+
+test('a call that is indented below prose is no code', () => {
+  expect(findCallMarkup(`Let me look.\n\t${MARKUP.Qwen}`, TOOLS)).toBe(14);
+});
+
+test('a tag that only resembles markup does not hold up the rest of the reply', () => {
+  const text = `Use a <tooltip> or <| here. ${'And so on. '.repeat(20)}`;
+  expect(shownOf(text, 3).shown).toBe(text);
 });
 
 test('no real source or Markdown file is taken for a call, nor any start of one', () => {
@@ -118,6 +133,12 @@ test.each(APIS)('a server on %s that never reads calls is named as the cause', a
     message: expect.stringContaining('as text'),
   });
   expect([server.requests.length, server.rejected]).toEqual([3, []]);
+});
+
+test('a call that was written into the reasoning is asked for again', async () => {
+  const { server, model } = await connect();
+  server.script({ reasoning: `I will read it.\n${MARKUP.Qwen}` }, read('a.txt'));
+  expect((await ask(model)).calls).toHaveLength(1);
 });
 
 test('markup beside the real call is dropped', async () => {

@@ -47,6 +47,13 @@ test.each([
   ],
   [200, '{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}', 'overload'],
   [200, '{"type":"error","code":"context_length_exceeded","message":"No"}', 'context'],
+  [403, '{"message":"Sorry, your account balance is insufficient"}', 'balance'],
+  [403, '{"error":{"message":"Key limit exceeded (total limit)"}}', 'balance'],
+  [429, '{"error":{"code":"1308","message":"已达到 5 小时的使用上限"}}', 'balance'],
+  [403, '{"error":{"message":"It requires moderation, and your input was flagged"}}', 'request'],
+  [403, '{"error":{"type":"forbidden","message":"Request not allowed"}}', 'network'],
+  [404, '{"error":{"message":"No endpoints found for foo/bar."}}', 'model'],
+  [503, '{"error":{"message":"当前分组 default 下对于模型 x 无可用渠道"}}', 'model'],
   [407, '', 'proxy'],
   [400, 'Something else', 'request'],
 ])('HTTP %i with %s is of the kind %s, and names the URL', (status, body, kind) => {

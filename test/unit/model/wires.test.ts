@@ -110,6 +110,26 @@ test('blocks go back on Messages in their order, with no blank text, and none af
   expect(server.requests[1].messages[1].content).toEqual([0, 1, 2, 6, 5].map((index) => blocks[index]));
 });
 
+test('a gateway on Messages that reuses an index, and ends on a count of zero, loses nothing', async () => {
+  const use = (id: string) => ({
+    type: 'content_block_start',
+    index: 0,
+    content_block: { type: 'tool_use', id, name: 'a' },
+  });
+  const start = { type: 'message_start', message: { usage: { input_tokens: 100 } } };
+  const end = {
+    type: 'message_delta',
+    delta: { stop_reason: 'tool_use' },
+    usage: { input_tokens: 0, output_tokens: 7 },
+  };
+  const { server, model } = await connect({ api: 'messages' });
+  server.script({ raw: sse(start, use('x'), use('y'), end) });
+  expect(await ask(model)).toMatchObject({
+    calls: [{ id: 'x' }, { id: 'y' }],
+    usage: { input: 100, output: 7 },
+  });
+});
+
 test('Claude may say nothing after a result, and the conversation goes on', async () => {
   const { server, model } = await connect({ api: 'messages' });
   server.script(THOUGHT, {}, 'Hi');
@@ -127,7 +147,7 @@ test('items on Responses are put in order, and are taken from the end where a ga
   const { server, model } = await connect({ api: 'responses' });
   server.script(
     { raw: sse(done(2, call('b')), done(0, { type: 'web_search_call' }), done(1, call('a')), completed()) },
-    { raw: sse(completed(message, call('c'))) },
+    { raw: sse(done(0, message), completed(message, call('c'))) },
   );
   expect((await ask(model)).calls.map(({ id }) => id)).toEqual(['a', 'b']);
   expect(await ask(model)).toMatchObject({ text: 'Hi', calls: [{ id: 'c', arguments: '{}' }] });

@@ -131,11 +131,13 @@ const isResult = ({ type }: Fields) => type === 'tool_result';
 const isThinking = ({ type }: Fields) => type === 'thinking' || type === 'redacted_thinking';
 
 class MessagesDraft extends Draft {
-  private readonly blocks = new Map<unknown, Fields>();
+  private readonly blocks: Fields[] = [];
+  /** A gateway may use one index for block after block. */
+  private readonly byIndex = new Map<unknown, Fields>();
   private readonly counts: Record<string, number | undefined> = {};
 
   get opaque(): Opaque {
-    const parts = [...this.blocks.values()].flatMap((block): Part[] => {
+    const parts = this.blocks.flatMap((block): Part[] => {
       if (isThinking(block)) return [{ kind: 'reasoning', fields: block }];
       if (block.type === 'text') return [{ kind: 'text', length: asText(block.text).length, fields: {} }];
       return block.type === 'tool_use' ? [{ kind: 'call', fields: {} }] : [];
@@ -144,11 +146,11 @@ class MessagesDraft extends Draft {
   }
 
   get signed(): boolean {
-    return [...this.blocks.values()].some((block) => isThinking(block) && (block.signature ?? block.data));
+    return this.blocks.some((block) => isThinking(block) && (block.signature ?? block.data));
   }
 
   protected get calls(): ToolCall[] {
-    const uses = [...this.blocks.values()].filter(({ type }) => type === 'tool_use');
+    const uses = this.blocks.filter(({ type }) => type === 'tool_use');
     return uses.map(({ id, name, input, partial_json: written }) => {
       // A gateway may give the whole input at the start, where Anthropic gives an empty one.
       const whole = Object.keys(asFields(input)).length > 0 ? JSON.stringify(input) : '';
@@ -160,11 +162,14 @@ class MessagesDraft extends Draft {
     switch (event.type) {
       case 'message_start':
         return this.count(asFields(event.message).usage);
-      case 'content_block_start':
-        this.blocks.set(event.index, asFields(event.content_block));
-        return this.show(asFields(event.content_block));
+      case 'content_block_start': {
+        const block = asFields(event.content_block);
+        this.blocks.push(block);
+        this.byIndex.set(event.index, block);
+        return this.show(block);
+      }
       case 'content_block_delta':
-        return this.grow(this.blocks.get(event.index) ?? {}, asFields(event.delta));
+        return this.grow(this.byIndex.get(event.index) ?? {}, asFields(event.delta));
       case 'message_delta':
         this.finishReason = asText(asFields(event.delta).stop_reason) || this.finishReason;
         return this.count(event.usage);
@@ -192,7 +197,9 @@ class MessagesDraft extends Draft {
     const cachedInput = latest('cache_read_input_tokens');
     const cacheWrite = latest('cache_creation_input_tokens');
     const input = (latest('input_tokens') ?? 0) + (cachedInput ?? 0) + (cacheWrite ?? 0);
-    this.usage = readUsage({ input, cachedInput, cacheWrite, output: latest('output_tokens') });
+    const output = latest('output_tokens') ?? 0;
+    this.usage =
+      readUsage({ input, cachedInput, cacheWrite, output }) ?? (this.usage && { ...this.usage, output });
     this.billed = latest('cost');
   }
 }

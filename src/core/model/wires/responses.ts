@@ -95,7 +95,8 @@ function writeReply(reply: FittedReply, to: Recipient): Fields[] {
 
 class ResponsesDraft extends Draft {
   /** Items may finish out of order. Only this form of one is whole: its encrypted reasoning differs elsewhere. */
-  private done: { index: number; item: Fields }[] = [];
+  private readonly done: { index: number; item: Fields }[] = [];
+  private hasText = false;
 
   get opaque(): Opaque {
     return keepParts('responses', this.items.flatMap(partOf));
@@ -123,6 +124,7 @@ class ResponsesDraft extends Draft {
     switch (event.type) {
       case 'response.output_text.delta':
       case 'response.refusal.delta':
+        this.hasText = true;
         return this.addText(asText(event.delta));
       case 'response.reasoning_summary_text.delta':
       case 'response.reasoning_text.delta':
@@ -141,9 +143,11 @@ class ResponsesDraft extends Draft {
     this.finishReason = asText(asFields(response.incomplete_details).reason) || status;
 
     // A gateway may give an item, or its text, only at the end.
-    const output = asList(response.output).map((item, index) => ({ index, item: asFields(item) }));
-    if (this.done.length === 0) this.done = output;
-    if (!this.text && !this.reasoning) this.addText(this.items.map(textOf).join(''));
+    const known = new Set(this.items.map(({ type, call_id: id }) => id ?? type));
+    for (const [index, item] of asList(response.output).map(asFields).entries()) {
+      if (!known.has(item.call_id ?? item.type)) this.done.push({ index, item });
+    }
+    if (!this.hasText) this.addText(this.items.map(textOf).join(''));
 
     const usage = asFields(response.usage);
     const details = asFields(usage.input_tokens_details);
