@@ -53,6 +53,7 @@ test.each([
   ['bash', 'npx cowsay', 'network'],
   ['bash', "grep '.*' a", ''],
   ['bash', "grep -rn '../utils' src", ''],
+  ['bash', "git grep '../lib'; ls | xargs grep -l '../lib'", ''],
   ['bash', 'grep -f ../patterns a', 'outside'],
   ['bash', "ls | sed '/^$/d' | jq '.[0]' | grep /api", ''],
   ['bash', 'echo "see /etc/hosts in $HOME"', ''],

@@ -8,7 +8,7 @@ import { isSecret, SECRET_GLOBS } from '../../files/secrets';
 import type { Workspace } from '../../files/workspace';
 import { escapeRegExp } from '../../text/escape-regexp';
 import { isStream } from './effects';
-import { CHANGES_FOLDER, isCommit, programName } from './programs';
+import { CHANGES_FOLDER, type Invocation, isCommit, programName } from './programs';
 import type { Reading } from './reading';
 import type { Command, Dialect, Word } from './scanner';
 
@@ -53,7 +53,8 @@ export async function namedPaths(
 ): Promise<NamedPaths> {
   if (cwd !== undefined && !workspace.rootOf(cwd)) return { clear: false, outside: [cwd] };
 
-  const programs = new Set(reading.invocations.map(({ words }) => words[0]));
+  // These are worth no warning, though they still keep a rule from applying.
+  const unlikely = new Set(reading.invocations.flatMap((each) => [each.words[0], ...proseOf(each)]));
   const outside: string[] = [];
   let folders = [cwd];
   let clear = true;
@@ -70,7 +71,7 @@ export async function namedPaths(
       for (const folder of folders) {
         const reach: Reach = await reachFrom(folder, candidate, workspace, reading.plain && clear);
         const believed =
-          folder === folders.at(-1) && !programs.has(candidate.word) && isBelievable(candidate);
+          folder === folders.at(-1) && !unlikely.has(candidate.word) && isBelievable(candidate);
         if (reach === 'outside' && believed) outside.push(locate(folder, candidate.text));
         clear &&= reach === 'inside';
       }
@@ -94,8 +95,6 @@ interface Candidate {
   text: string;
   /** The word that it is, or is a part of. */
   word: Word;
-  /** It is a pattern or a text to print, unless the program is not what it seems. */
-  prose: boolean;
   /** Quite likely no path at all: a part of a word, an option's value, a switch such as `/s`. */
   unsure: boolean;
   /** The shell or a cmdlet expands its wildcards. */
@@ -111,7 +110,6 @@ function candidatesOf(command: Command, name: string, dialect: Dialect): Candida
   const args = words
     .slice(runs ? 1 : 0, MAX_CANDIDATES + 2)
     .filter((word) => !(isCommit(command) && isMessage(word)));
-  const prose = proseAmong(args, name);
 
   return [...args, ...redirects.map(({ target }) => target)].flatMap((word) => {
     const whole = slashed(word.text, dialect);
@@ -131,7 +129,6 @@ function candidatesOf(command: Command, name: string, dialect: Dialect): Candida
       .map((text) => ({
         text,
         word,
-        prose: prose.includes(word),
         unsure: likelyText || (text !== whole && text !== value) || (windows && /^\/[^/]*$/.test(text)),
         expands: word.expands || dialect === 'powershell',
         foreign: windows && PROVIDER.test(text),
@@ -140,14 +137,15 @@ function candidatesOf(command: Command, name: string, dialect: Dialect): Candida
 }
 
 /** What echo prints, and the pattern or script that a program such as grep or sed is given. */
-function proseAmong(args: Word[], name: string): Word[] {
-  const texts = args.filter((word) => !word.expands);
-  if (/^(?:echo|printf|write-output|write-host)$/.test(name)) return texts;
+function proseOf({ name: program, words }: Invocation): Word[] {
+  const [name, args] =
+    program === 'git' && words[1]?.text === 'grep' ? ['grep', words.slice(2)] : [program, words.slice(1)];
+  if (/^(?:echo|printf|write-output|write-host)$/.test(name)) return args.filter((word) => !word.expands);
   if (!TAKES_PATTERNS.test(name) || args.some(({ text }) => /^-[a-zA-Z]*f$|^--file/.test(text))) return [];
 
   const named = args.filter((_, index) => /^-[a-zA-Z]*e$/.test(args[index - 1]?.text ?? ''));
   const first = args.filter(({ text }) => !text.startsWith('-')).slice(0, 1);
-  return (named.length > 0 ? named : first).filter((word) => texts.includes(word));
+  return (named.length > 0 ? named : first).filter((word) => !word.expands);
 }
 
 function locate(folder: string | undefined, text: string): string {
@@ -204,8 +202,7 @@ function startsToExist(folder: string, file: string): boolean {
 }
 
 /** `/api/users` in a pattern is not worth a warning, but `/etc/passwd` is. */
-function isBelievable({ text, unsure, prose }: Candidate): boolean {
-  if (prose) return false;
+function isBelievable({ text, unsure }: Candidate): boolean {
   if (!unsure || !text.startsWith('/')) return true;
   const top = /^\/[^/]+/.exec(text)?.[0];
   return top !== undefined && fs.existsSync(top);
