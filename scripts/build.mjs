@@ -68,7 +68,7 @@ const bundles = [
     ],
     tsconfig: 'src/webview/tsconfig.json',
     target: 'es2022',
-    loader: { '.ttf': 'file', '.svg': 'dataurl' },
+    loader: { '.svg': 'dataurl' },
   },
 ];
 

@@ -154,10 +154,8 @@ async function authorize(action: Action, { agent, settings, dialogs }: Parts): P
     };
     // There is no card for the question to wait on while the user views the entry.
     const setPhase = (phase: string) => phase === 'card' && answer({ choice: 'deny' });
-    dialogs.ask(
-      { ...ruling, id: '', title: '', action, closed: closed.signal, phase: 'dialog', setPhase, answer },
-      '',
-    );
+    const question = { ...ruling, id: '', title: '', action, closed: closed.signal, setPhase, answer };
+    dialogs.ask({ ...question, phase: 'dialog', reconsider: () => undefined }, '');
   });
   if (choice !== 'allow') throw new vscode.CancellationError();
   await agent.rules.add(ruling.rules);

@@ -30,13 +30,6 @@ export function endingOf(turn: readonly Entry[]): Ending | undefined {
   return answered ? { status: 'done' } : undefined;
 }
 
-/** Whether the turn's message is left out of later requests. Format 1 withdrew every one that failed unanswered. */
-export function isWithdrawn(turn: readonly Entry[]): boolean {
-  const ending = endingOf(turn);
-  if (ending?.status !== 'failed') return false;
-  return ending.withdrawn !== false && !turn.some(({ type }) => type === 'assistant');
-}
-
 /**
  * What later requests leave out. When the provider refuses a request, the cause is in what it has not answered
  * yet, so all of that is withdrawn, unless the turn is retried.

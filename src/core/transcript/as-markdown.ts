@@ -2,30 +2,28 @@
 import { t } from '@vscode/l10n';
 import type { Conversation } from '../conversation/conversation';
 import { callKey, type Entry, type EntryOf } from '../conversation/entries';
-import { isWithdrawn, splitTurns } from '../conversation/turns';
+import { splitTurns, withdrawnEntries } from '../conversation/turns';
 import { receiptOf, type Receipt } from './receipt';
 
 /** The current branch, for people to read. */
 export function toMarkdown(title: string, conversation: Conversation): string {
+  const withdrawn = withdrawnEntries(conversation.branch);
   const turns = splitTurns(conversation.branch).flatMap((turn) => {
     const receipt = receiptOf(conversation, turn);
-    return [
-      ...blocksOf(turn),
-      isWithdrawn(turn) && quote(t('Withdrawn: the model will not see this message.')),
-      receipt && receiptMarkdown(receipt),
-    ];
+    return [...blocksOf(turn, withdrawn), receipt && receiptMarkdown(receipt)];
   });
   return `${[`# ${plain(title)}`, ...turns].filter(Boolean).join('\n\n')}\n`;
 }
 
-function blocksOf(turn: Entry[]): string[] {
+function blocksOf(turn: Entry[], withdrawn: Set<Entry>): string[] {
   const calls = new Map<string, string>();
 
   return turn.flatMap((entry) => {
     switch (entry.type) {
       case 'user': {
         const attached = (entry.attachments ?? []).map(({ label }) => quote(t('Attached: {0}', label)));
-        return [`## ${t('You')}`, closed(entry.text), ...attached, '## Bread Agent'];
+        const note = withdrawn.has(entry) ? quote(t('Withdrawn: the model will not see this message.')) : '';
+        return [`## ${t('You')}`, closed(entry.text), ...attached, note, '## Bread Agent'];
       }
       case 'assistant':
         for (const [index, call] of entry.calls.entries()) {

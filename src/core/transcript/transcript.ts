@@ -10,7 +10,7 @@ import {
   type RecordedAction,
   type ToolCall,
 } from '../conversation/entries';
-import { endingOf, isWithdrawn, turnAt } from '../conversation/turns';
+import { endingOf, turnAt, withdrawnEntries } from '../conversation/turns';
 import { shortCommand } from '../shell/endings';
 import { clip, clipMiddle } from '../text/clip';
 import { MAX_CARD_OUTPUT, type RunningCall } from '../turn/activity';
@@ -36,6 +36,7 @@ export function transcriptOf(
   end = conversation.branch.length,
 ): Item[] {
   const { branch } = conversation;
+  const withdrawn = withdrawnEntries(branch);
   const items: Item[] = [];
 
   for (let index = start; index < end;) {
@@ -46,7 +47,7 @@ export function transcriptOf(
 
     const isLast = turn.at(-1) === branch.at(-1);
     const running = isLast && live !== undefined && !live.sending && !endingOf(turn);
-    items.push(...itemsOf(conversation, turn, shown, running));
+    items.push(...itemsOf(conversation, turn, shown, running, withdrawn));
     if (!running && shown.at(-1) === turn.at(-1)) {
       items.push(...closingItems(conversation, turn, isLast && !live));
     }
@@ -90,7 +91,13 @@ function joinCutCode(items: Item[]): Item[] {
   return joined;
 }
 
-function itemsOf(conversation: Conversation, turn: Entry[], shown: Entry[], running: boolean): Item[] {
+function itemsOf(
+  conversation: Conversation,
+  turn: Entry[],
+  shown: Entry[],
+  running: boolean,
+  withdrawn: Set<Entry>,
+): Item[] {
   const results = new Map(
     turn.filter((entry) => entry.type === 'result').map((result) => [result.call, result]),
   );
@@ -105,7 +112,9 @@ function itemsOf(conversation: Conversation, turn: Entry[], shown: Entry[], runn
           ...(each.kind === 'image' && { image: each.dataUrl }),
         }));
         const versions = versionsOf(conversation, entry);
-        return [{ ...userItem(entry.id, entry.text, attachments), versions, withdrawn: isWithdrawn(turn) }];
+        return [
+          { ...userItem(entry.id, entry.text, attachments), versions, withdrawn: withdrawn.has(entry) },
+        ];
       }
       case 'assistant': {
         const calls = entry.calls.flatMap((call, index) => {

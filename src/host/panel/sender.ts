@@ -1,6 +1,6 @@
 import { labelOf } from '../../core/agent/input';
 import type { EntryOf } from '../../core/conversation/entries';
-import { endingOf, isWithdrawn, turnAt } from '../../core/conversation/turns';
+import { endingOf, justWithdrawn, turnAt } from '../../core/conversation/turns';
 import type { Workspace } from '../../core/files/workspace';
 import type { Session, TurnResult } from '../../core/session/session';
 import { asInput, typedMentions } from '../../core/transcript/drafts';
@@ -34,7 +34,7 @@ export class Sender {
     );
 
     if (!result.recorded) this.giveBack(session, whole, () => this.send(draft, original));
-    else if (isWithdrawn(turnAt(session.conversation.branch))) this.giveBack(session, whole);
+    else this.giveBackWithdrawn(session);
     return this.showRefusal(session, result);
   }
 
@@ -45,11 +45,7 @@ export class Sender {
     this.returned = undefined;
     this.current.tell(undefined);
 
-    const { recorded } = this.showRefusal(session, await session.resume());
-    const { branch } = session.conversation;
-    const turn = turnAt(branch);
-    if (!recorded || !isWithdrawn(turn)) return;
-    for (const entry of turn) if (entry.type === 'user') this.giveBack(session, asInput(entry, branch));
+    if (this.showRefusal(session, await session.resume()).recorded) this.giveBackWithdrawn(session);
   }
 
   /** The cause of the last failure has been mended, so what failed goes again. */
@@ -73,6 +69,14 @@ export class Sender {
       this.current.tell(refusalFor(ending));
     }
     return result;
+  }
+
+  private giveBackWithdrawn(session: Session) {
+    const { branch } = session.conversation;
+    const inputs = justWithdrawn(branch).map((message) => asInput(message, branch));
+    const text = inputs.map((each) => each.text).join('\n');
+    if (inputs.length > 0)
+      this.giveBack(session, { text, mentions: inputs.flatMap((each) => each.mentions) });
   }
 
   private giveBack(session: Session, draft: Draft, again?: () => Promise<TurnResult>) {

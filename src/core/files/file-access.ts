@@ -1,1 +1,0 @@
-export type { FileAccess } from './editor';

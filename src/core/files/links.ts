@@ -1,1 +1,0 @@
-export { realPath } from './paths';
