@@ -1,12 +1,14 @@
 // Feeds our own parsers samples that are cut, spliced and scrambled. Each must keep its promise on any input.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import fc from 'fast-check';
 import { ModelError } from '../../src/core/agent/model';
 import { contextOf } from '../../src/core/conversation/context';
 import { parseLog } from '../../src/core/conversation/log';
 import { buildRequest } from '../../src/core/conversation/request';
 import { findMatches } from '../../src/core/files/match';
+import { cellsOf, rewriteCells, showCells } from '../../src/core/files/notebook';
 import { applyReplacements } from '../../src/core/files/replacement';
 import { Workspace } from '../../src/core/files/workspace';
 import { parseAddress } from '../../src/core/model/address';
@@ -14,7 +16,11 @@ import { streamReply } from '../../src/core/model/stream';
 import { fit } from '../../src/core/model/wire';
 import { chat } from '../../src/core/model/wires/chat';
 import { Judge } from '../../src/core/shell/judge/judge';
+import { failedStages, watchPipelines } from '../../src/core/shell/pipelines';
+import { htmlToMarkdown } from '../../src/core/text/html';
 import { parseLooseJson } from '../../src/core/text/json';
+import { typedMentions } from '../../src/core/transcript/drafts';
+import { writeFiles } from '../support/editor/folders';
 import { findFault } from '../support/model-rules';
 import { temporaryFolder } from '../support/temporary';
 
@@ -132,7 +138,62 @@ function editMatcher() {
   });
 }
 
-export const PARSERS = { chunkAssembly, logReader, commandJudge, editMatcher };
+function notebook() {
+  const cells = [
+    { cell_type: 'markdown', metadata: {}, source: '# 标题' },
+    { cell_type: 'code', id: 'a', outputs: [{ data: { 'text/plain': ['1'] } }], source: ['x = 1\n', 'x'] },
+  ];
+  const samples = [0, 1].map((indent) => JSON.stringify({ cells, nbformat: 4 }, null, indent));
+
+  return fc.property(mutated(...samples), mutated('y = "2"\ny'), (text, source) => {
+    const before = cellsOf('a.ipynb', text);
+    if (!before) return;
+    assert.match(showCells(before), /^<cell 1 /);
+    const edited = applyReplacements(text, rewriteCells(text, new Map([[0, source]])));
+    assert.deepEqual(cellsOf('a.ipynb', edited), before.with(0, { ...before[0], source }));
+  });
+}
+
+function webPage() {
+  const page = mutated(
+    '<base href="/a/"><h1>题</h1><a href="b?c">link</a><a href="javascript:x">y</a><table><tr><td>1|2<td><pre>z<br>',
+  );
+  return fc.asyncProperty(page, async (html) => {
+    const markdown = await htmlToMarkdown(`<p>First.</p>${html}`, new URL(address.url));
+    assert.match(markdown, /^First\./);
+    assert.doesNotMatch(markdown, /\]\(javascript:/);
+  });
+}
+
+/** The commands are only ever text. */
+function pipelineReport() {
+  const commands = mutated('pytest -q 2>&1 | tail -5', 'a | b | c && (d | e) # f');
+  return fc.property(commands, mutated('1 0\n0 2 141\n'), (command, report) => {
+    assert.ok((watchPipelines(command) ?? command).includes(command.trimEnd()));
+    for (const { code } of failedStages(command, report)) assert.ok(code > 0);
+  });
+}
+
+function mentions() {
+  const place = writeFiles(temporaryFolder(), { 'in/src/说 明.ts': '', 'out.ts': '' });
+  const workspace = new Workspace(() => [{ name: 'in', path: path.join(place, 'in') }]);
+
+  return fc.asyncProperty(mutated('看 @src/说 明.ts:3-4，和 @src/ @../out.ts @param'), async (text) => {
+    for (const mention of await typedMentions(workspace, text, []))
+      assert.match(mention.path, /^(\.|src\/?|src\/说 明\.ts)$/);
+  });
+}
+
+export const PARSERS = {
+  chunkAssembly,
+  logReader,
+  commandJudge,
+  editMatcher,
+  notebook,
+  webPage,
+  pipelineReport,
+  mentions,
+};
 
 export const fuzz = async (parser: keyof typeof PARSERS, numRuns: number, seed: number) =>
   fc.assert(PARSERS[parser](), { numRuns, seed });
