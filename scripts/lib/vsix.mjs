@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { extensionPage } from './extension-page.mjs';
 import { root } from './project.mjs';
 
 /** Packages the extension in `folder`. Whoever reads `target` meanwhile gets the old file or the new one. */
@@ -20,6 +21,7 @@ export async function writeVsix(folder, target) {
     const filter = (source) =>
       !/^(\.cache|\.git|\.vscode-test|node_modules)$/.test(path.relative(folder, source));
     fs.cpSync(folder, copy, { recursive: true, filter });
+    if (folder === root && !repository) fs.writeFileSync(path.join(copy, 'README.md'), extensionPage(root));
     await promisify(execFile)(process.execPath, [vsce, ...args], { cwd: copy });
   } finally {
     fs.rmSync(copy, { recursive: true, force: true });
