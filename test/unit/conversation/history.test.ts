@@ -61,14 +61,15 @@ describe('damage', () => {
     server.script(read('a.txt'));
     await say('First');
     const text = fs.readFileSync(logFile(), 'utf8');
-    fs.writeFileSync(logFile(), text.slice(0, text.indexOf('"type":"result"')));
+    const cut = text.slice(0, text.indexOf('"type":"result"'));
+    fs.writeFileSync(logFile(), cut);
 
     const window = openWindow(id);
     expect(window.items()).toMatchObject([
       { text: 'First' },
       { status: 'unknown' },
       { text: expect.stringContaining('interrupted'), buttons: [{ action: 'continue' }] },
-      { text: expect.stringMatching(/Damaged.*: 6\./) },
+      { text: expect.stringContaining(`skipped: ${cut.split('\n').length}.`) },
     ]);
     await window.session.resume();
     expect(results()).toEqual([expect.stringContaining('Outcome unknown')]);

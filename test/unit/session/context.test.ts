@@ -258,25 +258,29 @@ describe('a queued message', () => {
         paths.map((path) => ({ kind: 'file', path })),
       ),
     );
-    await first;
     await until('both questions', () => asked.length === 2);
-    session.takeBack(session.queue[0].id);
+    session.takeBack(session.queue.at(-1).id);
     await session.stop();
+    await first;
     expect((await Promise.all(queued)).map(({ recorded }) => recorded)).toEqual([false, false]);
     expect(asked.map(({ closed }) => closed.aborted)).toEqual([true, true]);
   });
 
   test('keeps the lines that were selected when it was sent', async () => {
-    const { server, say, sent, session } = await startConversation({ 'a.txt': 'one\ntwo\nthree\n' });
+    const { server, say, sent, asked } = await startConversation({
+      'a.txt': 'one\ntwo\nthree\n',
+      '.env': '',
+    });
     const { opened, open } = gate();
     server.script({ ...edit('a.txt', 'one', 'zero\none'), hold: opened }, 'ok');
     const first = say('Insert a line');
     await until('the request', () => server.active);
 
-    let read = false;
-    session.subscribe((event) => (read ||= event.type === 'call'));
-    void say('And this?', [{ kind: 'file', path: 'a.txt', lines: [2, 2] }]);
-    await until('the attachment', () => read && session.turn.calls.size === 0);
+    void say('And this?', [
+      { kind: 'file', path: 'a.txt', lines: [2, 2] },
+      { kind: 'file', path: '.env' },
+    ]);
+    await until('the question about the next attachment', () => asked.length === 1);
     open();
     await first;
     expect(sent().at(-1)).toContain('2\ttwo');
