@@ -2,6 +2,7 @@ import { newId } from '../conversation/entries';
 import type { Approval } from '../turn/activity';
 import type { Agent } from '../turn/turn';
 import { Session, type SessionEvent } from './session';
+import { recordLeftBehind } from './turn-changes';
 
 /** A session that a face has open. It must be released, so that closed conversations cost no memory. */
 export interface OpenSession {
@@ -69,9 +70,15 @@ export class Sessions {
   async delete(id: string): Promise<void> {
     const session = this.opened.get(id)?.session;
     await session?.stop();
+    await this.tellForks(id).catch(this.onFault);
     session?.conversation.discardUnsaved();
     await this.agent.history.delete(id);
     await session?.refresh();
+  }
+
+  /** Forks share their files, so what this one undid must stay known to the others when it is gone. */
+  private async tellForks(id: string): Promise<void> {
+    for (const fork of this.agent.history.open(id).forks) await this.using(fork.id, recordLeftBehind);
   }
 
   private create(id: string): Session {

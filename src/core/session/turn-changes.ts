@@ -80,7 +80,7 @@ export function restoresLeftBehind(conversation: Conversation): Draft[] {
     });
 }
 
-/** Before a fork is deleted: what it undid of this conversation's changes must stay known here. */
+/** Copies those into the log now. A turn did so when it began. */
 export async function recordLeftBehind({ conversation, turn }: Session): Promise<void> {
   if (turn || restoresLeftBehind(conversation).length === 0) return;
   await conversation.write(() => {

@@ -251,3 +251,16 @@ test("the model hears of a fork's Undo before the Redo that followed it", async 
       .match(/undid|reapplied/g),
   ).toEqual(['undid', 'reapplied']);
 });
+
+test('what a fork undid stays undone in the original when the fork is deleted', async () => {
+  const u = await startUser({ 'a.txt': 'a\n' });
+  await u.ask('Change', [edit('a.txt', 'a', 'A')]);
+  const fork = await u.fork();
+  await fork.undo();
+  await u.sessions.delete(fork.conversation.id);
+
+  const restarted = u.reload();
+  expect(undoneIn(restarted)).toEqual([1]);
+  await restarted.redo();
+  expect([u.disk('a.txt'), restarted.conflicts]).toEqual(['A\n', []]);
+});
