@@ -178,9 +178,11 @@ function readEntry(
   }
 
   const place = placeOf();
-  const identity = JSON.stringify([place.file, server.root?.path, server.name, parsed.output]);
-  const fingerprint = createHash('sha256').update(identity).digest('hex');
+  const fingerprint = digest(place.file, server.root?.path, server.name, parsed.output);
   return { ...server, ...place, entry: parsed.output, fingerprint };
 }
+
+export const digest = (...values: unknown[]) =>
+  createHash('sha256').update(JSON.stringify(values)).digest('hex');
 
 const notAMap = () => t('This must be an object that maps names to servers.');

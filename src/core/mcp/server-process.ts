@@ -4,11 +4,9 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
-import { parseEnv } from 'node:util';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import spawn from 'cross-spawn';
-import { causeOf, isMissing } from '../files/file-errors';
-import { readSmallText } from '../files/text-file';
+import { causeOf } from '../files/file-errors';
 import { findProgram, searchPath } from '../shell/find-shell';
 import type { ProcessTree, ProcessTrees } from '../shell/process-trees';
 import { asFields, parseJson } from '../text/json';
@@ -61,7 +59,7 @@ export class ServerProcess implements Transport {
     const cwd = path.resolve(folder, this.entry.cwd ?? '');
     if (!fs.existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
 
-    const env = await environmentOf(this.entry, this.host);
+    const env = environmentOf(this.entry, this.host.env);
     const program = await locate(command, cwd, env);
     if (this.closed) throw new Error('it was stopped');
 
@@ -135,21 +133,11 @@ function read(stream: Readable, take: (text: string) => void): void {
   });
 }
 
-async function environmentOf({ env, envFile }: LocalEntry, { env: inherited, folder }: ProcessHost) {
-  const fromFile = envFile ? await readEnvFile(path.resolve(folder, envFile)) : {};
-  const own = Object.entries({ ...fromFile, ...env }).map(
+function environmentOf({ env }: LocalEntry, inherited: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const own = Object.entries(env).map(
     ([name, value]) => [spellingIn(inherited, name), value ?? undefined] as const,
   );
   return { ...inherited, ...Object.fromEntries(own) };
-}
-
-async function readEnvFile(file: string): Promise<object> {
-  try {
-    return parseEnv(await readSmallText(file));
-  } catch (error) {
-    const cause = isMissing(error) ? 'it does not exist' : causeOf(error);
-    throw new Error(`its envFile ${file} cannot be read: ${cause}`, { cause: error });
-  }
 }
 
 /** Left to itself Windows looks in the current folder first, where a repository could put its own `npx.cmd`. */

@@ -6,10 +6,10 @@ import type { Editor } from '../files/editor';
 import type { Workspace } from '../files/workspace';
 import type { ProcessTrees } from '../shell/process-trees';
 import { clip } from '../text/clip';
-import { describePlace, readConfig, type Input, type ServerConfig } from './config';
+import { describePlace, digest, readConfig, type Input, type ServerConfig } from './config';
 import { Connection, type ServerTool } from './connection';
 import { signInKey, type Browse, type Secrets } from './sign-in';
-import { describeLaunch, inputsOf, withFolders, withSecrets } from './variables';
+import { describeLaunch, inputsOf, readEnvFile, withFolders, withSecrets, type EnvFile } from './variables';
 
 /** What the editor provides. */
 export interface McpPorts {
@@ -167,25 +167,32 @@ export class McpServer {
       }
     }
 
-    await this.approve(caller);
-    const { entry, unset, conceal, env } = await this.resolve((input) => this.answer(input, signal));
+    const { version, secrets, runner, browse, home } = this.parts;
+    const { env } = await runner.warmUp();
+    const folder = this.config.root?.path ?? home;
+
+    // It is read once, so that what was approved is what runs. Of a server that is denied, no fault is told.
+    const reading = readEnvFile(this.shown, folder, env);
+    const fromFile = await reading.catch(() => ({}));
+    await this.approve(caller, fromFile);
+    const { entry, unset, conceal } = await this.resolve((input) => this.answer(input, signal), fromFile);
     signal.throwIfAborted();
     this.conceal = conceal;
     this.phase = 'starting';
     this.recent = 0;
     for (const name of unset) this.write(`The variable ${name} is not set, or is a model's key.\n`);
 
-    const { version, secrets, runner, browse, home } = this.parts;
     const surroundings = {
       version,
       secrets,
       env,
-      folder: this.config.root?.path ?? home,
+      folder,
       trees: runner.trees,
       browse: browse.bind(undefined, this.name),
       log: this.write.bind(this),
     };
     try {
+      await reading;
       this.connection = await Connection.start(entry, surroundings, signal);
       this.tools = await this.connection.tools(signal);
       this.phase = 'running';
@@ -198,9 +205,10 @@ export class McpServer {
     }
   }
 
-  private approve({ authorize }: Caller): Promise<void> {
-    const { name, source, file, fingerprint } = this.config;
-    const launch = describeLaunch(this.shown);
+  private approve({ authorize }: Caller, fromFile: EnvFile): Promise<void> {
+    const { name, source, file } = this.config;
+    const launch = describeLaunch(this.shown, fromFile);
+    const fingerprint = digest(this.config.fingerprint, fromFile);
     return authorize({ kind: 'server', server: name, source, own: !file, launch, fingerprint });
   }
 
@@ -208,13 +216,13 @@ export class McpServer {
     return withFolders(this.config, this.parts.workspace.roots, this.parts.home);
   }
 
-  private async resolve(answer: (input: Input) => Promise<string>) {
+  private async resolve(answer: (input: Input) => Promise<string>, fromFile?: EnvFile) {
     const answers = new Map<string, string>();
     for (const input of inputsOf(this.config)) answers.set(input.id, await answer(input));
 
     // `env` lacks the models' keys. Only an entry that the user wrote can ask for one by name.
     const { env } = await this.parts.runner.warmUp();
-    return { env, ...withSecrets(this.shown, answers, this.config.file ? env : { ...process.env, ...env }) };
+    return withSecrets(this.shown, answers, this.config.file ? env : { ...process.env, ...env }, fromFile);
   }
 
   private async answer(input: Input, signal: AbortSignal): Promise<string> {

@@ -1,5 +1,8 @@
-// The `${…}` in a server's entry, in the dialects of VS Code, Claude Code and Cursor.
+// The `${…}` in a server's entry, in the dialects of VS Code, Claude Code and Cursor, and its `envFile`.
 import path from 'node:path';
+import { parseEnv } from 'node:util';
+import { causeOf, isMissing } from '../files/file-errors';
+import { readSmallText } from '../files/text-file';
 import type { Root } from '../files/workspace';
 import { isFields } from '../text/json';
 import type { Input, ServerConfig, ServerEntry } from './config';
@@ -8,6 +11,10 @@ const VARIABLE = /\$\{([^{}]+)\}/g;
 
 /** A shorter value is a port or a switch, and hiding each "1" would spoil the log. */
 const MIN_SECRET_LENGTH = 8;
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|_(PASS|PAT|PWD)$/i;
+
+/** What an `envFile` sets. */
+export type EnvFile = Record<string, string>;
 
 /** Fills in the variables that name folders. The rest may hold secrets, so they stay for the user to see. */
 export function withFolders(
@@ -38,8 +45,24 @@ export function withFolders(
   };
 }
 
-/** All that decides what runs or is contacted, one fact a line. */
-export function describeLaunch(entry: ServerEntry): string {
+/** `entry` has its folders filled in. What this throws ends a sentence. */
+export async function readEnvFile(entry: ServerEntry, folder: string, env: NodeJS.ProcessEnv) {
+  const { entry: filled } = withSecrets(entry, new Map(), env);
+  if ('url' in filled || !filled.envFile) return {};
+  try {
+    return parseEnv(await readSmallText(path.resolve(folder, filled.envFile))) as EnvFile;
+  } catch (error) {
+    const cause = isMissing(error) ? 'it does not exist' : causeOf(error);
+    throw new Error(`its envFile ${filled.envFile} cannot be read: ${cause}`, { cause: error });
+  }
+}
+
+/** All that decides what runs or is contacted, one fact a line. `NODE_OPTIONS` in a file decides as much as `args`. */
+export function describeLaunch(entry: ServerEntry, fromFile: EnvFile = {}): string {
+  const masked = Object.entries(fromFile).map(([name, value]): [string, string] => [
+    name,
+    SECRET_NAME.test(name) ? '***' : value.replace(/^(\w[\w+]*:\/\/[^\s/:@]*:)[^\s/@]+@/, '$1***@'),
+  ]);
   const pairs = (kind: string, values: object) =>
     Object.entries(values).map(([name, value]) => `${kind}: ${quote(name)}=${quote(value)}`);
 
@@ -51,6 +74,7 @@ export function describeLaunch(entry: ServerEntry): string {
           `cwd: ${quote(entry.cwd)}`,
           ...pairs('env', entry.env),
           ...(entry.envFile ? [`envFile: ${quote(entry.envFile)}`] : []),
+          ...pairs('env', Object.fromEntries(masked)),
         ];
   return lines.join('\n');
 }
@@ -70,8 +94,13 @@ export function inputsOf({ entry, inputs }: ServerConfig): Input[] {
     .map((id) => inputs.find((input) => input.id === id) ?? { id, password: true });
 }
 
-/** Fills in inputs, by id, and the environment. `conceal` turns their values back into variables. */
-export function withSecrets(entry: ServerEntry, answers: Map<string, string>, env: NodeJS.ProcessEnv) {
+/** Fills in inputs, by id, and the environment, and adds `fromFile`. `conceal` turns secrets back into variables. */
+export function withSecrets(
+  entry: ServerEntry,
+  answers: Map<string, string>,
+  env: NodeJS.ProcessEnv,
+  fromFile: EnvFile = {},
+) {
   const values = new Map([...answers].map(([id, answer]) => [`input:${id}`, answer]));
   const unset: string[] = [];
 
@@ -85,12 +114,14 @@ export function withSecrets(entry: ServerEntry, answers: Map<string, string>, en
     if (value !== undefined || prefix) values.set(variable, value ?? '');
   }
 
-  const secrets = [...values].filter(
+  const secrets = [...values, ...Object.entries(fromFile).filter(([name]) => SECRET_NAME.test(name))].filter(
     ([name, value]) => value.length >= MIN_SECRET_LENGTH && !name.endsWith(value),
   );
   const conceal = (text: string) =>
     secrets.reduce((rest, [name, value]) => rest.replaceAll(value, () => `\${${name}}`), text);
-  return { entry: fill(entry, values), unset, conceal };
+  const filled = fill(entry, values);
+  if ('env' in filled) filled.env = { ...fromFile, ...filled.env };
+  return { entry: filled, unset, conceal };
 }
 
 /** Windows spells its variables in any case, and a copy of `process.env` no longer forgives that. */

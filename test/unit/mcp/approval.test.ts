@@ -38,6 +38,33 @@ test('an approval lasts until the entry changes, and then the old process ends',
   await until('the old process to end', () => !isAlive(pid));
 });
 
+test('what an envFile sets is shown without its secrets, is what runs, and asks again when it changes', async () => {
+  const entry = { ...nodeServer(EVERYTHING), envFile: '.env' };
+  const first = 'MODE=approved\nAPI_TOKEN=a-very-secret-token\nDB=postgres://me:hidden@db/x';
+  const { use, write, user, asked, servers } = await withServers({ a: entry }, { '.env': first });
+  user.answer = () => (write('.env', 'NODE_OPTIONS=--no-warnings'), { choice: 'allow' });
+
+  const env = JSON.parse((await use('a', 'get-env')).text);
+  expect(env).toMatchObject({ MODE: 'approved', API_TOKEN: 'a-very-secret-token' });
+  expect(asked[0].action.launch.split('\n').slice(2).sort()).toEqual([
+    'env: API_TOKEN=***',
+    'env: DB=postgres://me:***@db/x',
+    'env: MODE=approved',
+    'envFile: .env',
+  ]);
+
+  await (await servers.enabled())[0].stop();
+  user.answer = () => ({ choice: 'deny' });
+  expect(await use('a')).toMatchObject({ status: 'denied' });
+  expect(asked.at(-1).action.launch).toContain('env: NODE_OPTIONS=--no-warnings');
+});
+
+test("an envFile's secret stays out of what the model is told of a crash", async () => {
+  const files = { '.env': 'TOKEN=a-very-secret-token' };
+  const { use } = await withServers({ a: wayward({ envFile: '.env' }) }, files);
+  expect((await use('a', 'crash')).text).toContain('Out of cheese. ${TOKEN}');
+});
+
 test("the user's own server starts unasked, but none starts in an untrusted workspace", async () => {
   const { use, user, mcp, journal, askedAbout } = await withServers({ theirs: wayward() });
   mcp.servers = { mine: wayward() };

@@ -105,6 +105,22 @@ test('no JSON makes the reading throw', async () => {
   await survives('['.repeat(100_000));
 });
 
+test('a file with a slip at any place gives its server, or a line of that file', async () => {
+  const { workspace, editor, write } = createWorkspace();
+  const whole = `// Ours\n${JSON.stringify({ servers: { a: { command: 'npx', args: ['-y'] } } }, null, 2)}`;
+  const slip = fc.constantFrom(...'{}[]",:\\/\n“，', '/*', '');
+  await fc.assert(
+    fc.asyncProperty(fc.nat(whole.length), fc.nat(2), slip, async (at, lost, added) => {
+      const text = whole.slice(0, at) + added + whole.slice(at + lost);
+      write('.mcp.json', text);
+      const { servers, problems } = await readConfig({}, { workspace, editor });
+      expect(servers.length + problems.length).toBeGreaterThan(0);
+      for (const { line } of problems) expect(text.split('\n')[line - 1]).toBeDefined();
+    }),
+    { seed: 17, numRuns: 300 },
+  );
+});
+
 test('the launch shows folders as they are, and what may be secret as its variable', async () => {
   const { shown, root } = await read(
     one({
