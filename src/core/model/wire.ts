@@ -150,9 +150,9 @@ function fitReply(
   return { role: 'assistant', text, reasoning: '', calls, opaque: { parts } };
 }
 
-/** The `opaque` of a reply that came in parts. Reasoning that nothing followed was cut, and would be refused. */
-export function keepParts(api: string, parts: Part[]): Opaque {
-  return { api, parts: parts.slice(0, parts.findLastIndex(({ kind }) => kind !== 'reasoning') + 1) };
+/** Reasoning that nothing followed would be refused. */
+export function withoutCutReasoning(parts: Part[]): Part[] {
+  return parts.slice(0, parts.findLastIndex(({ kind }) => kind !== 'reasoning') + 1);
 }
 
 type Replayed = { fields: Fields } & (

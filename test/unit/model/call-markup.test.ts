@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findCallMarkup, MarkupFilter } from '../../../src/core/model/call-markup';
 import { startConversation } from '../../support/conversation';
@@ -80,6 +81,20 @@ test.each([
   expect(findCallMarkup(text, TOOLS)).toBeUndefined();
   const { shown, rest } = shownOf(text, 3);
   expect(shown + rest).toBe(text);
+});
+
+test('in any mix of prose, code and markup, what was shown is the start of what is kept', () => {
+  const prose = ['Words. ', '好', '\n', '\n\n', '`', '```\n', '> ', '    ', '<', '[', '<b>', '<tool', '}'];
+  const piece = fc.oneof(fc.constantFrom(...prose), fc.constantFrom(...prose, ...Object.values(MARKUP)));
+  fc.assert(
+    fc.property(fc.array(piece, { minLength: 1 }), fc.integer({ min: 1, max: 40 }), (pieces, size) => {
+      const text = pieces.join('');
+      const { shown, rest } = shownOf(text, size);
+      expect(shown + rest).toBe(text);
+      expect(shown.length).toBeLessThanOrEqual(findCallMarkup(text, TOOLS) ?? text.length);
+    }),
+    { seed: 7, numRuns: 3000 },
+  );
 });
 
 test('a call that is indented below prose is no code', () => {

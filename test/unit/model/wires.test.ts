@@ -153,6 +153,20 @@ test('items on Responses are put in order, and are taken from the end where a ga
   expect(await ask(model)).toMatchObject({ text: 'Hi', calls: [{ id: 'c', arguments: '{}' }] });
 });
 
+test.each([
+  ['completed', ['message', 'reasoning']],
+  ['incomplete', ['message']],
+])('a reply on Responses that ends in reasoning and is %s goes back as %j', async (status, types) => {
+  const output = [
+    { type: 'message', content: [{ type: 'output_text', text: 'Hi' }] },
+    { type: 'reasoning', summary: [], encrypted_content: 'signature' },
+  ];
+  const { server, model } = await connect({ api: 'responses' });
+  server.script({ raw: sse({ type: `response.${status}`, response: { output } }) }, 'Done');
+  await ask(model, [user('Hi'), ...answered(await ask(model)), user('More')]);
+  expect(server.requests[1].input.slice(1, -1).map(({ type }) => type)).toEqual(types);
+});
+
 test('a response that fails is judged by its error, and not by the request that it repeats', async () => {
   const failed = (code: string, message: string) => ({
     raw: sse({

@@ -3,10 +3,10 @@ import type { ToolCall } from '../../conversation/entries';
 import { asCount, asFields, asText, parseJson, type Fields } from '../../text/json';
 import { Draft, readUsage } from '../draft';
 import {
-  keepParts,
   NO_REASONING,
   parseDataUrl,
   replay,
+  withoutCutReasoning,
   type FittedMessage,
   type FittedReply,
   type FittedRequest,
@@ -142,7 +142,7 @@ class MessagesDraft extends Draft {
       if (block.type === 'text') return [{ kind: 'text', length: asText(block.text).length, fields: {} }];
       return block.type === 'tool_use' ? [{ kind: 'call', fields: {} }] : [];
     });
-    return keepParts('messages', parts);
+    return { api: 'messages', parts: withoutCutReasoning(parts) };
   }
 
   get signed(): boolean {

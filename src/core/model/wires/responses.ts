@@ -4,9 +4,9 @@ import { asCount, asFields, asList, asText, type Fields } from '../../text/json'
 import { Draft, readUsage } from '../draft';
 import {
   bearer,
-  keepParts,
   NO_REASONING,
   replay,
+  withoutCutReasoning,
   type FittedMessage,
   type FittedReply,
   type FittedRequest,
@@ -99,7 +99,12 @@ class ResponsesDraft extends Draft {
   private hasText = false;
 
   get opaque(): Opaque {
-    return keepParts('responses', this.items.flatMap(partOf));
+    const parts = this.items.flatMap(partOf);
+    // Through a gateway, Gemini's signature comes last in a reply that is whole.
+    return {
+      api: 'responses',
+      parts: this.finishReason === 'completed' ? parts : withoutCutReasoning(parts),
+    };
   }
 
   get signed(): boolean {
