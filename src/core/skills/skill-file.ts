@@ -63,7 +63,11 @@ const PLACEHOLDER =
   /\$ARGUMENTS\[(\d+)\]|\$ARGUMENTS\b|\$\{input:([\w-]+)(?::[^}\n]{0,200})?\}|\$\{(\w+)\}|\$(\d)(?![,.]?\d)/g;
 
 /** A placeholder with nothing to fill it stays: the model has the arguments in the message too. */
-export function fillIn(body: string, typed: string, folders: Map<string, string>): string {
+export function fillIn(
+  { body, hint, forModel }: SkillFile,
+  typed: string,
+  folders: Map<string, string>,
+): string {
   const words = (typed.match(/(?:"[^"]*"|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"/g, '$1'));
   const inputs = [...new Set(body.match(/(?<=\$\{input:)[\w-]+/g))];
 
@@ -75,13 +79,15 @@ export function fillIn(body: string, typed: string, folders: Map<string, string>
 
   // In a block of code, $1 is likelier the shell's or awk's.
   const parts = body.split('```').map((text, index) => ({ text, isCode: index % 2 === 1 }));
+  // A skill that speaks of money, and hints at no arguments, means its $2 as money too.
+  const priced = forModel && !hint && /\$\d([,.]?\d|[KM]\b)/.test(body);
   // Claude Code once counted from $1, and now counts from $0.
   const first = parts.some(({ text, isCode }) => !isCode && /\$0(?![,.]?\d)/.test(text)) ? 0 : 1;
 
   const filled = parts.map(({ text, isCode }) =>
     text.replace(PLACEHOLDER, (whole, index?: string, input?: string, folder?: string, digit?: string) => {
       if (index) return words[Number(index)] ?? whole;
-      if (digit) return isCode ? whole : (words[Number(digit) - first] ?? whole);
+      if (digit) return isCode || priced ? whole : (words[Number(digit) - first] ?? whole);
       if (input) return inputNamed(input) ?? whole;
       return folder ? (folders.get(folder) ?? whole) : typed;
     }),

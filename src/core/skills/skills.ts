@@ -78,7 +78,7 @@ export class Skills {
       // Claude Code would run these unasked, and put their output in their place.
       skill.body.includes('!`') &&
         'Commands written as !`command` have not been run. Run those that you need.',
-      fillIn(skill.body, typed, folders),
+      fillIn(skill, typed, folders),
     ];
     return { kind: 'text' as const, label: `/${skill.name}`, text: text.filter(Boolean).join('\n\n') };
   }

@@ -88,6 +88,14 @@ test.each([
   expect([label, text.split('\n\n').at(-1)]).toEqual(['/a', filled]);
 });
 
+test.each([
+  ['description: Prices', 'From $0 to $2K.'],
+  ['argument-hint: [plan]', 'From x to $2K.'],
+])('a skill with "%s" that speaks of money says "%s"', async (front, filled) => {
+  const skills = skillsIn({ '.claude/skills/a/SKILL.md': skill(front, 'From $0 to $2K.') });
+  expect((await skills.expand('/a x')).text.split('\n\n').at(-1)).toBe(filled);
+});
+
 test('the model gets the catalogue alone, and a new skill is told without changing the prefix', async () => {
   const project = await startConversation({
     '.claude/skills/pdf/SKILL.md': skill('description: Fill in forms'),
