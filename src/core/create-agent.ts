@@ -65,7 +65,7 @@ export function createAgent(ports: Ports) {
     instructions: INSTRUCTIONS,
     tools: allTools({ ...files, shell, servers, agent: () => agent }),
     briefers: [
-      surroundings({ ...ports, workspace, describeShell: shell.describe }),
+      surroundings({ ...ports, workspace, describeShell: () => shell.describe() }),
       instructions.brief,
       skills.brief,
       servers.brief,

@@ -67,7 +67,7 @@ const KINDS: string[] = ['later', ...entrySchema.options.map(({ entries }) => en
 
 /** The value itself and not a checked copy, so that the fields of a later release stay. */
 function readEntry(value: unknown): Entry | undefined {
-  if (v.is(entrySchema, value)) return value as Entry;
+  if (v.is(entrySchema, value)) return value;
   if (!v.is(placedSchema, value) || KINDS.includes(value.type)) return undefined;
   return { id: value.id, parent: value.parent, time: value.time, type: 'later', written: value };
 }

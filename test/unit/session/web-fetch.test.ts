@@ -26,9 +26,9 @@ const redirect = (to) =>
     request.url === '/end' ? response.end('End') : response.writeHead(302, { location: to }).end(),
   );
 
-async function fetched(url, prepare = (_conversation) => {}) {
+async function fetched(url, prepare?) {
   const conversation = await startConversation();
-  await prepare(conversation);
+  await prepare?.(conversation);
   conversation.server.script(call('web_fetch', { url }), 'ok');
   await conversation.say('Go');
   return { ...conversation, text: conversation.results()[0] };
