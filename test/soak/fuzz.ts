@@ -118,7 +118,9 @@ function commandJudge() {
   return fc.asyncProperty(commands, fc.constantFrom('bash', 'powershell'), async (command, shell) => {
     const { programs, refusal, missingRules } = await judge.judge(command, { shell, cwd });
     if (programs.includes('make')) assert.ok(refusal(['make']));
-    if (missingRules(['npm test'])?.length === 0) assert.deepEqual(programs, ['npm']);
+    // A filter at the end of a pipe needs no rule.
+    const needRules = programs.filter((name) => !(command.includes('|') && ['grep', 'cat'].includes(name)));
+    if (missingRules(['npm test'])?.length === 0) assert.deepEqual(needRules, ['npm']);
   });
 }
 
