@@ -28,19 +28,21 @@ const DEVELOPMENT_TOOL =
   'tsc|vue-tsc|tsx|ts-node|vitest|jest|mocha|ava|c8|nyc|eslint|prettier|biome|stylelint|knip|vite|webpack|rollup|esbuild|next|playwright';
 
 const INSTALLS =
-  /^(?!.*--(?:offline|no-index))(?:(?:-[wFC]|--(?:filter|workspace|prefix|cwd|dir|project|directory)|workspace) \S+ |-\S+ |pip |global |tool )*(?:install|i|add|ci|up|update|upgrade|publish|download|fetch|sync|search|outdated|audit|view|create|dlx|login|lock)(?: |$)/;
+  /^(?!.*--(?:offline|no-index))(?:(?:-[wFC]|--(?:filter|workspace|prefix|cwd|dir|project|directory)|workspace) \S+ |-\S+ |(?:pip|global|tool|python|env) )*(?:install|i|add|require|ci|up|update|upgrade|publish|download|fetch|sync|search|index|outdated|audit|view|create|dlx|login|lock)(?: |$)/;
 
 const PROGRAMS = byName<Row>({
   'rm rmdir unlink shred srm trash rimraf del erase rd remove-item': { deletes: true },
-  'cp mv ln tee touch mkdir install truncate patch chmod chown chgrp split zip gunzip': {
+  'cp mv ln touch mkdir install truncate patch chmod chown chgrp split zip gunzip': {
     writes: true,
   },
+  tee: { writes: /(?:^| )(?!-|\/dev\/(?:null|std))\S/ },
   'set-content add-content clear-content out-file new-item copy-item move-item rename-item': { writes: true },
   'tee-object export-csv export-clixml expand-archive compress-archive xcopy': { writes: true },
   robocopy: { writes: true, deletes: has(/\/mir|\/purge|\/move?/) },
   'gzip bzip2 xz': { writes: /^(?!.*(?:^| )-[a-z]*[clt])./ },
   unzip: { writes: /^(?!-[lptvZ])/ },
-  'sed perl ruby': { writes: /(?:^| )(?:-[a-zE0-9]*i|--in-place)/ },
+  'sed perl': { writes: /(?:^| )(?:-[a-zE0-9]*i|--in-place)/ },
+  ruby: { writes: /(?:^| )-[anlpw0-9]*i/ },
   'awk gawk': { writes: has(/inplace/) },
   'clang-format gofmt prettier eslint ruff': {
     writes: has(/-i|-w|--write|--fix|format(?!.* --(?:check|diff))/),
@@ -66,11 +68,14 @@ const PROGRAMS = byName<Row>({
   'npx bunx': { network: new RegExp(`^(?!(?:--no|--no-install|--offline|${DEVELOPMENT_TOOL})(?: |$))`) },
   'playwright rustup corepack deno': { network: INSTALLS },
   'test-connection test-netconnection start-bitstransfer install-module enter-pssession': { network: true },
-  'npm cnpm pnpm bun': { network: INSTALLS, opaque: /--(?:script-shell|node-options)/ },
-  'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^$`) },
-  'pip pipx uv poetry pipenv conda mamba micromamba cargo gem composer': { network: INSTALLS },
+  'npm cnpm pnpm bun': {
+    network: new RegExp(`${INSTALLS.source}|^(?:info|show|init) [^-]`),
+    opaque: /--(?:script-shell|node-options)/,
+  },
+  'yarn bundle': { network: new RegExp(`${INSTALLS.source}|^(?:--frozen-lockfile|--immutable)?$`) },
+  'pip pipx uv pdm poetry pipenv pod conda mamba micromamba cargo gem composer': { network: INSTALLS },
   'apt apt-get dnf yum apk zypper brew snap winget choco scoop': { network: INSTALLS },
-  'python py': { network: /-m (?:pip|playwright) (?:install|download)/ },
+  'python py': { network: /-m (?:pip|playwright) (?:-\S+ )*(?:install|download)/ },
   pacman: { network: /(?:^| )-S/ },
   go: { network: /^(?:get|install|mod (?:download|tidy))\b/ },
   dotnet: { network: /^(?:restore|add|nuget|tool install)\b/ },
@@ -84,19 +89,22 @@ const PROGRAMS = byName<Row>({
   'source .': { opaque: true },
   'sh bash zsh dash ksh': { opaque: /^[^-]/ },
   'add-type': { opaque: true },
+  'make gmake': { opaque: has(/-E\S*|--eval\S*/) },
   rg: { opaque: /--(?:pre|hostname-bin)(?:[ =]|$)/ },
 });
 
 const GIT = byName<Row>({
   rm: { deletes: /^(?!.*--cached)/ },
   clean: { deletes: /^(?!(?:.* )?(?:-[dfxX]*n|--dry-run))|--no-d/ },
-  'mv apply': { writes: true },
-  'diff log show': { writes: has(/--output(?:=\S*)?/) },
+  mv: { writes: true, discards: option('f', 'force') },
+  apply: { writes: /^(?!.*--(?:check|stat))|--apply/ },
+  'diff log show': { writes: has(/--output(?:=\S*)?/), opaque: has(/--ext-diff/) },
+  bisect: { opaque: /^run/ },
   reset: { discards: has(/--hard|--merge|--keep|\S+[~^]\d*|[\da-f]{7,40}|origin\/\S+/) },
-  // `git checkout name` may mean a branch or a file. A dot in the name suggests a file.
+  // `git checkout name` may mean a branch or a file. A dot in the name, but for a version's, suggests a file.
   checkout: {
     discards:
-      /(?:^| )(?:-[qml]*[fBp]|--(?:force|ours|theirs|patch)?(?: |$))|^(?!(?:-\S+ )*(?:-b|-t|--track) |v?\d[\d.]*$).*(?:[.*]|\/$|^[^-]\S* [^-])/,
+      /(?:^| )(?:-[qml]*[fBp]|--(?:force|ours|theirs|patch)?(?: |$))|^(?!(?:-\S+ )*(?:-b|-t|--track) |[\w/-]*\d(?:\.[\dx]+)+$).*(?:[.*]|\/$|^[^-]\S* [^-])/,
   },
   switch: { discards: option('fC', 'force', 'force-create', 'discard-changes') },
   restore: { discards: /^(?!.*(?:--staged|-S\b))|--worktree|--no-st|(?:^| )-[a-zA-Z]*W/ },
@@ -116,7 +124,12 @@ const GIT = byName<Row>({
   lfs: { network: /^(?:pull|push|fetch)/ },
   grep: { opaque: /(?:^| )(?:-O|--open)/ },
   remote: { network: /^(?:update|prune|show )/, discards: /^(?:remove|rm|prune)/ },
-  submodule: { network: /^(?:update|add)/, deletes: /^deinit/, discards: option('f', 'force') },
+  submodule: {
+    network: /^(?:update|add)/,
+    deletes: /^deinit/,
+    discards: option('f', 'force'),
+    opaque: has(/foreach/),
+  },
 });
 
 /** PowerShell reaches all of .NET without running a program. */

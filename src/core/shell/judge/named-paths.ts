@@ -27,6 +27,8 @@ const OTHER_PLACE = /^(?:~[a-z_+-]|\$\{?(?:TMPDIR|env:(?:TE?MP|(?:LOCAL)?APPDATA
 const PROVIDER = /^(?:[a-z]|env|hklm|hkcu|cert|variable|function|alias|wsman|temp|registry):/i;
 /** Their patterns often start with a slash. */
 const TAKES_PATTERNS = /^(?:sed|g?awk|[ef]?grep|rg|tr|cut|perl|jq|select-string)$/;
+/** Of grep and ripgrep. What follows one is not the pattern. */
+const VALUED_OPTION = /^(?:-[ABCmgt]|--(?:glob|type|include|exclude(?:-dir)?))$/;
 /** Linux's PATH_MAX. */
 const MAX_PATH_CHARS = 4096;
 /** Each `cd` may fail or be skipped, which doubles the folders that a later path could start from. */
@@ -113,7 +115,8 @@ function candidatesOf(command: Command, name: string, dialect: Dialect): Candida
 
   return [...args, ...redirects.map(({ target }) => target)].flatMap((word) => {
     const whole = slashed(word.text, dialect);
-    if (isStream(whole) || /^https?:\/\/(?!.*\.\.)/i.test(whole)) return [];
+    if (isStream(whole.replace(/^-[a-zA-Z]+|^[\w-]+=/, '')) || /^https?:\/\/(?!.*\.\.)/i.test(whole))
+      return [];
 
     // As in --file=../x, -Path:../x, HEAD:.env, @.env, a,b and -rf../x.
     const value = whole.replace(/^-[\w-]+[=:]|^\w+=/, '');
@@ -122,7 +125,9 @@ function candidatesOf(command: Command, name: string, dialect: Dialect): Candida
     const attached = Array.from(letters, (_, index) => whole.slice(index + 2));
     const windows = dialect === 'powershell' || process.platform === 'win32';
     const likelyText =
-      before(word).startsWith('--') || (TAKES_PATTERNS.test(name) && args.slice(0, -1).includes(word));
+      /^(?:--|-[kSG]$|api$)/.test(before(word)) ||
+      whole.startsWith('--grep=') ||
+      (TAKES_PATTERNS.test(name) && args.slice(0, -1).includes(word));
 
     return [...new Set([whole, value, ...value.split(','), ...parts, ...attached])]
       .filter(Boolean)
@@ -144,7 +149,8 @@ function proseOf({ name: program, words }: Invocation): Word[] {
   if (!TAKES_PATTERNS.test(name) || args.some(({ text }) => /^-[a-zA-Z]*f$|^--file/.test(text))) return [];
 
   const named = args.filter((_, index) => /^-[a-zA-Z]*e$/.test(args[index - 1]?.text ?? ''));
-  const first = args.filter(({ text }) => !text.startsWith('-')).slice(0, 1);
+  const isValue = (index: number) => /grep|rg/.test(name) && VALUED_OPTION.test(args[index - 1]?.text ?? '');
+  const first = args.filter(({ text }, index) => !text.startsWith('-') && !isValue(index)).slice(0, 1);
   return (named.length > 0 ? named : first).filter((word) => !word.expands);
 }
 

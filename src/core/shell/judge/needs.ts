@@ -9,13 +9,13 @@ import type { Reading } from './reading';
 const LEAVES_REPOSITORY = byName<RegExp>({
   'status diff log show blame annotate grep shortlog describe whatchanged range-diff cherry help version var':
     /^/,
-  'ls-files ls-tree ls-remote rev-parse rev-list cat-file merge-base name-rev show-ref show-branch for-each-ref':
+  'ls-files ls-tree ls-remote verify-commit rev-parse rev-list cat-file merge-base name-rev show-ref show-branch for-each-ref':
     /^/,
   'check-ignore check-attr count-objects diff-tree diff-files diff-index fsck archive format-patch': /^/,
   'branch tag':
     /^(?:(?:-[arvn]+\d*|--(?:all|remotes|verbose|show-current|(?:sort|format)=\S+))(?: |$))*$|(?:^| )(?:-l|--list|--contains|--(?:no-)?merged|--points-at)\b/,
-  config: /(?:^| )(?:--get\S*|--list|-l|get|list)(?: |$)|^(?:--\S+ )*[^-]\S*$/,
-  'stash worktree notes': /^(?:list|show)\b/,
+  config: /(?:^| )(?:--get\S*|--list|-l|get|list)(?: |$)|^(?:--(?!unset|remove)\S+ )*[^-]\S*$/,
+  'stash worktree notes sparse-checkout bisect lfs': /^(?:list|show|log|ls-files)\b/,
   remote: /^(?:-v|--verbose|(?:show|get-url)\b.*)?$/,
   submodule: /^(?:status\b.*)?$/,
   reflog: /^(?!expire|delete|drop)/,

@@ -27,7 +27,7 @@ const MANY_PURPOSES =
   /^(?:git|gh|npm|pnpm|yarn|pip3?|cargo|go|dotnet|java|mvn|gradlew?|docker|podman|kubectl|sed|g?awk|find|fd|cmd|pwsh|powershell)$/;
 /** The next word says what will run. */
 const LEADS_ON =
-  /^(?:run|run-script|exec|dlx|x|task|compose|tool|stash|remote|submodule|pr|issue|repo|mod|pip|-m)$/;
+  /^(?:run|run-script|exec|dlx|x|task|compose|tool|stash|remote|submodule|bisect|lfs|pr|issue|repo|mod|pip|cache|-m|manage\.py|artisan)$/;
 
 /** Each of their operands is a task of its own. */
 const RUNS_TASKS = /^(?:g?make|just|task|rake|ninja|mvnw?|gradlew?)$/;
@@ -37,7 +37,7 @@ const RESTRAINT = /^(?:-n|--dry-?run\S*|--check|--diff|--list|--no-fix|--help|--
 const LOOKS = /^(?:list|ls|show|view|status|get|info|check|plan|describe|inspect)$/;
 /** Words that destroy something, whatever the program. */
 const DESTROYS =
-  /^(?:--?)?(?:rm|rmi|remove|delete|destroy|drop|purge|prune|wipe|flush|erase|uninstall|unpublish|force|hard|no-dry-run)(?:[-=][\w-]*)?$/i;
+  /^(?:--?)?(?:(?:rm|rmi|remove|delete|destroy|drop|purge|prune|wipe|flush|erase|uninstall|unpublish|force|hard|no-dry-run)(?:[-=][\w-]*)?|reset|rollback|downgrade|fix|(?:drop table|delete from) .*)$/i;
 /** They run what the virtual environment holds, so its own script is nothing further to trust. */
 const PYTHON_TOOL = /^(?:python[\d.]*|pip3?|pytest|tox|nox|mypy|ruff|black|flake8|pylint|coverage|flask)$/;
 
@@ -140,6 +140,8 @@ function narrowWords(invocation: Invocation): string[] | undefined {
   if (isNeverOffered(invocation)) return undefined;
   if (activatesEnvironment(invocation)) return texts;
   if (name === 'git' && args[0] === 'checkout') return texts.slice(0, 3);
+  // With another operand, it may take commits off the branch.
+  if (name === 'git' && args[0] === 'reset') return [...texts, END];
 
   const address = name === 'curl' && loopbackOf(args);
   if (address) return [...texts.slice(0, 1), address];
