@@ -5,42 +5,52 @@ import { clip } from '../text/clip';
 import { countLines, LINE_END } from '../text/lines';
 import { changedBlocks } from './difference';
 
-/** A comment that fills its line, in any syntax, or an aside in brackets. */
-const OWN_LINE = /^(?:[^\p{L}\d\s]|rem\s|dnl\s)/iu;
+/** A comment that fills its line, in any syntax, or an aside in brackets. `...rest,` is code. */
+const OWN_LINE =
+  /^(?:\/[/*]|[#;%*(（[【<…。⋯]|--|::|\{[/#-]|=begin|["']{3}|["'!]\s|\.{3}(?:\s|$|[\p{L} ]+\.{3}|\w+ of )|@?rem\s|dnl\s)/iu;
 const TRAILING = /(?:\/\/|\/\*|<!--|\s#|\s--)(.*)/;
-/** In a document, the stand-in is a bare sentence. */
-const SENTENCE = /^[\p{Lu}\p{Lo}][\p{L} ]*[.。…]*$/u;
+/** In a document, or inside a comment of several lines, the stand-in is a bare sentence. */
+const SENTENCE = /^\p{L}[\p{L} ]*[.。…]*$/u;
 const ELLIPSIS = /\.{3}|…|。{3}|⋯/;
+const PYTHON_STUB = /:\s+\.{3}$/gm;
 /** A longer comment explains something. */
 const MAX_COMMENT = 120;
 
-const REST =
-  String.raw`\b(?:rest|remainder|remaining|existing|previous|original|others?|else|above|below)\b|` +
-  '其[余餘他它]|剩[余餘下]|[余餘]下|原[有来來先]|[现現已]有|以[上下]|[上下前后後][面文续續]|之[前后後]';
+const THE_REST = String.raw`\b(?:rest|remainder|else)\b|其[余餘]|剩[余餘下]|[余餘]下|以下`;
+const OTHER =
+  String.raw`${THE_REST}|\b(?:remaining|existing|previous|original|others?|above|below)\b|` +
+  '其[他它]|原[有来來先]|[现現已]有|以上|[上下前后後][面文续續]|之[前后後]';
 const SAME =
-  String.raw`\b(?:un(?:changed|modified|touched)|omitted|elided|not shown|no changes?|intact|identical|kept|` +
-  String.raw`(?:stays?|remains?|is|are) the same|same as (?:before|above|the original|original)|as (?:before|above|is|it was|they [aw]e?re))\b|` +
-  '不[变變动動]|[没沒]有?[变變]化|不做?改[动動]|保持一致|省略|[从從]略|同之?[上前]|原[样樣]|照[旧舊]|[未无無没沒][有作做需]?[修更]?改|[ ，]略$|^略$|[码碼容分法数數]略';
+  String.raw`\b(?:un(?:changed|modified|touched)|omitted|elided|not (?:shown|changed)|no (?:other )?changes?|intact|identical|kept|` +
+  String.raw`(?:stays?|remains?|is|are)(?: exactly)? the same|same as (?:before|above|the original|original)|as (?:before|above|is|it was|they [aw]e?re))\b|` +
+  '不[变變动動]|[没沒]有?[变變]化|不做?改[动動]|一致|相同|一[样樣]|省略|[从從下]略|同之?[上前]|同原文件?|原[样樣]|照[旧舊]|保留|[未无無没沒][有作做需]?[修更]?改[动動]?|[ ，]略$|^略$|[码碼容分法数數]略';
 const CODE =
   String.raw`\b(?:code|file|contents?|lines|implementations?|logic|body|class(?:es)?|methods?|functions?|` +
   String.raw`imports|styles|tests|routes|config\w*|settings|components?|fields|sections?|script|module|document)\b|` +
   '代[码碼]|[内內]容|部分|方法|函[数數]|[逻邏][辑輯]|[实實][现現]|配置';
 
 const anyOf = (...patterns: string[]) => new RegExp(patterns.join('|'), 'i');
-const MENTIONS = anyOf(REST, SAME, CODE, String.raw`\b(?:same|more|etc|and so on|snip|truncated)\b`);
+const MENTIONS = anyOf(OTHER, SAME, CODE, String.raw`\b(?:same|more|etc|and so on|snip|truncated)\b`);
+const ENDS_SAME = `(?:${SAME})(?: here| below| above| needed| (?:to|from|as|in) .{0,50})?$`;
+const HERE = '(?: (?:(?:goes|go|remains?|stays?) )?here| remains| continues| follows)';
+const naming = (which: string, what: string) =>
+  `^(?:(?:keep|leave|insert|your|the|all) |保留|保持|[这這][里裡]是)*(?:${which})(?: of)?(?: \\w+){0,2} ?的?(?:${what})${HERE}?$`;
 
 /** These have no other meaning. */
 const PLAIN = anyOf(
-  `^(?:\\w+ ){0,2}(?:${REST}).{0,60}(?:${SAME})(?: here| below| above)?$`,
-  `^(?:(?:keep|leave|your|the|all) )*(?:${REST})(?: of)?(?: the)?(?: \\w+)? ?(?:${CODE})(?: (?:goes |go |remains? )?here| continues| follows)?$`,
-  `^(?:保留|保持)?(?:${REST})的?(?:${CODE})$`,
+  `^(?:\\w+ ){0,2}(?:${THE_REST}|(?:${OTHER}).{0,20}(?:${CODE})).{0,60}${ENDS_SAME}`,
+  naming(THE_REST, CODE),
+  naming(OTHER, String.raw`\b(?:code|implementation)|代[码碼]`),
   String.raw`for brevity|(?:此[处處]|[这這][里裡])省略|^省略.{0,12}(?:${CODE}|行)$`,
 );
-/** These may also describe what the code does. */
+/** These may also be the heading of the code below them, or say what it does. */
 const VAGUE = anyOf(
-  `^.{0,40}(?:${SAME})(?: here| below| above| needed)?$`,
+  `^.{0,40}${ENDS_SAME}`,
   `^(?:${SAME}).{0,20}(?:${CODE})$`,
-  `\\b(?:keep|continue with|retain|preserve)(?: the| all)? (?:${REST})`,
+  `^(?:${OTHER}).{0,40}${HERE}$`,
+  naming(OTHER, CODE),
+  `\\b(?:keep|continue with|retain|preserve)(?: the| all)? (?:${OTHER})`,
+  '^(?:same|etc|and so on|snip|truncated)$',
 );
 
 /** Throws where a new comment stands for lines that the new text lacks. */
@@ -48,6 +58,7 @@ export function refuseOmissions(before: string, after: string): void {
   const [oldLines, newLines] = [before, after].map((text) =>
     // Blank lines and lone brackets are the same by chance, and would part a comment from what it replaces.
     text
+      .replace(PYTHON_STUB, ':')
       .split(LINE_END)
       .map((line) => line.trim())
       .filter((line) => /[^{}()[\];,]/.test(line)),
@@ -60,8 +71,16 @@ export function refuseOmissions(before: string, after: string): void {
     if (suspects.length === 0) continue;
 
     const lost = count(removed);
-    const culprit =
-      lost > count(added) ? suspects[0] : suspects.find((line) => lost > 1 && standIn(line) === 'plain');
+    const shrinks = lost > count(added);
+    const last = added.findLast((line) => /[\p{L}.…]/u.test(line));
+    const headsNothing = (line: string) =>
+      line === last ||
+      !OWN_LINE.test(line) ||
+      /^\W*(?:\.{3}|…)/.test(line) ||
+      (!line.startsWith('##') && after.includes(`${line}\n\n`));
+    const culprit = suspects.find((line) =>
+      standIn(line) === 'plain' ? shrinks || lost > 1 : shrinks && headsNothing(line),
+    );
     if (culprit === undefined) continue;
     throw new Error(
       `Nothing was changed: "${clip(culprit, MAX_COMMENT)}" would take the place of real lines, starting with ` +
@@ -71,26 +90,19 @@ export function refuseOmissions(before: string, after: string): void {
   }
 }
 
-const commentOf = (line: string) =>
-  OWN_LINE.test(line) && !line.startsWith('}')
-    ? line.replace(/^@?(?:rem|dnl)\s/i, '')
-    : TRAILING.exec(line)?.[1];
-
 /** A comment whose code changed is not new. */
 function isIn(text: string, line: string): boolean {
   return !OWN_LINE.test(line) && text.includes(TRAILING.exec(line)?.[0] ?? line);
 }
 
 function standIn(line: string): 'plain' | 'vague' | undefined {
-  const comment = commentOf(line);
+  const comment = OWN_LINE.test(line) ? line.replace(/^@?(?:rem|dnl)\s/i, '') : TRAILING.exec(line)?.[1];
   if (comment === undefined)
     return SENTENCE.test(line) && PLAIN.test(line.replace(/[.。…]+$/, '')) ? 'vague' : undefined;
-  if (comment.length > MAX_COMMENT) return undefined;
+  if (comment.length > MAX_COMMENT || /^[[(]\.{3}\w/.test(line)) return undefined;
 
   const words = comment.replace(/[^\p{L}\d_]+/gu, ' ').trim();
   if (PLAIN.test(words)) return 'plain';
-  // Python's `...` and JavaScript's `...rest` are code.
-  if (/^[[({]?\.{3}(?!\s)/.test(line) && !/^\[\.{3}\]$/.test(line)) return undefined;
 
   const startsWithDots = ELLIPSIS.test(/^[^\p{L}\d]*/u.exec(comment)?.[0] ?? '');
   if (startsWithDots) return MENTIONS.test(words) ? 'plain' : 'vague';
