@@ -53,10 +53,11 @@ export function editFromHeading(cells: Cell[], oldText: string, newText: string)
   if (HEADING.test(rest))
     throw new Error('Nothing was changed: an edit stays within one cell, and a new cell has no number.');
 
-  const named = oldText.slice(heading.length + 1);
-  if (source === undefined || !source.startsWith(named.trimEnd())) return undefined;
-  const kept = source.slice(named.length);
-  return { index, source: newText === '' && kept.trim() === '' ? null : rest.replace(/^\n/, '') + kept };
+  const shown = `${heading}\n${source ?? ''}`;
+  const whole = shown.trimEnd() === oldText.trimEnd();
+  if (source === undefined || !(whole || shown.startsWith(oldText))) return undefined;
+  const kept = whole ? '' : shown.slice(oldText.length);
+  return { index, source: whole && newText === '' ? null : (rest + kept).replace(/^\n/, '') };
 }
 
 /** Gives cells, by index, new source, or with null removes one. Lines that stay keep their spelling, and all else its bytes. */
@@ -75,7 +76,10 @@ export function rewriteCells(text: string, sources: ReadonlyMap<number, string |
       return [{ start, end: next?.offset ?? cell.offset + cell.length, text: '' }];
     }
 
-    const [own = '', ...rest] = written.split(NEW_CELL);
+    // A cell that had such a line before means it as text.
+    const [own = '', ...rest] = NEW_CELL.test(joined(getNodeValue(node)))
+      ? [written]
+      : written.split(NEW_CELL);
     const replacements = [narrowest(node.offset, raw(text, node), writeSource(text, node, own))];
     for (let at = 0; at < rest.length; at += 2) {
       const end = cell.offset + cell.length;

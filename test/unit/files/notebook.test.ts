@@ -77,6 +77,14 @@ test('the line above a cell picks it, to fill it or to remove it', async () => {
   expect(JSON.parse(text('a.ipynb')).cells).toHaveLength(1);
 });
 
+test('an edit from the line above a cell keeps the lines that it does not name', async () => {
+  const source = 'x = """\n<cell code>\n"""';
+  const { edit, text } = project({ 'a.ipynb': written(notebook(source)) });
+  await expect(edit('a.ipynb', '<cell 1 code>\nx = """\n\n', '')).rejects.toThrow('not within one cell');
+  await edit('a.ipynb', '<cell 1 code>', '<cell 1 code>\nimport a');
+  expect(text('a.ipynb')).toBe(written(notebook(`import a\n${source}`)));
+});
+
 test('text in several cells, or in none, is not guessed at, and the JSON itself must stay valid', async () => {
   const { edit, text, editor, at } = project({ 'a.ipynb': written(notebook()) });
   await expect(edit('a.ipynb', 'x = 1', 'y')).rejects.toThrow('2 times in a.ipynb, in cell 1, 2');
