@@ -23,17 +23,19 @@ const WATCH = [
 /** A stage that ends so was only cut short by a later one, such as `head`. */
 const BROKEN_PIPE = 141;
 
+/** An `&&` or `||` with nothing but comments after it. */
+const DANGLING = /(?:&&|\|\|)\s*(?:#.*(?:\n\s*|$))*$/;
+
 /** What bash is to run in place of a command that has a pipeline. */
 export function watchPipelines(command: string): string | undefined {
-  const { commands, broken } = scan(command, 'bash');
+  // One more command gives the last pipeline its turn. It must never complete an unfinished one.
+  const ended = `${command}\nbread_end $?`;
+  const { commands, broken } = scan(ended, 'bash');
   if (!commands.some(({ pipedFrom }) => pipedFrom)) return undefined;
 
-  // One more command gives the last pipeline its turn. It must never complete an unfinished one.
-  const text = command.replace(/[ \t\n]+$/, '');
   const last = commands.at(-1);
-  const words = last?.pipedFrom ? [...last.words, ...last.redirects.map(({ target }) => target)] : [];
-  const endsThere = !broken && !text.endsWith('\\') && words.some(({ end }) => end === text.length);
-  return endsThere ? `${WATCH}; ${text}; bread_end $?` : `${WATCH}; ${command}`;
+  const standsAlone = last?.words[0]?.start === command.length + 1 && !last.pipedFrom;
+  return `${WATCH}; ${standsAlone && !broken && !DANGLING.test(command) ? ended : command}`;
 }
 
 /** `report` has a line of exit codes for each pipeline. The last stage's is the command's own to pass on. */

@@ -95,6 +95,9 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     ['echo | grep a | cat # counts\necho on', 'grep with exit code 1'],
     ['set -eu; for i in 1 2; do false | cat; done', 'false with exit code 1'],
     ['true | cat; false | cat', '#1 with exit code 1'],
+    ['false | tail # a comment', 'false with exit code 1'],
+    ['false <<E | tail\na\nE', 'false with exit code 1'],
+    ['for i in 1; do false | tail; done', 'false with exit code 1'],
     ['yes | head -1', undefined],
     ['echo a | cat', undefined],
   ])('%j exits with 0, and the stage that failed is %j', async (command, failed) => {
@@ -108,6 +111,7 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     'echo a | grep -q b',
     'set -e; true | false && echo no',
     'echo a | echo \\',
+    'echo a | cat\necho b && # and then',
     'echo a | cat <<E\nb | c',
     'echo a | cat &\nwait',
     'trap "echo bye" EXIT; echo $LINENO | cat',
@@ -115,7 +119,7 @@ describe.skipIf(process.platform === 'win32')('in bash', () => {
     const plain = spawnSync('bash', ['-c', 'eval "$1"', 'bash', command], { encoding: 'utf8' });
     const { text, exitCode } = await createShellTools().run(command);
     expect(exitCode).toBe(plain.status);
-    expect(text.replace(/^bash: .*\n/, '')).toContain(`${plain.stdout || '(no output)\n'}Exit code`);
+    expect(text.replace(/^bash: .*\n/m, '')).toContain(`${plain.stdout || '(no output)\n'}Exit code`);
   });
 
   test('output and errors stay in order', async () => {
