@@ -1,4 +1,4 @@
-// Confines a command, where the system can. docs/sandbox.md says what that stops and what it does not.
+// Confines a command, where the system can. docs/safety.md says what that stops and what it does not.
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
