@@ -49,6 +49,7 @@ test('Escape stops the turn', async () => {
 test('Always Allow adds a rule for this conversation alone, and backing out asks again', async () => {
   await send(shell('echo one'));
   await editor.clickModal('Always Allow…');
+  await editor.quickInput.waitFor();
   await editor.quickInput.press('Escape');
   await editor.clickModal('Always Allow…');
   await editor.pick('In this conversation');
