@@ -11,7 +11,8 @@ const MAX_PATTERN_LENGTH = 2000;
 /** For more, read_file is the tool. */
 const MAX_CONTEXT = 50;
 
-const NOTHING = 'No matches. Ignored, binary and secrets files were skipped.';
+const NOTHING =
+  'No matches. Ignored, binary and secrets files were skipped, as is UTF-32, or UTF-16 with no BOM.';
 const UNICODE_ONLY =
   '\n[Only Unicode files were searched. For GBK and the like, use a short pattern with no look-around.]';
 

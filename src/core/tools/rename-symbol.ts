@@ -103,7 +103,7 @@ async function declarationOf(uses: [Use, ...Use[]], access: FileAccess, signal: 
     );
   }
   // The name may itself be an alias, which its declaration knows nothing of.
-  const there = await usesOf(
+  const there: Use[] = await usesOf(
     { symbol: use.name, line: home.line },
     target,
     await loadSource(target, access),
@@ -114,7 +114,11 @@ async function declarationOf(uses: [Use, ...Use[]], access: FileAccess, signal: 
 
 async function changesOf(edits: ServiceEdit[], name: string, access: FileAccess, context: ToolContext) {
   const files = new Map<string, ServiceEdit[]>();
-  for (const edit of edits) (files.get(edit.path) ?? files.set(edit.path, []).get(edit.path))?.push(edit);
+  for (const edit of edits) {
+    const own = files.get(edit.path) ?? [];
+    own.push(edit);
+    files.set(edit.path, own);
+  }
   if (files.size > MAX_FILES) throw new Error(`Nothing was changed: it would take over ${MAX_FILES} files.`);
 
   const changes: Change[] = [];
