@@ -1,6 +1,8 @@
 // Bytes to text and back, for every reader of text. Encodings go by VS Code's names for them.
 import { isAscii, isUtf8 } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
+import { setImmediate } from 'node:timers/promises';
+import { head } from '../text/clip';
 
 export interface Encoding {
   name: string;
@@ -68,10 +70,33 @@ const SIGNS: Partial<Record<string, RegExp>> = {
 /** As much as git looks at to tell a binary file. It is plenty for a guess, too. */
 const SNIFF_BYTES = 8000;
 
+/** A large file is converted this much at a time, so that the editor's other extensions get turns between. */
+const PIECE = 1024 * 1024;
+
 /** A whole file's text without its BOM, or undefined for a binary. */
 export async function decodeText(bytes: Buffer, settings = DEFAULTS) {
   const encoding = await detectEncoding(bytes, settings);
-  return encoding && { encoding, text: encoding.decode(bytes.subarray(encoding.bom.length)) };
+  if (!encoding) return undefined;
+
+  const decoder = encoding.decoder();
+  let text = '';
+  for (let at = encoding.bom.length; at < bytes.length; at += PIECE) {
+    text += decoder.write(bytes.subarray(at, at + PIECE));
+    if (bytes.length > PIECE) await setImmediate();
+  }
+  return { encoding, text: text + (decoder.end() ?? '') };
+}
+
+/** A whole file's bytes, with its BOM. */
+export async function encodeText(text: string, encoding: Encoding): Promise<Buffer> {
+  const pieces = [encoding.bom];
+  for (let rest = text; rest !== '';) {
+    const piece = head(rest, PIECE);
+    pieces.push(encoding.encode(piece));
+    rest = rest.slice(piece.length);
+    if (text.length > PIECE) await setImmediate();
+  }
+  return Buffer.concat(pieces);
 }
 
 /** By BOM, then valid UTF-8, then the user's choice, then a guess. Undefined for a binary. */
@@ -83,9 +108,9 @@ export async function detectEncoding(
     if (bom.equals(bytes.subarray(0, bom.length))) return loadEncoding(name, bom);
   }
 
-  const head = bytes.subarray(0, SNIFF_BYTES);
-  if (head.includes(0)) return unmarkedUtf16(head);
-  if (head.filter(isControl).length > Math.max(4, head.length / 20)) return undefined;
+  const start = bytes.subarray(0, SNIFF_BYTES);
+  if (start.includes(0)) return unmarkedUtf16(start);
+  if (start.filter(isControl).length > Math.max(4, start.length / 20)) return undefined;
 
   // Plain ASCII is valid in either, and the editor will read what is added to it as the user chose.
   const legacy = settings.preferred.startsWith('utf') ? undefined : settings.preferred;
@@ -187,12 +212,12 @@ function isDamagedUtf8(sample: Buffer): boolean {
   return count(/[\u0080-\u07ff]/g) / 2 + count(/[\u0800-\ufffc]/g) >= count(/\ufffd/g) + 1;
 }
 
-async function unmarkedUtf16(head: Buffer): Promise<Encoding | undefined> {
+async function unmarkedUtf16(start: Buffer): Promise<Encoding | undefined> {
   // In UTF-16 each ASCII character has a NUL. The detector is content with one in a short file.
-  if (head.filter((byte) => byte === 0).length < head.length / 10) return undefined;
+  if (start.filter((byte) => byte === 0).length < start.length / 10) return undefined;
 
   const { detect } = await import('jschardet');
-  const order = /^utf-16-?([lb]e)$/i.exec(detect(head).encoding ?? '')?.[1];
+  const order = /^utf-16-?([lb]e)$/i.exec(detect(start).encoding ?? '')?.[1];
   return order ? loadEncoding(`utf16${order.toLowerCase()}`) : undefined;
 }
 

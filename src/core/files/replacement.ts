@@ -1,6 +1,6 @@
 // Changes to a text, and to the bytes that it was read from.
 import { isUtf8 } from 'node:buffer';
-import type { Encoding } from './encoding';
+import { encodeText, type Encoding } from './encoding';
 
 /** Puts `text` in place of the characters from `start` up to `end`. */
 export interface Replacement {
@@ -40,15 +40,15 @@ export function applyReplacements(text: string, replacements: readonly Replaceme
 }
 
 /** A file's bytes after each list of replacements in turn, which give `after`. Every byte that they do not name stays. */
-export function splice(
+export async function splice(
   { bytes, text, encoding }: { bytes: Buffer; text: string; encoding: Encoding },
   steps: readonly (readonly Replacement[])[],
   after: string,
-): Buffer {
+): Promise<Buffer> {
   requireEncodable(steps, encoding);
   let body = bytes.subarray(encoding.bom.length);
-  const reversible = encoding.name === 'utf8' ? isUtf8(body) : encoding.encode(text).equals(body);
-  if (reversible) return Buffer.concat([encoding.bom, encoding.encode(after)]);
+  const reversible = encoding.name === 'utf8' ? isUtf8(body) : bytes.equals(await encodeText(text, encoding));
+  if (reversible) return encodeText(after, encoding);
 
   for (const replacements of steps) {
     body = spliceAround(body, text, replacements, encoding);

@@ -5,7 +5,7 @@ import type { ProposedChange, Target } from '../agent/action';
 import type { Outcome, Plan, ToolContext } from '../agent/tool';
 import { writeAtomically } from '../files/atomic-write';
 import type { Editor, FileAccess } from '../files/editor';
-import { newFileEncoding } from '../files/encoding';
+import { encodeText, newFileEncoding } from '../files/encoding';
 import { causeOf } from '../files/file-errors';
 import { rewrite } from '../files/match';
 import { followLinks } from '../files/paths';
@@ -124,12 +124,11 @@ export function planChange(
 
 async function encode(change: Change, editor: Editor): Promise<Write> {
   const { target, file, steps, after } = change;
-  if (file?.kind === 'saved') return { ...change, bytes: splice(file, steps, after) };
+  if (file?.kind === 'saved') return { ...change, bytes: await splice(file, steps, after) };
 
   const encoding = await newFileEncoding(editor.encodings(target.path));
-  if (!file) return { ...change, bytes: splice({ text: '', bytes: encoding.bom, encoding }, steps, after) };
   requireEncodable(steps, encoding);
-  return { ...change, bytes: undefined };
+  return { ...change, bytes: file ? undefined : await encodeText(after, encoding) };
 }
 
 /** A save, or any other step that left the text as it was, only changes where the edit goes. */

@@ -69,19 +69,19 @@ test.each(['utf8', 'gbk', 'gb18030', 'cp950', 'shiftjis', 'eucjp'])(
   async (name) => {
     const encoding = await loadEncoding(name);
     const noise = fc.uint8Array({ min: 0x30, maxLength: 30 });
-    const property = fc.property(noise, noise, (left, right) => {
+    const property = fc.asyncProperty(noise, noise, async (left, right) => {
       const file = (middle: string) => Buffer.concat([left, Buffer.from(`   ${middle} `), right]);
       const text = encoding.decode(file('#'));
       const start = text.indexOf('#');
       expect(
-        splice(
+        await splice(
           { bytes: file('#'), text, encoding },
           [[{ start, end: start + 1, text: '!!' }]],
           text.replace('#', '!!'),
         ),
       ).toEqual(file('!!'));
     });
-    fc.assert(property, { seed: 4, numRuns: 300 });
+    await fc.assert(property, { seed: 4, numRuns: 300 });
   },
 );
 

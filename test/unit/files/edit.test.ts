@@ -428,3 +428,14 @@ describe('delete_file', () => {
     expect(fs.existsSync(at('.venv'))).toBe(false);
   });
 });
+
+test.each(['utf8', 'gb18030', 'utf16le'])(
+  'a file of megabytes in %s keeps the characters at which its pieces meet',
+  async (encoding) => {
+    const file = (word: string) =>
+      iconv.encode(`${word}\n${'计算😀总和，'.repeat(400_000)}`, encoding, { addBOM: true });
+    const { edit, read } = project({ a: file('old') });
+    await edit('a', 'old', 'newer');
+    expect(read('a').equals(file('newer'))).toBe(true);
+  },
+);

@@ -1,7 +1,9 @@
-// The longest time for which an edit of a large file keeps the extension host from all else.
+// The longest time for which an edit of a large file keeps the extension host from all else. Each is a
+// whole turn, so the gate, Undo's copies and the log count too.
 import iconv from 'iconv-lite';
-import { editFile } from '../src/core/tools/edit-file';
-import { callTool } from '../test/support/tool-call';
+import { startAgent } from '../test/support/agent';
+import { startModelServer } from '../test/support/model-server';
+import { call } from '../test/support/steps';
 import { createWorkspace } from '../test/support/workspace';
 import { median } from './support/measure';
 
@@ -28,7 +30,9 @@ async function longestBlock(work: () => Promise<unknown>) {
 }
 
 export async function measure() {
-  const access = { ...createWorkspace(), ripgrep: undefined };
+  const { root, at, write } = createWorkspace();
+  const server = await startModelServer();
+  const agent = startAgent({ baseUrl: server.url, roots: [root], storage: at('../storage') });
   const plain = Buffer.from(source(210_000, 'a plain note', '\n'));
   const chinese = source(190_000, '普通的注释', '\r\n');
   const oneWord = { old_string: 'value180000 ', new_string: 'changed ' };
@@ -49,13 +53,13 @@ export async function measure() {
   for (const [name, content, edit] of cases) {
     const blocks = [];
     for (let round = 0; round < ROUNDS; round++) {
-      access.write('a.ts', content);
-      const call = () => callTool(editFile(access), { file_path: 'a.ts', ...edit });
-      blocks.push(
-        await longestBlock(() =>
-          call().catch((error) => /not in a\.ts/.test(error.message) || Promise.reject(error)),
-        ),
-      );
+      write('a.ts', content);
+      server.script(call('edit_file', { file_path: 'a.ts', ...edit }), 'Done.');
+      const { session } = agent.sessions.open();
+      blocks.push(await longestBlock(() => session.send({ text: 'Edit it.', mentions: [] }, {})));
+
+      const { text } = session.conversation.branch.find(({ type }) => type === 'result');
+      if (!/^Edited|is not in a\.ts/.test(text)) throw new Error(text);
     }
     const block = median(blocks);
     rows.push({
@@ -65,5 +69,6 @@ export async function measure() {
       met: block <= GOAL_MS,
     });
   }
+  await Promise.all([agent.close(), server.close()]);
   return rows;
 }
