@@ -1,6 +1,6 @@
 // A Jupyter notebook as its cells. The model reads and edits their source, and never the JSON around it.
 import { randomUUID } from 'node:crypto';
-import { findNodeAtLocation, getNodeValue, parseTree, type Node } from 'jsonc-parser';
+import { getNodeValue, parseTree, type Node } from 'jsonc-parser';
 import { clipMiddle } from '../text/clip';
 import { asFields, asList, asText, isFields, parseJson } from '../text/json';
 import { narrowest, type Replacement } from './replacement';
@@ -62,10 +62,10 @@ export function editFromHeading(cells: Cell[], oldText: string, newText: string)
 
 /** Gives cells, by index, new source, or with null removes one. Lines that stay keep their spelling, and all else its bytes. */
 export function rewriteCells(text: string, sources: ReadonlyMap<number, string | null>): Replacement[] {
-  const cells = findNodeAtLocation(parseTree(text) as Node, ['cells'])?.children ?? [];
+  const cells = property(parseTree(text) as Node, 'cells')?.children ?? [];
 
   return cells.flatMap((cell, index) => {
-    const node = findNodeAtLocation(cell, ['source']);
+    const node = property(cell, 'source');
     const written = sources.get(index);
     if (!node || written === undefined) return [];
 
@@ -117,7 +117,7 @@ function writeCell(text: string, neighbour: Node, type: string, source: string):
     cell_type: type,
     ...(type === 'code' && { execution_count: null }),
     // Notebooks before format 4.5 must not have ids, and later ones must.
-    ...(findNodeAtLocation(neighbour, ['id']) && { id: randomUUID().slice(0, 8) }),
+    ...(property(neighbour, 'id') && { id: randomUUID().slice(0, 8) }),
     metadata: {},
     ...(type === 'code' && { outputs: [] }),
     source: linesOf(source),
@@ -127,6 +127,10 @@ function writeCell(text: string, neighbour: Node, type: string, source: string):
   const inner = text.slice(neighbour.offset + 1, neighbour.children?.[0]?.offset);
   return `,${margin}${JSON.stringify(cell, null, inner.slice(margin.length)).replaceAll('\n', margin)}`;
 }
+
+/** A bad merge can leave a name twice, and every reader of JSON then takes the last. */
+const property = ({ children }: Node, name: string) =>
+  children?.findLast((each) => each.children?.[0]?.value === name)?.children?.[1];
 
 const raw = (text: string, { offset, length }: Node) => text.slice(offset, offset + length);
 

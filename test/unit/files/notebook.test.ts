@@ -98,6 +98,13 @@ test('text in several cells, or in none, is not guessed at, and the JSON itself 
   await expect(edit('a.ipynb', 'Notes', 'y')).rejects.toThrow('unsaved changes');
 });
 
+test('of a source that a merge left twice, the one that is read is edited', async () => {
+  const twice = (last: string) => `{"cells": [{"cell_type": "code", "source": "a", "source": "${last}"}]}`;
+  const { edit, text } = project({ 'a.ipynb': twice('b') });
+  await edit('a.ipynb', 'b', 'c');
+  expect(text('a.ipynb')).toBe(twice('c'));
+});
+
 test('a broken notebook is text, so that it can be mended', async () => {
   const { call, edit, text } = project({ 'a.ipynb': '{"cells": [' });
   expect(await call('read_file', { file_path: 'a.ipynb' })).toBe('1\t{"cells": [');
