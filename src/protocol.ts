@@ -6,7 +6,7 @@ import { NOTICE_ACTIONS, type Notice } from './core/transcript/notices';
 import type { ContextUsage } from './core/transcript/usage';
 
 export type { RecordedAction } from './core/conversation/entries';
-export type * from './core/transcript/items';
+export * from './core/transcript/items';
 export type { ContextUsage, Draft, Mention, Notice, SlashCommand };
 
 export type HostMessage =
@@ -44,7 +44,7 @@ export type PanelMessage =
   | { type: 'item'; id: string; action: ItemAction }
   | { type: 'review'; id: string; action: ReviewAction; reason?: string }
   /** `path` is absent for the whole turn. */
-  | { type: 'changes'; turn: string; action: 'diff' | 'undo' | 'redo'; path?: string }
+  | { type: 'changes'; turn: string; action: ChangesAction; path?: string }
   | { type: 'openFile'; path: string; line?: number }
   | { type: 'openLink'; url: string }
   | { type: 'code'; action: 'copy' | 'insert'; text: string };
@@ -87,6 +87,10 @@ export type ItemAction = (typeof ITEM_ACTIONS)[number];
 export const REVIEW_ACTIONS = ['accept', 'acceptAll', 'reject', 'diff', 'ask'] as const;
 export type ReviewAction = (typeof REVIEW_ACTIONS)[number];
 
+/** On a receipt. `keep` ends the review of that turn. */
+export const CHANGES_ACTIONS = ['diff', 'keep', 'undo', 'redo'] as const;
+export type ChangesAction = (typeof CHANGES_ACTIONS)[number];
+
 export const MAX_MENTIONS = 20;
 
 export interface PanelState {
@@ -105,6 +109,8 @@ export interface PanelState {
   model: { label: string; thinking?: string };
   mode: { id: 'readOnly' | 'ask' | 'autoEdits' | 'auto'; label: string };
   usage: ContextUsage;
+  /** The turns whose changes are still marked in the editor. */
+  underReview: string[];
   /** The user chose Accept All in this conversation. */
   acceptsEdits: boolean;
   noFolder: boolean;

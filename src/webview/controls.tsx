@@ -112,6 +112,15 @@ export function Revealed({ text }: { text: string }) {
   return <>{parts.map((part, index) => (index % 2 ? <mark class="invisible">{part}</mark> : part))}</>;
 }
 
+export function LineCounts({ added, removed }: { added: number; removed: number }) {
+  return (
+    <>
+      {added > 0 && <span class="lines-added">+{added}</span>}
+      {removed > 0 && <span class="lines-removed">−{removed}</span>}
+    </>
+  );
+}
+
 export function Hint({ icon, children }: { icon?: IconName; children: ComponentChildren }) {
   return (
     <p class="hint">

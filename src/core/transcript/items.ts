@@ -1,5 +1,7 @@
 // What a transcript is made of. All text in it is ready to show, and of bounded size.
+import { t } from '@vscode/l10n';
 import type { EntryOf, RecordedAction } from '../conversation/entries';
+import type { Lines } from '../conversation/file-change';
 import type { Notice } from './notices';
 import type { Receipt } from './receipt';
 
@@ -76,6 +78,8 @@ export interface CallItem {
   action: RecordedAction;
   /** It only looks at the workspace, so it folds away with its like. */
   lookup?: 'read' | 'search';
+  /** What it added to one file, and removed. */
+  lines?: Lines;
   output: string;
   shortened: boolean;
   images?: string[];
@@ -107,4 +111,19 @@ export interface SummaryItem {
 export interface ReceiptItem extends Receipt {
   kind: 'receipt';
   id: string;
+}
+
+/** A finished step that changed nothing. */
+export type Routine = NonNullable<CallItem['lookup']> | 'reasoning';
+
+/** The one line that stands for a run of them. */
+export function describeRun(run: readonly (Routine | undefined)[]): string {
+  const count = (kind: Routine) => run.filter((each) => each === kind).length;
+  const [reads, searches] = [count('read'), count('search')];
+  const parts = [
+    reads > 0 && (reads === 1 ? t('1 read') : t('{0} reads', reads)),
+    searches > 0 && (searches === 1 ? t('1 search') : t('{0} searches', searches)),
+    count('reasoning') > 0 && t('Reasoning'),
+  ];
+  return parts.filter(Boolean).join(' · ');
 }

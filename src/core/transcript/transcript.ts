@@ -214,7 +214,8 @@ function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefi
   return {
     ...cardOf(id, title, action),
     status: result?.status ?? 'unknown',
-    lookup: action.kind === 'read' && !result?.images ? lookupOf(result) : undefined,
+    lookup: lookupOf(action, result),
+    lines: result && linesOf(result),
     output: result?.plan ? '' : clipMiddle(output, MAX_CARD_OUTPUT),
     shortened: output.length > MAX_CARD_OUTPUT,
     images: result?.images,
@@ -223,7 +224,14 @@ function callItem(id: string, call: ToolCall, result: EntryOf<'result'> | undefi
   };
 }
 
-const lookupOf = (result?: EntryOf<'result'>) => (result?.seen?.length ? 'read' : 'search');
+export function lookupOf(action: RecordedAction, result?: EntryOf<'result'>): CallItem['lookup'] {
+  if (action.kind !== 'read' || result?.images) return undefined;
+  return result?.seen?.length ? 'read' : 'search';
+}
+
+export function linesOf({ action, changes = [] }: EntryOf<'result'>): CallItem['lines'] {
+  return action?.kind === 'change' && changes.length === 1 ? changes[0]?.lines : undefined;
+}
 
 function runningItem({ id, title, action, output, approval }: RunningCall): CallItem {
   const card = { ...cardOf(id, title, action), output, shortened: false };

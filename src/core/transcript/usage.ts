@@ -98,6 +98,8 @@ function causeOfMiss(before: EntryOf<'assistant'>, between: Entry[], missed: Ent
   if (endpoint !== before.origin.endpoint) return t('the endpoint changed.');
   if (between.some(({ type }) => type === 'summary')) return t('earlier messages were summarised.');
   if (between.some(({ type }) => type === 'tools')) return t('the prompt or the tools changed.');
+  if (between.some((entry) => entry.type === 'result' && entry.child))
+    return t('an exploration came between, and some endpoints cache only their last request.');
 
   const minutes = Math.floor(((between.at(-1)?.time ?? missed.time) - before.time) / 60_000);
   if (minutes >= CACHE_LIFE_MINUTES) return t('it probably expired in a pause of {0} min.', minutes);

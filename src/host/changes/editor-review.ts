@@ -27,6 +27,7 @@ const MAX_DIFFS = 200;
 const targetSchema = v.object({ path: v.string(), id: v.string() });
 
 export class EditorReview implements vscode.Disposable {
+  readonly marks: Marks;
   private readonly pending: PendingReview;
   private readonly registration: vscode.Disposable;
   /** Keys pressed in quick succession act in order, each on the file as the last one left it. */
@@ -38,6 +39,7 @@ export class EditorReview implements vscode.Disposable {
     state: vscode.Memento,
   ) {
     const pending = (this.pending = new PendingReview(sessions, state));
+    this.marks = new Marks(pending);
     const register = (name: string, run: (argument: unknown) => unknown) =>
       commands.registerCommand(name, (argument: unknown) => {
         this.acting = this.acting.catch(() => undefined).then(() => run(argument));
@@ -46,7 +48,7 @@ export class EditorReview implements vscode.Disposable {
 
     this.registration = vscode.Disposable.from(
       pending,
-      new Marks(pending),
+      this.marks,
       register('bread.nextChange', () => this.step(1)),
       register('bread.previousChange', () => this.step(-1)),
       register('bread.keepChange', (target) => this.decide('keep', target)),
@@ -76,6 +78,10 @@ export class EditorReview implements vscode.Disposable {
     });
     const title = path ? l10n.t('{0} (Before ↔ After)', basename(path)) : l10n.t("Bread's Changes");
     await openDiff(title, await Promise.all(sides));
+  }
+
+  async keep(turn: string): Promise<void> {
+    this.pending.keep((await this.pending.openChanges()).filter((change) => change.turn === turn));
   }
 
   dispose(): void {

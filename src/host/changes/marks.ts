@@ -46,10 +46,14 @@ export class Marks implements vscode.Disposable {
   };
 
   private readonly status = window.createStatusBarItem('bread.review', vscode.StatusBarAlignment.Left);
-  private readonly lensesChanged = new vscode.EventEmitter<void>();
+  private readonly drawn = new vscode.EventEmitter<void>();
   private readonly baselineChanged = new vscode.EventEmitter<vscode.Uri>();
   private readonly registration: vscode.Disposable;
   private redrawing: NodeJS.Timeout | undefined;
+
+  /** The turns that had open changes when the marks were last drawn. */
+  openTurns: string[] = [];
+  readonly onDidDraw = this.drawn.event;
 
   constructor(private readonly pending: PendingReview) {
     const links = `[${l10n.t('Next Change')}](command:bread.nextChange) · [${l10n.t('Keep All')}](command:bread.keepAll)`;
@@ -63,7 +67,7 @@ export class Marks implements vscode.Disposable {
       ...Object.values(this.types),
       this.status,
       vscode.languages.registerCodeLensProvider([{ scheme: 'file' }, { scheme: BASELINE }], {
-        onDidChangeCodeLenses: this.lensesChanged.event,
+        onDidChangeCodeLenses: this.onDidDraw,
         provideCodeLenses: ({ uri }) => this.lensesIn(uri),
       }),
       workspace.registerTextDocumentContentProvider(BASELINE, {
@@ -114,7 +118,8 @@ export class Marks implements vscode.Disposable {
     for (const editor of window.visibleTextEditors) {
       this.draw(editor, await pending.shownIn(editor.document.uri));
     }
-    this.lensesChanged.fire();
+    this.openTurns = [...new Set(open.map(({ turn }) => turn))];
+    this.drawn.fire();
     for (const { uri } of workspace.textDocuments) {
       if (uri.scheme === BASELINE) this.baselineChanged.fire(uri);
     }

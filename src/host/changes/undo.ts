@@ -4,7 +4,7 @@ import type { Direction } from '../../core/conversation/entries';
 import type { Session } from '../../core/session/session';
 import { changedSince } from '../../core/session/turn-changes';
 import { notice } from '../../core/transcript/notices';
-import type { Notice } from '../../protocol';
+import type { ChangesAction, Notice } from '../../protocol';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import type { EditorReview } from './editor-review';
 import { restore, showOutcome } from './restoring';
@@ -13,7 +13,7 @@ import { restore, showOutcome } from './restoring';
 export class Undo {
   constructor(
     private readonly documents: ReadOnlyDocuments,
-    private readonly review: EditorReview,
+    readonly review: EditorReview,
   ) {}
 
   /** Like an editor's undo: each time it goes one turn further back. */
@@ -25,16 +25,16 @@ export class Undo {
   async act(
     session: Session,
     turn: string,
-    action: Direction | 'diff',
+    action: ChangesAction,
     path?: string,
   ): Promise<Notice | undefined> {
     if (!session.conversation.branch.some(({ id }) => id === turn)) {
       return notice('info', l10n.t('That turn is no longer part of the conversation.'));
     }
-    if (action !== 'diff')
+    if (action === 'undo' || action === 'redo')
       return (await restore(this.documents, session, action, { kind: 'turn', turn, path })).told;
 
-    await this.review.show(session, turn, path);
+    await (action === 'keep' ? this.review.keep(turn) : this.review.show(session, turn, path));
     return undefined;
   }
 

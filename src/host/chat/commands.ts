@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import { NOTICE_ACTIONS, type NoticeAction } from '../../core/transcript/notices';
-import { REVIEW_ACTIONS } from '../../protocol';
+import { CHANGES_ACTIONS, REVIEW_ACTIONS } from '../../protocol';
 import { BUTTON_COMMANDS } from '../button-commands';
 import { showOutcome } from '../changes/restoring';
 import { BREAD_MODEL } from '../models/chat-provider';
@@ -113,7 +113,7 @@ async function review(parts: Parts, args: unknown[]): Promise<void> {
 
 async function actOnChanges({ agent, undo }: Parts, args: unknown[]): Promise<void> {
   const [id, turn, action] = v.parse(
-    v.tuple([v.string(), v.string(), v.picklist(['diff', 'undo', 'redo'])]),
+    v.tuple([v.string(), v.string(), v.picklist(CHANGES_ACTIONS)]),
     args,
   );
   const told = await agent.sessions.using(id, (session) => undo.act(session, turn, action));

@@ -1,6 +1,7 @@
 // The webview shows text from models and files, so nothing that it sends is taken on trust.
 import * as v from 'valibot';
 import {
+  CHANGES_ACTIONS,
   ITEM_ACTIONS,
   MAX_MENTIONS,
   PANEL_ACTIONS,
@@ -59,7 +60,7 @@ export const panelMessageSchema: v.GenericSchema<PanelMessage> = v.variant('type
   message('stopJob', { id }),
   message('item', { id, action: v.picklist(ITEM_ACTIONS) }),
   message('review', { id, action: v.picklist(REVIEW_ACTIONS), reason: v.optional(v.string()) }),
-  message('changes', { turn: id, action: v.picklist(['diff', 'undo', 'redo']), path: v.optional(path) }),
+  message('changes', { turn: id, action: v.picklist(CHANGES_ACTIONS), path: v.optional(path) }),
   message('openFile', { path, line: v.optional(line) }),
   message('openLink', { url: v.pipe(v.string(), v.url(), v.regex(/^https?:/i)) }),
   message('code', { action: v.picklist(['copy', 'insert']), text: v.string() }),

@@ -30,7 +30,7 @@ export function registerPanel(
   const memory = new WindowMemory(context);
   const current = new CurrentConversation(sessions, history, memory);
   const input = new InputBox(view, memory);
-  const renderer = new PanelRenderer(view, current, agent, models, settings);
+  const renderer = new PanelRenderer(view, current, agent, models, settings, undo.review.marks);
   const sender = new Sender(current, input, workspace);
   const picker = new HistoryPicker(view, current, sessions, history);
   const prompt = new Prompt(view, current, input, sender, renderer, picker, undo, skills);

@@ -11,6 +11,7 @@ import { breakdownOf, usageOf } from '../../core/transcript/usage';
 import { describeActivity } from '../../core/turn/activity';
 import type { Draft, PanelState } from '../../protocol';
 import { modeLabels } from '../approvals/permission-commands';
+import type { Marks } from '../changes/marks';
 import { activeFile, onActiveFileChange } from '../mentions';
 import type { Models, ModelStatus } from '../models/models';
 import type { UserSettings } from '../settings';
@@ -35,6 +36,7 @@ export class PanelRenderer implements vscode.Disposable {
     private readonly agent: Pick<BreadAgent, 'sessions' | 'shell' | 'workspace'>,
     private readonly models: Models,
     private readonly settings: UserSettings,
+    private readonly marks: Marks,
   ) {
     this.subscriptions = vscode.Disposable.from(
       { dispose: agent.sessions.subscribe((event, session) => this.take(event, session)) },
@@ -44,6 +46,7 @@ export class PanelRenderer implements vscode.Disposable {
       view.onLoading(() => current.session),
       models.onDidChange(() => void this.refreshModel()),
       settings.onDidChange(() => this.postState()),
+      marks.onDidDraw(() => this.postState()),
       onActiveFileChange(() => this.postState()),
     );
   }
@@ -150,6 +153,7 @@ export class PanelRenderer implements vscode.Disposable {
         ...usageOf(conversation, traits?.contextWindow),
         breakdown: this.showsBreakdown ? breakdownOf(conversation) : undefined,
       },
+      underReview: this.marks.openTurns,
       acceptsEdits,
       noFolder: workspace.roots.length === 0,
       activeFile: activeFile(workspace),

@@ -10,6 +10,7 @@ import {
   Fold,
   Hint,
   Icon,
+  LineCounts,
   PlanList,
   Revealed,
   ToolButton,
@@ -34,7 +35,13 @@ export function CallCard({ item }: { item: CallItem }) {
     <>
       <Icon name={icon} label={statusName} />
       <Title item={item} />
-      {action.kind === 'command' && action.sandboxed && <span class="tag">{t('sandboxed')}</span>}
+      {item.lines && <LineCounts {...item.lines} />}
+      {action.kind === 'command' && action.sandboxed && (
+        <span class="tag sandboxed" title={t('sandboxed')}>
+          <Icon name="shield" />
+          <span>{t('sandboxed')}</span>
+        </span>
+      )}
     </>
   );
 
@@ -72,22 +79,31 @@ export function CallCard({ item }: { item: CallItem }) {
 }
 
 /** A command keeps to one line, with its outcome in view. An open card has it whole, and not here as well. */
-function Title({ item: { id, title, titledCommand, status } }: { item: CallItem }) {
+function Title({ item: { id, title, titledCommand, status, hasSteps } }: { item: CallItem }) {
   if (!titledCommand) {
     return (
-      <span class="call-title" title={title}>
+      <span class={hasSteps ? 'call-title one-line' : 'call-title'} title={title}>
         <Revealed text={title} />
       </span>
     );
   }
 
   const start = title.indexOf(titledCommand);
+  const outcome = title.slice(start + titledCommand.length).replace(/^[,，] ?/, '');
   const isOpen = folds.value[id] ?? status === 'waiting';
   return (
     <span class="command-title" title={title}>
-      {title.slice(0, start)}
-      <span class="ellipsis">{isOpen ? t('Command') : <Revealed text={titledCommand} />}</span>
-      {title.slice(start + titledCommand.length)}
+      <span class="ellipsis">
+        {title.slice(0, start)}
+        {isOpen ? (
+          t('Command')
+        ) : (
+          <code>
+            <Revealed text={titledCommand} />
+          </code>
+        )}
+      </span>{' '}
+      {outcome && <span class="ellipsis outcome">{outcome}</span>}
     </span>
   );
 }

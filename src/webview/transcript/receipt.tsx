@@ -1,9 +1,9 @@
 // The receipt that ends a turn: the files that it changed, with Review and Undo, and what else it did.
 import { t } from '@vscode/l10n';
-import type { ReceiptItem } from '../../protocol';
-import { Button, Fold, Hint, Icon, Revealed, ToolButton } from '../controls';
+import type { ChangesAction, ReceiptItem } from '../../protocol';
+import { Button, Fold, Hint, Icon, LineCounts, Revealed, ToolButton } from '../controls';
 import { splitPath } from '../format';
-import { post } from '../store';
+import { panel, post } from '../store';
 
 type ChangedFile = ReceiptItem['files'][number];
 
@@ -37,7 +37,7 @@ export function ReceiptCard({ item }: { item: ReceiptItem }) {
 
 function Files({ item: { id, turn, files, more } }: { item: ReceiptItem }) {
   const count = files.length + more;
-  const press = (action: 'diff' | 'undo' | 'redo') => () => post({ type: 'changes', turn, action });
+  const press = (action: ChangesAction) => () => post({ type: 'changes', turn, action });
   const generated = files.filter((file) => file.generated);
   const list = (some: ChangedFile[]) => (
     <ul>
@@ -55,6 +55,7 @@ function Files({ item: { id, turn, files, more } }: { item: ReceiptItem }) {
         <span class="ellipsis">{count === 1 ? t('1 file changed') : t('{0} files changed', count)}</span>
         <div class="buttons">
           <Button label={t('Review')} onClick={press('diff')} />
+          {panel.value?.underReview.includes(turn) && <Button label={t('Keep')} onClick={press('keep')} />}
           {files.some((file) => file.restorable && !file.undone) && (
             <Button label={t('Undo')} onClick={press('undo')} />
           )}
@@ -100,8 +101,7 @@ function FileRow({ turn, file }: { turn: string; file: ChangedFile }) {
           </span>
         </span>
         {file.partlyUndone && <span class="tag">{t('partly undone')}</span>}
-        {lines && <span class="lines-added">+{lines.added}</span>}
-        {lines && <span class="lines-removed">−{lines.removed}</span>}
+        {lines && <LineCounts {...lines} />}
       </button>
       <ToolButton
         icon={undone ? 'redo' : 'discard'}

@@ -2,7 +2,7 @@ import type { Signal } from '@preact/signals';
 import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Item } from '../../protocol';
+import { describeRun, type Item, type Routine } from '../../protocol';
 import { Button, Fold, Icon, NoticeBox, ToolButton } from '../controls';
 import { formatElapsed } from '../format';
 import { Markdown } from '../markdown/markdown';
@@ -42,7 +42,7 @@ export function Transcript() {
 }
 
 /** What an item counts as in a run, if it is over and changed nothing. */
-function routineOf(item: Item): 'read' | 'search' | 'reasoning' | undefined {
+function routineOf(item: Item): Routine | undefined {
   if (item.kind === 'reasoning') return item.streaming ? undefined : 'reasoning';
   return item.kind === 'call' && item.status === 'ok' ? item.lookup : undefined;
 }
@@ -64,18 +64,10 @@ function renderRows({ items }: Page) {
 }
 
 function Run({ members, rows }: { members: Item[]; rows: ComponentChildren }) {
-  const count = (kind: string) => members.filter((item) => routineOf(item) === kind).length;
-  const [reads, searches] = [count('read'), count('search')];
-  const parts = [
-    reads > 0 && (reads === 1 ? t('1 read') : t('{0} reads', reads)),
-    searches > 0 && (searches === 1 ? t('1 search') : t('{0} searches', searches)),
-    count('reasoning') > 0 && t('Reasoning'),
-  ];
-
   const heading = (
     <>
       <Icon name="search" />
-      <span class="ellipsis">{parts.filter(Boolean).join(' · ')}</span>
+      <span class="ellipsis">{describeRun(members.map(routineOf))}</span>
     </>
   );
 

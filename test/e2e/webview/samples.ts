@@ -3,6 +3,7 @@ import type { CallItem, Item, PanelState, ReceiptItem, ReplyItem, UserItem } fro
 export const IDLE: PanelState = {
   queue: [],
   jobs: [],
+  underReview: [],
   model: { label: 'deepseek-flash', thinking: 'High' },
   usage: { messages: 0, tokens: 0, estimated: false, window: 128_000, costs: [], unpriced: false },
   mode: { id: 'ask', label: 'Ask' },
