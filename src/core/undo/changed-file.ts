@@ -116,15 +116,16 @@ export class ChangedFile {
 
   private reversedBy(direction: Direction): { first: FileEvent; last: FileEvent } {
     const { first, last } = this.timeline.reversedBy(direction, this.calls);
-    const kind = first && diskOf(first.before)?.kind;
-    if (!first || !last || kind === 'unkept' || kind === 'moved')
-      throw new Error(t('No copy of it was kept.'));
+    if (!first || !last) throw new Error(t('No copy of it was kept.'));
     return { first, last };
   }
 
   private async planWhole(direction: Direction, present: Version): Promise<Plan> {
     const { events } = this.timeline;
     const { first, last } = this.reversedBy(direction);
+    const kind = diskOf(first.before)?.kind;
+    if (kind === 'unkept' || kind === 'moved') throw new Error(t('No copy of it was kept.'));
+
     const target = events.indexOf(first);
     const displaced = isFormat1(first) ? await this.parts.store.displaced(this.change, direction) : undefined;
     const wanted = await this.fit(await this.load(displaced ?? first.before), present, target);
