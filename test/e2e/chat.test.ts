@@ -8,7 +8,7 @@ import { DIALOGUE_FILES, dialogueModel } from '../support/dialogue';
 import { shareEditor } from '../support/editor/share-editor';
 import { textOf } from '../support/model-rules';
 import { isAlive } from '../support/processes';
-import { call, edit, shell } from '../support/steps';
+import { call, edit, read, shell } from '../support/steps';
 import { until } from '../support/until';
 
 const otherVendor = path.join(cache, 'other-vendor.vsix');
@@ -150,6 +150,7 @@ test('a #file and a selection go with the message, and a retry is a branch', asy
   await panel.answered('Second take.');
   await panel.button('Previous Version').click();
   await panel.answered('First take.');
+  await editor.runCommand('View: Close All Editors');
 });
 
 test('a change waits on buttons, and is undone from its list', async () => {
@@ -158,14 +159,35 @@ test('a change waits on buttons, and is undone from its list', async () => {
   await ask('rename it');
   await response().getByText('Accept', { exact: true }).waitFor();
   expect(fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
-  await editor.screenshot('chat review');
   await press('Accept');
-  await answered(/Changed files: 1.*Restore Checkpoint does not/s);
+  await answered(/Receipt.*Edited README.md \+1 −1.*Restore Checkpoint does not/s);
   expect(await response().getByText('Accept', { exact: true }).isVisible()).toBe(false);
-  await editor.screenshot('chat receipt');
   expect(fs.readFileSync(at('README.md'), 'utf8')).toBe('# Bread\n');
+  const count = editor.page.locator('.statusbar').getByText('1 change to review');
+  await count.waitFor();
+  await press('Keep');
+  await count.waitFor({ state: 'hidden' });
   await press('Undo');
   await expect.poll(() => fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
+});
+
+test('a run of reads is one line, a plan is listed once, and $(text) is no icon', async () => {
+  await newThread();
+  const plan = (...statuses) =>
+    call('todo', { items: statuses.map((status, index) => ({ text: `Echo $(date) ${index}`, status })) });
+  editor.model.script(
+    plan('doing', 'pending'),
+    read('main.py'),
+    read('README.md'),
+    call('list_dir'),
+    plan('done', 'doing'),
+    'Looked.',
+  );
+  await ask('look around');
+  await answered('Looked.');
+  expect(await response().innerText()).toMatch(
+    /Echo \$\(date\) 0\s+Echo \$\(date\) 1\s+2 reads · 1 search\s+Plan: 1 of 2 done\s+Echo \$\(date\) 1\s+Looked/,
+  );
 });
 
 test('a broken stream shows its text once, a wait counts down, and a failure is continued with one press', async () => {
@@ -187,7 +209,6 @@ test('a broken stream shows its text once, a wait counts down, and a failure is 
     .waitFor();
   await answered('no credit left');
   expect((await response().innerText()).match(/Once upon/g)).toHaveLength(1);
-  await editor.screenshot('chat failure');
 
   await press('Continue');
   await answered('The end.');
@@ -226,10 +247,15 @@ test('in Read-only mode a plan is carried out from its button', async () => {
 
 test("another vendor's model drives the same tools, in Chat and in the panel", async () => {
   await newThread();
-  await editor.page.locator('.interactive-input-part').getByText('deepseek-flash').click();
-  for (const row of ['Other Models', 'Rye']) {
-    await editor.page.locator('.action-widget').getByText(row).click({ force: true });
-  }
+  const [input, list] = ['.interactive-input-part', '.action-widget'].map((part) =>
+    editor.page.locator(part),
+  );
+  await input.getByText('deepseek-flash').click();
+  await list.getByText('Other Models').waitFor();
+  await editor.page.keyboard.type('Rye');
+  await list.locator('.monaco-list-row.focused', { hasText: 'Rye' }).waitFor();
+  await editor.page.keyboard.press('Enter');
+  await input.getByText('Rye').waitFor();
   await ask('what is here?');
   await answered('Rye saw main.py and README.md');
 

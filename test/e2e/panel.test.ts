@@ -105,7 +105,8 @@ test('a failed message is sent with the next, and a withdrawn one says so and go
   await panel.answered('no credit left');
   await panel.send('second');
   await panel.answered('Withdrawn');
-  await expect.poll(() => panel.input.inputValue()).toBe('second');
+  // Neither was answered, so either may be what was refused.
+  await expect.poll(() => panel.input.inputValue()).toBe('first\nsecond');
 
   await panel.button('Retry').click();
   await panel.answered('Here now.');

@@ -115,3 +115,20 @@ test('all the files open in the multi-file diff, and Keep All ends the review', 
   await status('3 changes to review').waitFor({ state: 'hidden' });
   expect(bytes('all.c')).toEqual(gbk(MATH.replace('a + b', 'a * b').replace('a - b', 'a + b')));
 });
+
+test("Keep on the receipt ends that turn's review, and its Undo leaves the cursor where it was", async () => {
+  const panel = await fix('kept.c');
+  await panel.answered('Fixed.');
+  await status('2 changes to review').waitFor();
+  await panel.button('Keep').press('Enter');
+  await status('2 changes to review').waitFor({ state: 'hidden' });
+  await panel.button('Keep').waitFor({ state: 'detached' });
+  expect(bytes('kept.c')).toEqual(gbk(MATH.replace('a + b', 'a * b').replace('a - b', 'a + b')));
+
+  await editor.openFile('kept.c');
+  await press('Control+Home', 'ArrowDown', 'ArrowDown', 'ArrowDown');
+  await cursorIn('kept.c', 4);
+  await panel.button('Undo').press('Enter');
+  await editor.page.locator('.editor-instance').getByText('a - b').waitFor();
+  await status('Ln 4, Col 1').waitFor();
+});

@@ -248,9 +248,8 @@ test('a long command is one line with its outcome in view, and is written once w
   const line = panel.log.getByRole('button');
 
   expect((await line.boundingBox())!.height).toBeLessThan(30);
-  expect(
-    await line.locator('.command-title').evaluate((title) => title.scrollWidth - title.clientWidth),
-  ).toBe(0);
+  expect(await line.locator('.outcome').evaluate((text) => text.scrollWidth - text.clientWidth)).toBe(0);
+  expect((await line.locator('.ellipsis').first().boundingBox())!.width).toBeGreaterThan(100);
   expect(await line.textContent()).toContain('exit 1, 4 ssandboxed');
   await line.click();
   expect((await panel.log.textContent())!.split('pytest')).toHaveLength(2);

@@ -79,9 +79,9 @@ test('a file that a command changed stays on the list when the user then saves i
 });
 
 test('Undo takes an edit out of an unsaved buffer and keeps the typing', async () => {
-  const { at, edit, editor, type, undo } = project({ 'a.txt': 'one\r\n' });
-  const document = await type('a.txt', 'typed ');
-  await edit('a.txt', () => editor.editUnsaved(at('a.txt'), 'typed one\r\nagent\r\n'));
+  const { at, edit, editor, type, undo } = project({ 'unsaved.txt': 'one\r\n' });
+  const document = await type('unsaved.txt', 'typed ');
+  await edit('unsaved.txt', () => editor.editUnsaved(at('unsaved.txt'), 'typed one\r\nagent\r\n'));
 
   assert.equal((await undo()).files.length, 1);
   assert.deepEqual([document.getText(), document.isDirty], ['typed one\r\n', true]);

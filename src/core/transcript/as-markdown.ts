@@ -2,6 +2,7 @@
 import { t } from '@vscode/l10n';
 import type { Conversation } from '../conversation/conversation';
 import { callKey, type Entry, type EntryOf } from '../conversation/entries';
+import type { Lines } from '../conversation/file-change';
 import { splitTurns, withdrawnEntries } from '../conversation/turns';
 import { receiptOf, type Receipt } from './receipt';
 
@@ -58,7 +59,7 @@ export function receiptMarkdown({ files, more, commands, used, caveats }: Receip
 
   const lines = [
     ...own.map(({ change, label, lines, undone }) =>
-      [kinds[change], code(label), lines && `+${lines.added} −${lines.removed}`, undone && t('(undone)')]
+      [kinds[change], code(label), lines && describeLines(lines), undone && t('(undone)')]
         .filter(Boolean)
         .join(' '),
     ),
@@ -69,6 +70,9 @@ export function receiptMarkdown({ files, more, commands, used, caveats }: Receip
   ];
   return [`**${t('Receipt')}**\n`, ...lines.flatMap((line) => (line ? `- ${line}` : []))].join('\n');
 }
+
+export const describeLines = ({ added, removed }: Lines) =>
+  [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(' ');
 
 /** A reply that was stopped inside a code block would swallow what follows, and turn later blocks inside out. */
 function closed(text: string): string {

@@ -1,9 +1,8 @@
 // Review in the editor: each changed file shows its changes in place, to be kept or undone one by one.
 import { basename } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import * as v from 'valibot';
 import * as vscode from 'vscode';
-import { commands, l10n, window, workspace } from 'vscode';
+import { commands, l10n, window } from 'vscode';
 import type { Direction } from '../../core/conversation/entries';
 import { describeChange } from '../../core/conversation/file-change';
 import type { Session } from '../../core/session/session';
@@ -12,15 +11,12 @@ import { filesOf, type Selection } from '../../core/session/turn-changes';
 import { readAs } from '../../core/text/json';
 import type { ChangedFile } from '../../core/undo/changed-file';
 import { worthReading, type ReviewedChange } from '../../core/undo/review';
-import { openDocument, uriOf } from '../editor/documents';
+import { uriOf } from '../editor/documents';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { closeTabs, openDiff, type Sides } from './diff-editor';
 import { Marks } from './marks';
 import { baselineOf, pathOf, PendingReview, placeOf } from './pending-review';
 import { restore, showOutcome } from './restoring';
-
-/** The editor usually takes in a write to its file within 200 ms. */
-const RELOAD_MILLISECONDS = 2000;
 
 const MAX_DIFFS = 200;
 
@@ -180,18 +176,13 @@ export class EditorReview implements vscode.Disposable {
     await this.restore('redo', change ? selectionOf([change]) : { kind: 'next' });
   }
 
-  /** Resolves once the editor shows the result, so that the cursor can be put by it. */
   private async restore(direction: Direction, selection: Selection): Promise<boolean> {
     const { session } = this.pending;
     if (!session) return false;
 
-    const versions = new Map(workspace.textDocuments.map((document) => [document, document.version]));
     const { told, paths = [] } = await restore(this.documents, session, direction, selection);
     if (told.level !== 'info' || paths.length === 0) showOutcome(told);
-    const [path] = paths;
-    this.pending.lastUndone = path;
-    const document = path && 'hunks' in selection && selection.hunks && openDocument(uriOf(path));
-    if (document && document.version === versions.get(document)) await reloadOf(document);
+    this.pending.lastUndone = paths[0];
     return paths.length > 0;
   }
 
@@ -236,15 +227,6 @@ function cursor() {
   const { document, selection } = window.activeTextEditor ?? {};
   const line = selection?.active.line ?? 0;
   return document && { path: pathOf(document.uri), line, last: line === document.lineCount - 1 };
-}
-
-async function reloadOf(document: vscode.TextDocument): Promise<void> {
-  const reloaded = new AbortController();
-  const listening = workspace.onDidChangeTextDocument(
-    (event) => event.document === document && reloaded.abort(),
-  );
-  await delay(RELOAD_MILLISECONDS, undefined, { signal: reloaded.signal }).catch(() => undefined);
-  listening.dispose();
 }
 
 function sayDone(): void {

@@ -4,6 +4,7 @@ import { diffWordsWithSpace } from 'diff';
 import * as vscode from 'vscode';
 import { commands, l10n, Position, Range, ThemeColor, window, workspace } from 'vscode';
 import { clip } from '../../core/text/clip';
+import { describeLines } from '../../core/transcript/as-markdown';
 import { bare, type Line } from '../../core/undo/hunks';
 import type { ReviewedChange, ReviewedFile } from '../../core/undo/review';
 import { uriOf } from '../editor/documents';
@@ -197,9 +198,7 @@ const withKey = (title: string, key: string) =>
 function summaryOf({ kind, start, end, before }: ReviewedChange): string {
   switch (kind) {
     case 'hunk':
-      return [end > start && `+${end - start}`, before.length > 0 && `−${before.length}`]
-        .filter(Boolean)
-        .join(' ');
+      return describeLines({ added: end - start, removed: before.length });
     case 'created':
       return l10n.t('New file');
     case 'deleted':

@@ -1,18 +1,25 @@
 // An Undo or a Redo as the user meets it: the question at a conflict, and the words for how it went.
 import { basename } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { l10n } from 'vscode';
 import type { Direction } from '../../core/conversation/entries';
+import { sameState, type RestoredFile } from '../../core/conversation/file-change';
 import type { Session } from '../../core/session/session';
 import { restoreFiles, type Selection } from '../../core/session/turn-changes';
 import { clip } from '../../core/text/clip';
 import { notice } from '../../core/transcript/notices';
 import type { Conflict, OnConflict, Restored } from '../../core/undo/restore';
 import type { Notice } from '../../protocol';
+import { withoutIcons } from '../icons';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { showDiff } from './diff-editor';
+import { pathOf } from './pending-review';
 
 const MAX_NAMES_CHARACTERS = 200;
+
+/** The editor usually takes in a write to its file within 200 ms. */
+const RELOAD_MILLISECONDS = 2000;
 
 interface Outcome {
   told: Notice;
@@ -20,19 +27,22 @@ interface Outcome {
   paths: string[] | undefined;
 }
 
-/** Never rejects. */
+/** Resolves once the editors show the result. Never rejects. */
 export async function restore(
   documents: ReadOnlyDocuments,
   session: Session,
   direction: Direction,
   selection: Selection,
 ): Promise<Outcome> {
+  const views = vscode.window.visibleTextEditors.map(holdView);
   try {
     const done = await restoreFiles(session, direction, selection, (conflict) => ask(documents, conflict));
     if (done === 'cancelled')
       return { told: notice('info', l10n.t('No file was changed.')), paths: undefined };
-    if (done !== 'nothing')
+    if (done !== 'nothing') {
+      await Promise.all(views.map((release) => release(done.files)));
       return { told: describe(done, direction), paths: done.files.map(({ path }) => path) };
+    }
 
     const text =
       direction === 'undo' ? l10n.t('There is nothing to undo.') : l10n.t('There is nothing to redo.');
@@ -42,9 +52,35 @@ export async function restore(
   }
 }
 
+/** VS Code takes in a write as one edit over all its hunks, which sends the cursor and the view to the last of them. */
+function holdView(editor: vscode.TextEditor): (written: RestoredFile[]) => Promise<void> {
+  const { document, selection, visibleRanges } = editor;
+  const { version } = document;
+
+  return async (written) => {
+    const { before, after, hunks } = written.find(({ path }) => path === pathOf(document.uri)) ?? {};
+    if (!before || !after || after.kind === 'absent' || sameState(before, after)) return;
+    if (document.uri.scheme !== 'file') return;
+
+    if (document.version === version) await reloadOf(document);
+    if (hunks?.flipped.length === 1 || !visibleRanges[0]) return;
+    editor.selection = selection;
+    editor.revealRange(visibleRanges[0], vscode.TextEditorRevealType.AtTop);
+  };
+}
+
+async function reloadOf(document: vscode.TextDocument): Promise<void> {
+  const reloaded = new AbortController();
+  const listening = vscode.workspace.onDidChangeTextDocument(
+    (event) => event.document === document && reloaded.abort(),
+  );
+  await delay(RELOAD_MILLISECONDS, undefined, { signal: reloaded.signal }).catch(() => undefined);
+  listening.dispose();
+}
+
 /** For where there is no panel to say it in. A modal, unlike a notification, makes no link of a file's name. */
 export function showOutcome({ level, text }: Notice): void {
-  if (level === 'info') vscode.window.setStatusBarMessage(text.replaceAll('$(', '\\$('), 5_000);
+  if (level === 'info') vscode.window.setStatusBarMessage(withoutIcons(text), 5_000);
   else void vscode.window.showWarningMessage(text, { modal: true });
 }
 

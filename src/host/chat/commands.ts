@@ -112,10 +112,7 @@ async function review(parts: Parts, args: unknown[]): Promise<void> {
 }
 
 async function actOnChanges({ agent, undo }: Parts, args: unknown[]): Promise<void> {
-  const [id, turn, action] = v.parse(
-    v.tuple([v.string(), v.string(), v.picklist(CHANGES_ACTIONS)]),
-    args,
-  );
+  const [id, turn, action] = v.parse(v.tuple([v.string(), v.string(), v.picklist(CHANGES_ACTIONS)]), args);
   const told = await agent.sessions.using(id, (session) => undo.act(session, turn, action));
   if (told) showOutcome(told);
 }

@@ -12,7 +12,7 @@ import { modeLabels } from '../approvals/permission-commands';
 import { mentionAt, untitledMention } from '../mentions';
 import type { Parts } from '../parts';
 import { giveBack, withStopButton } from './commands';
-import { ChatResponse, plain } from './response';
+import { ChatResponse } from './response';
 import { conversationOf, newThreadId, pastRequests } from './threads';
 
 const PARTICIPANT = 'bread.chat';
@@ -79,11 +79,7 @@ async function handle(
       const result = token.isCancellationRequested ? undefined : await answer(parts, exchange);
       const entry = result?.recorded ? (session.conversation.branch.at(-1)?.id ?? null) : place;
       if (result) response.finish(result, parts.settings.mode);
-      return {
-        metadata: { conversation: id, entry },
-        errorDetails:
-          result?.ending.status === 'failed' ? { message: plain(result.ending.message) } : undefined,
-      };
+      return { metadata: { conversation: id, entry } };
     } finally {
       cancellation.dispose();
       unsubscribe();

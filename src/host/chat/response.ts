@@ -4,11 +4,14 @@ import type { Entry, EntryOf } from '../../core/conversation/entries';
 import { justWithdrawn, turnAt } from '../../core/conversation/turns';
 import type { Session, SessionEvent, TurnResult } from '../../core/session/session';
 import { slashCommands, type SlashCommand } from '../../core/session/slash-commands';
-import { fence, receiptMarkdown } from '../../core/transcript/as-markdown';
+import { describeLines, fence, receiptMarkdown } from '../../core/transcript/as-markdown';
 import { notice, noticeFor, remediesFor } from '../../core/transcript/notices';
 import { receiptOf, type Receipt } from '../../core/transcript/receipt';
+import { linesOf, lookupOf } from '../../core/transcript/transcript';
 import { describeActivity, type Approval } from '../../core/turn/activity';
+import { describeRun, type ChangesAction, type Plan, type Routine } from '../../protocol';
 import { BUTTON_COMMANDS } from '../button-commands';
+import { withoutIcons } from '../icons';
 import type { Mode } from '../settings';
 import { giveBack } from './commands';
 
@@ -19,6 +22,7 @@ const MAX_LISTED = 20;
 const SHARED_COMMANDS = ['clear', 'compact', 'btw', 'undo', 'redo', 'help'];
 
 type Link = [title: string, command: string, ...args: unknown[]];
+type Line = [text: string, icon?: string];
 
 const ICONS = {
   ok: 'check',
@@ -37,6 +41,9 @@ export class ChatResponse implements vscode.Disposable {
   private progress = '';
   /** What is on show of the reply that is coming. After a retry, the rest waits until the reply is whole. */
   private reply = { shown: '', held: false };
+  private readonly lookups: { kind: Routine; summary: string }[] = [];
+  private readonly referenced = new Set<string>();
+  private steps = '';
   private countdown: NodeJS.Timeout | undefined;
 
   constructor(
@@ -80,9 +87,10 @@ export class ChatResponse implements vscode.Disposable {
     const receipt = recorded ? receiptOf(conversation, turnAt(conversation.branch)) : undefined;
     if (receipt) this.drawReceipt(receipt);
 
-    // Chat draws a failure's own message, after all of this.
+    // Chat would draw a failure of its own beneath the buttons that mend it.
     const told = recorded ? noticeFor(ending) : undefined;
-    if (told && ending.status !== 'failed') this.say(told.text, 'debug-pause');
+    if (ending.status === 'failed') this.say(ending.message, 'error');
+    else if (told) this.say(told.text, 'debug-pause');
     const withdrawn = recorded ? justWithdrawn(conversation.branch) : [];
     if (withdrawn.length > 0) {
       giveBack(withdrawn.map(({ text }) => text).join('\n'));
@@ -127,7 +135,7 @@ export class ChatResponse implements vscode.Disposable {
 
   /** A paragraph of plain text. */
   say(text: string, icon?: string): void {
-    this.write(new vscode.MarkdownString(`\n\n${icon ? `$(${icon}) ` : ''}${plain(text)}\n\n`, true));
+    this.write(paragraph([text, icon]));
   }
 
   dispose(): void {
@@ -151,11 +159,38 @@ export class ChatResponse implements vscode.Disposable {
     this.write(text);
   }
 
-  private drawResult({ summary, status, action, plan = [], seen = [] }: EntryOf<'result'>) {
-    const sandboxed = action?.kind === 'command' && action.sandboxed;
-    this.say(sandboxed ? l10n.t('{0} (sandboxed)', summary) : summary, ICONS[status]);
-    for (const item of plan) this.say(item.text, PLAN_ICONS[item.status]);
-    for (const { path } of seen) this.stream.reference(vscode.Uri.file(path));
+  private drawResult(result: EntryOf<'result'>) {
+    const { summary, status, action = { kind: 'none' }, plan, seen = [] } = result;
+    for (const { path } of seen.filter(({ path }) => !this.referenced.has(path))) {
+      this.referenced.add(path);
+      this.stream.reference(vscode.Uri.file(path));
+    }
+
+    const kind = status === 'ok' && lookupOf(action, result);
+    if (kind) return void this.lookups.push({ kind, summary });
+    if (plan) return this.drawPlan(summary, plan);
+
+    const lines = linesOf(result);
+    const sandboxed = action.kind === 'command' && action.sandboxed;
+    const text = sandboxed ? l10n.t('{0} (sandboxed)', summary) : summary;
+    this.say(lines ? `${text} ${describeLines(lines)}` : text, ICONS[status]);
+  }
+
+  /** The steps are listed when they are new. After that, only the one in hand is named. */
+  private drawPlan(summary: string, plan: Plan) {
+    const steps = plan.map(({ text }) => text).join('\n');
+    const shown = steps === this.steps ? plan.filter(({ status }) => status === 'doing') : plan;
+    this.steps = steps;
+    this.write(
+      paragraph([summary, 'checklist'], ...shown.map(({ text, status }): Line => [text, PLAN_ICONS[status]])),
+    );
+  }
+
+  /** What is written cannot be changed, so a run of reads and searches gets its line when it is over. */
+  private endLookups() {
+    const run = this.lookups.splice(0);
+    const text = run.length > 1 ? describeRun(run.map(({ kind }) => kind)) : run[0]?.summary;
+    if (text) this.say(text, 'search');
   }
 
   /** A change waits here. All else is asked in a modal. */
@@ -173,7 +208,7 @@ export class ChatResponse implements vscode.Disposable {
 
     const link = (label: string, button: string): Link => [label, 'bread.review', id, button];
     this.offer(
-      '',
+      l10n.t('Waiting for your approval…'),
       link(l10n.t('Accept'), 'accept'),
       link(l10n.t('Reject…'), 'reject'),
       link(l10n.t('Open Diff'), 'diff'),
@@ -192,35 +227,30 @@ export class ChatResponse implements vscode.Disposable {
   }
 
   private drawReceipt(receipt: Receipt) {
-    const { turn, files, more, commands, used, caveats } = receipt;
-    if (commands.length + used.length + caveats.length > 0) {
-      this.write(`\n\n${receiptMarkdown({ ...receipt, files: [], more: 0 })}\n\n`);
-    }
+    const { turn, files, more } = receipt;
+    const listed = files.slice(0, MAX_LISTED);
+    const shortened = { ...receipt, files: listed, more: more + files.length - listed.length };
+    this.write(`\n\n${receiptMarkdown(shortened)}\n\n`);
     if (files.length === 0) return;
 
-    // Here each file is a link.
-    const own = files.filter(({ generated }) => !generated).slice(0, MAX_LISTED);
-    this.say(l10n.t('Changed files: {0}', files.length + more), 'diff-multiple');
-    for (const { path, label, lines } of own) {
-      this.write('- ');
-      this.stream.anchor(vscode.Uri.file(path), label);
-      this.write(lines ? ` +${lines.added} −${lines.removed}\n` : '\n');
-    }
-
-    const link = (label: string, action: string): Link => [
-      label,
-      'bread.changes',
-      this.session.conversation.id,
-      turn,
-      action,
-    ];
-    this.say(l10n.t("To put the files back, use Undo. Chat's Restore Checkpoint does not change them."));
+    const { id } = this.session.conversation;
+    const link = (label: string, action: ChangesAction): Link => [label, 'bread.changes', id, turn, action];
     this.write(
-      row(link(l10n.t('Show Changes'), 'diff'), link(l10n.t('Undo'), 'undo'), link(l10n.t('Redo'), 'redo')),
+      row(
+        link(l10n.t('Review'), 'diff'),
+        link(l10n.t('Keep'), 'keep'),
+        link(l10n.t('Undo'), 'undo'),
+        link(l10n.t('Redo'), 'redo'),
+      ),
+    );
+    this.say(
+      l10n.t("To put the files back, use Undo. Chat's Restore Checkpoint does not change them."),
+      'info',
     );
   }
 
   private write(markdown: string | vscode.MarkdownString) {
+    this.endLookups();
     this.progress = '';
     this.stream.markdown(markdown);
   }
@@ -235,12 +265,15 @@ export class ChatResponse implements vscode.Disposable {
     this.progress = text;
   }
 
-  /** Links that go once they are no longer of use, which a button never does. Progress takes Markdown at run time. */
+  /**
+   * Links that go once they are no longer of use, which a button never does. Progress takes Markdown at run time.
+   * It greys its links, so they are set as code, which has a button's outline.
+   */
   private offer(text: string, ...links: Link[]) {
-    const line = row(...links);
-    line.value = `${plain(text)} ${line.value.trim()}`;
+    this.endLookups();
     this.progress = '';
-    this.stream.progress(line as unknown as string);
+    const buttons = links.map((link) => `[**\`${link[0]}\`**](${targetOf(link)})`);
+    this.stream.progress(trusting(links, `${plain(text)}  \n${buttons.join(' ')}`) as unknown as string);
   }
 
   private button(title: string, command: string, ...args: unknown[]) {
@@ -250,16 +283,25 @@ export class ChatResponse implements vscode.Disposable {
 
 /** Chat gives each button a row of its own and disables it on reload. Links share a row, and last. */
 function row(...links: Link[]): vscode.MarkdownString {
-  const targets = links.map(
-    ([title, command, ...args]) =>
-      `[${plain(title)}](command:${command}?${encodeURIComponent(JSON.stringify(args))})`,
-  );
-  const markdown = new vscode.MarkdownString(`\n\n${targets.join(' · ')}\n\n`);
+  const targets = links.map((link) => `[${plain(link[0])}](${targetOf(link)})`);
+  return trusting(links, `\n\n${targets.join(' · ')}\n\n`);
+}
+
+const targetOf = ([, command, ...args]: Link) =>
+  `command:${command}?${encodeURIComponent(JSON.stringify(args))}`;
+
+function trusting(links: Link[], text: string): vscode.MarkdownString {
+  const markdown = new vscode.MarkdownString(text);
   markdown.isTrusted = { enabledCommands: links.map(([, command]) => command) };
   return markdown;
 }
 
+function paragraph(...lines: Line[]): vscode.MarkdownString {
+  const drawn = lines.map(([text, icon]) => `${icon ? `$(${icon}) ` : ''}${plain(withoutIcons(text))}`);
+  return new vscode.MarkdownString(`\n\n${drawn.join('  \n')}\n\n`, true);
+}
+
 /** Text that stays text in Markdown. `appendText` would also turn every space into one that does not wrap. */
-export function plain(text: string): string {
+function plain(text: string): string {
   return text.replace(/[!-/:-@[-`{-~]/g, '\\$&').replaceAll('\n', '  \n');
 }

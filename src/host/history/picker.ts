@@ -6,6 +6,7 @@ import type { History, Listing } from '../../core/conversation/history';
 import { findMatch, searchHistory, type Hit } from '../../core/conversation/search';
 import type { Sessions } from '../../core/session/sessions';
 import { notice } from '../../core/transcript/notices';
+import { withoutIcons } from '../icons';
 import type { CurrentConversation } from '../panel/current-conversation';
 import type { PanelView } from '../panel/view';
 import { bringHistory } from './transfer';
@@ -166,9 +167,6 @@ export class HistoryPicker {
 }
 
 const titleOf = ({ title }: Listing) => title || l10n.t('Untitled');
-
-/** A quick pick draws `$(name)` as an icon. */
-const withoutIcons = (text: string) => text.replace(/\$\([\w~-]+\)/g, '\\$&');
 
 async function confirmDelete(listing: Listing): Promise<boolean> {
   const remove = l10n.t('Delete');

@@ -7,6 +7,7 @@ import { notice } from '../../core/transcript/notices';
 import type { Draft, Mention, PanelAction, PanelMessage } from '../../protocol';
 import { registerPermissionCommands } from '../approvals/permission-commands';
 import { BUTTON_COMMANDS } from '../button-commands';
+import { showOutcome } from '../changes/restoring';
 import { HistoryPicker } from '../history/picker';
 import { bringLikelyHistory, exportConversation, offerLikelyHistory, pickImport } from '../history/transfer';
 import type { Parts } from '../parts';
@@ -177,7 +178,7 @@ export function registerPanel(
     async 'bread.undo'() {
       const told = await undo.restoreNext(current.session, 'undo');
       current.tell(told);
-      if (told.level === 'info') vscode.window.setStatusBarMessage(told.text, 5_000);
+      if (told.level === 'info') showOutcome(told);
       else await view.reveal({ focus: false });
     },
   };
