@@ -251,10 +251,14 @@ test("another vendor's model drives the same tools, in Chat and in the panel", a
     editor.page.locator(part),
   );
   await input.getByText('deepseek-flash').click();
-  await list.getByText('Other Models').waitFor();
-  await editor.page.keyboard.type('Rye');
-  await list.locator('.monaco-list-row.focused', { hasText: 'Rye' }).waitFor();
-  await editor.page.keyboard.press('Enter');
+  for (const name of ['Other Models', 'Rye']) {
+    await list.getByText(name).waitFor();
+    await until(name, async () => {
+      await editor.page.keyboard.press('ArrowDown');
+      return list.locator('.monaco-list-row.focused', { hasText: name }).isVisible();
+    });
+    await editor.page.keyboard.press('Enter');
+  }
   await input.getByText('Rye').waitFor();
   await ask('what is here?');
   await answered('Rye saw main.py and README.md');

@@ -24,7 +24,7 @@ export function registerParticipant(parts: Parts, icon: vscode.Uri): vscode.Disp
       withStopButton(() => handle(parts, ...args)),
     );
     participant.iconPath = icon;
-    return participant;
+    return vscode.Disposable.from(participant);
   } catch (error) {
     parts.log.fault(error);
     return vscode.Disposable.from();

@@ -102,8 +102,8 @@ function Title({ item: { id, title, titledCommand, status, hasSteps } }: { item:
             <Revealed text={titledCommand} />
           </code>
         )}
-      </span>{' '}
-      {outcome && <span class="ellipsis outcome">{outcome}</span>}
+      </span>
+      {outcome && <span class="ellipsis outcome"> {outcome}</span>}
     </span>
   );
 }

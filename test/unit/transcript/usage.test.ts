@@ -65,7 +65,10 @@ test.each([
   [[{ type: 'summary', text: 'Earlier', keptFrom: null }, used(500)], 'were summarised'],
   [[{ type: 'tools', model: 'small', instructions: '', tools: [] }, used(0)], 'the tools changed'],
   [[{ type: 'user', text: 'Back', time: Date.now() + 40.5 * MINUTE }, used(0)], /pause of (39|40) min/],
-  [[{ type: 'result', call: '', status: 'ok', text: '', summary: '', child: 'c' }, used(0)], 'an exploration'],
+  [
+    [{ type: 'result', call: '', status: 'ok', text: '', summary: '', child: 'c' }, used(0)],
+    'an exploration',
+  ],
   [[used(0)], 'nothing in the conversation explains it'],
 ])('the cause of the last cache miss is named in case %#', async (entries, cause) => {
   expect(breakdownOf(await logOf(used(0), ...entries)).notes.join()).toMatch(cause);
