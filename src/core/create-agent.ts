@@ -16,6 +16,7 @@ import { createShell, type ShellSettings } from './shell/shell';
 import type { Terminals } from './shell/terminal';
 import { Skills } from './skills/skills';
 import { allTools } from './tools/all-tools';
+import { atEachMessage } from './turn/briefing';
 import { WorkspaceLease, type Agent } from './turn/turn';
 import { createUndo, type UndoPorts } from './undo/snapshots';
 
@@ -67,8 +68,8 @@ export function createAgent(ports: Ports) {
     briefers: [
       surroundings({ ...ports, workspace, describeShell: () => shell.describe() }),
       instructions.brief,
-      skills.brief,
-      servers.brief,
+      atEachMessage(skills.brief),
+      atEachMessage(servers.brief),
     ],
     invokeSkill: (text) => skills.expand(text),
     model: ports.model,

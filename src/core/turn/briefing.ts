@@ -1,6 +1,7 @@
 // What the model is told besides the user's messages. It is all in the log, frozen when written, so that
 // neither a new day nor a new release changes what an earlier request began with.
 import { unlessAborted } from '../agent/abort';
+import type { Briefer } from '../agent/tool';
 import { noteOn } from '../conversation/context';
 import { newId } from '../conversation/entries';
 import { Call } from './call';
@@ -22,6 +23,15 @@ export async function brief(turn: Turn): Promise<void> {
         turn.record({ type: 'note', topic, text, system, warning });
     }
   }
+}
+
+/** For a briefer that searches the disk. It looks before a message and after a summary, and not at every step. */
+export function atEachMessage(briefer: Briefer): Briefer {
+  return (context) => {
+    const { branch } = context.conversation;
+    const news = branch.slice(branch.findLastIndex(({ type }) => type === 'assistant') + 1);
+    return news.some(({ type }) => ['user', 'resume', 'summary'].includes(type)) ? briefer(context) : [];
+  };
 }
 
 /** The tools change only when the provider's cache is lost anyway. Returns their names. */
