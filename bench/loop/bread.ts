@@ -34,11 +34,11 @@ await conversation.write(() => {
   }
 });
 
-// Ten of these are as much as a message may hold.
+// The most that the panel makes of a large picture.
 const image = () => ({
   kind: 'image',
   name: 'photo.jpg',
-  dataUrl: `data:image/jpeg;base64,${randomBytes(890_000).toString('base64')}`,
+  dataUrl: `data:image/jpeg;base64,${randomBytes(500_000).toString('base64')}`,
 });
 const { ending } = await session.send({ text: 'Go.', mentions: Array.from({ length: images }, image) });
 await agent.close();

@@ -38,11 +38,12 @@ export function contextOf(branch: readonly Entry[]): Context {
     (entry): entry is EntryOf<'summary'> => entry.type === 'summary' && !withdrawn.has(entry),
   );
   const start = summary ? branch.findIndex((entry) => entry.id === summary.keptFrom || entry === summary) : 0;
-  const entries = branch
-    .slice(start)
-    .filter((entry) => !(entry.type === 'note' && opening.includes(entry)))
-    .filter((entry) => entry.type === 'result' || !withdrawn.has(entry))
-    .map((entry) => (entry.type === 'result' && withdrawn.has(entry) ? { ...entry, ...REFUSED } : entry));
+  const entries: Entry[] = [];
+  for (const entry of branch.slice(start)) {
+    if (entry.type === 'note' && opening.includes(entry)) continue;
+    if (!withdrawn.has(entry)) entries.push(entry);
+    else if (entry.type === 'result') entries.push({ ...entry, ...REFUSED });
+  }
   return {
     tools: branch.findLast(
       (entry): entry is EntryOf<'tools'> => entry.type === 'tools' && !withdrawn.has(entry),

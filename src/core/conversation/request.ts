@@ -64,7 +64,7 @@ function buildMessages({ tools, environment, summary, entries }: Context): Messa
 
     for (const [index, { id }] of calls.entries()) {
       const { text = OUTCOME_UNKNOWN, images } = results.get(callKey(reply.id, index)) ?? {};
-      messages.push({ role: 'tool', callId: id, text: text.toWellFormed(), ...(images && { images }) });
+      messages.push({ role: 'tool', callId: id, text: text.toWellFormed(), images });
     }
   }
 
