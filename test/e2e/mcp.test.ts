@@ -54,8 +54,10 @@ async function approve(detail: RegExp, button = 'Run') {
 
 async function manage(server: string, action: string) {
   await editor.runCommand('Bread Agent: MCP Servers…');
-  await editor.pick(new RegExp(`^${server}`));
-  await editor.pick(new RegExp(`^${action}$`));
+  // By its label alone: a row that is used again keeps its last detail, hidden.
+  for (const label of [server, action]) {
+    await editor.page.locator('.quick-input-list .label-name', { hasText: new RegExp(`^${label}$`) }).click();
+  }
 }
 
 test("a project's server is found on the shell's PATH, and starts after its approval and its input", async () => {

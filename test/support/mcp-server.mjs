@@ -48,6 +48,7 @@ const tools = {
 const odd = [
   { name: 'x'.repeat(200), inputSchema: { type: 'object', properties: { a: { $ref: '#/nowhere' } } } },
   { name: 'no_schema', description: null, outputSchema: { type: 'nonsense' } },
+  { name: 'defaults', inputSchema: { properties: { a: {}, b: { default: 1 } }, required: ['a', 'b'] } },
   { description: 'It has no name.' },
 ];
 

@@ -156,7 +156,8 @@ export class Connection {
   async faultIn(tool: ServerTool, args: Fields): Promise<string | undefined> {
     try {
       // The validator keeps schemas by `$id`, which neither stays the same schema nor is one server's own.
-      const schema = this.sdk.fromJsonSchema({ ...tool.inputSchema, $id: undefined });
+      const written = JSON.stringify({ ...tool.inputSchema, $id: undefined }, withDefaultsOptional);
+      const schema = this.sdk.fromJsonSchema(JSON.parse(written) as Fields);
       return (await schema['~standard'].validate(args)).issues?.[0]?.message;
     } catch {
       return undefined;
@@ -281,6 +282,14 @@ export class Connection {
       error instanceof TypeError && (asText(asFields(cause).message) || asText(asFields(cause).code));
     return reason ? `it cannot be reached (${reason})` : message;
   }
+}
+
+/** Servers that are built on zod list as required what they have a default for. */
+function withDefaultsOptional(_key: string, value: unknown): unknown {
+  const { required, properties } = asFields(value);
+  if (!Array.isArray(required)) return value;
+  const lacksDefault = (name: string) => !('default' in asFields(asFields(properties)[name]));
+  return { ...asFields(value), required: required.filter(lacksDefault) };
 }
 
 async function boundedFetch(url: string | URL, init?: RequestInit): Promise<Response> {

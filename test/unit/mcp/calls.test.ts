@@ -70,6 +70,12 @@ test('wrong arguments get the schema back, a wrong name gets the names, and neit
   expect(askedAbout()).toEqual(['server']);
 });
 
+test('an argument that has a default can be left out, though its schema requires it', async () => {
+  const { use } = await withServers({ a: wayward() });
+  expect((await use('a', 'defaults', { a: 1 })).text).toBe('Odd.');
+  expect((await use('a', 'defaults', { b: 1 })).text).toContain("required property 'a'");
+});
+
 test('in a small window the tools are listed briefly, and schemas come by name', async () => {
   const { use } = await withServers(
     { files: nodeServer(FILESYSTEM, '${workspaceFolder}') },
