@@ -10,7 +10,8 @@ import { isAlive } from '../support/processes';
 import { until } from '../support/until';
 
 const remote = await serveHttp([EVERYTHING, 'streamableHttp']);
-const guarded = await startGuardedServer();
+// code-server replaces any page at 127.0.0.1 with its own proxy's. The browser takes this name for loopback too.
+const guarded = await startGuardedServer({ signInHost: 'sign-in.localhost' });
 afterAll(() => Promise.all([remote.stop(), guarded.close()]));
 
 const editor = shareEditor({

@@ -4,7 +4,11 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
 
-export async function startGuardedServer({ signInPage = '', issuerPath = '' } = {}) {
+export async function startGuardedServer({
+  signInPage = '',
+  signInHost = '127.0.0.1',
+  issuerPath = '',
+} = {}) {
   const accessTokens = new Set<string>();
   const refreshTokens = new Set<string>();
   const challenges = new Map<string, string>();
@@ -48,7 +52,7 @@ export async function startGuardedServer({ signInPage = '', issuerPath = '' } = 
       case '/.well-known/oauth-authorization-server':
         return json({
           issuer: origin + issuerPath,
-          authorization_endpoint: signInPage || `${origin}/authorize`,
+          authorization_endpoint: signInPage || `http://${signInHost}:${server.address().port}/authorize`,
           token_endpoint: `${origin}/token`,
           registration_endpoint: `${origin}/register`,
           response_types_supported: ['code'],
