@@ -18,6 +18,8 @@ const AFTER_FINISH_MS = 5000;
 /** The end of the response follows the last event. Hanging up before it would cost the next step a connection. */
 const AFTER_END_MS = 1000;
 
+type Reader = ReadableStreamDefaultReader<Uint8Array>;
+
 /** Sends the request and feeds the answer to `draft`. Rejects unless it came to a proper end. */
 export async function streamReply(
   post: Post,
@@ -36,6 +38,7 @@ export async function streamReply(
   };
 
   let response: Response | undefined;
+  let reader: Reader | undefined;
   const notice = setTimeout(() => {
     onEvent({ type: 'silence', message: describeWait(post.attempt.url, minutes, response) });
   }, NOTICE_MS);
@@ -43,7 +46,8 @@ export async function streamReply(
   signal.addEventListener('abort', hangUp);
   try {
     response = await post.send(connection.signal);
-    for await (const events of readEvents(response, post.attempt)) {
+    reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
+    for await (const events of readEvents(reader, post.attempt)) {
       for (const event of events) {
         signal.throwIfAborted();
         draft.ended ||= event.data === '[DONE]';
@@ -67,6 +71,8 @@ export async function streamReply(
     signal.removeEventListener('abort', hangUp);
     clearTimeout(notice);
     hangUpAfter(draft.ended ? AFTER_END_MS : 0);
+    // The timer holds on to the request, which may be megabytes.
+    void reader?.read().then(({ done }) => done && clearTimeout(stall), hangUp);
   }
 }
 
@@ -77,7 +83,7 @@ function describeWait(url: string, minutes: number, response: Response | undefin
 }
 
 /** The events of each packet. A connection that breaks just ends: what has come says whether that matters. */
-async function* readEvents(response: Response, attempt: Attempt): AsyncGenerator<EventSourceMessage[]> {
+async function* readEvents(reader: Reader | undefined, attempt: Attempt): AsyncGenerator<EventSourceMessage[]> {
   const events: EventSourceMessage[] = [];
   let count = 0;
   /** The lines that belong to no event: the whole body, when it is not a stream. */
@@ -99,7 +105,6 @@ async function* readEvents(response: Response, attempt: Attempt): AsyncGenerator
     },
   });
 
-  const reader = (response.body as ReadableStream<Uint8Array> | null)?.getReader();
   const decoder = new TextDecoder();
   for (;;) {
     const packet = await reader?.read().catch(() => undefined);

@@ -115,7 +115,7 @@ function fitInput(
 
   const given = message.images ?? [];
   const images = reader.images ? given : [];
-  const text = [message.text, ...given.slice(images.length).map(() => IMAGE_PLACEHOLDER)].join('\n\n');
+  const text = message.text + `\n\n${IMAGE_PLACEHOLDER}`.repeat(given.length - images.length);
   if (message.role === 'user') return { role: 'user', text, images };
   return { role: 'tool', callId: callIds.get(message.callId) ?? message.callId, text, images };
 }
@@ -127,7 +127,7 @@ function fitReply(
   callIds: Map<string, string>,
 ): FittedReply {
   const { text, origin } = message;
-  const opaque = readAs(opaqueSchema, message.opaque ?? {}) ?? {};
+  const opaque = (message.opaque ? readAs(opaqueSchema, message.opaque) : undefined) ?? {};
   const own =
     origin?.endpoint === reader.origin.endpoint &&
     origin.model === reader.origin.model &&
@@ -136,7 +136,7 @@ function fitReply(
   const calls = message.calls.map((call): ToolCall => {
     const fits = own || (reader.callId ?? USUAL_CALL_ID).test(call.id);
     const id = fits ? call.id : createHash('sha256').update(call.id).digest('hex').slice(0, 9);
-    callIds.set(call.id, id);
+    if (!fits) callIds.set(call.id, id);
     const name = validToolName(call.name);
     return { id, name, arguments: call.arguments, opaque: own ? call.opaque : undefined };
   });
