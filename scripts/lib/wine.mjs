@@ -28,6 +28,9 @@ const env = {
   WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
 };
 
+/** Wine 8 lacks the socket option TCP_KEEPALIVE, and so would fail every connection that `fetch` makes. */
+const NO_KEEP_ALIVE = `import net from 'node:net'; net.Socket.prototype.setKeepAlive = function () { return this; };`;
+
 const npm = (cwd, ...args) => run('npm', [...args, '--loglevel=error'], { cwd });
 
 /** Sets up what is missing, which at first takes a few minutes, and copies the source as it is now. */
@@ -55,7 +58,7 @@ export async function runInWine(args) {
   const log = fs.openSync(logFile, 'w');
   const node = spawn('wine', [String.raw`C:\node\node.exe`, ...args], {
     cwd: projectCopy,
-    env,
+    env: { ...env, NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(NO_KEEP_ALIVE)}` },
     stdio: ['ignore', log, log],
   });
   const [[code]] = await Promise.all([
