@@ -1,14 +1,11 @@
 // npm run test:current [-- tiers or paths]: the tests that need an editor, on a recent VS Code.
-import { pathWithBubblewrap } from './lib/bubblewrap.mjs';
+import { OFFLINE, pathWithBubblewrap } from './lib/bubblewrap.mjs';
 import { chromiumPath } from './lib/chromium.mjs';
 import { currentCodeServer } from './lib/current-vscode.mjs';
 import { installDependencies } from './lib/dependencies.mjs';
 import { main } from './lib/main.mjs';
 import { exitCodeOf } from './lib/processes.mjs';
 import { chooseTiers } from './test/tiers.mjs';
-
-/** This editor asks its marketplace for extensions as it starts, so the tests get a network of loopback alone. */
-const OFFLINE = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
 
 await main(async () => {
   if (process.platform !== 'linux')
@@ -24,6 +21,7 @@ await main(async () => {
     BREAD_CHROMIUM: await chromiumPath(),
     BREAD_CODE_SERVER: await currentCodeServer(),
   };
+  // This editor asks its marketplace for extensions as it starts.
   process.exitCode = await exitCodeOf('bwrap', [...OFFLINE, process.execPath, 'scripts/test.mjs', ...args], {
     env,
   });

@@ -41,6 +41,8 @@ jobs:
         run: xvfb-run --auto-servernum npm test -- unit host
       - if: runner.os != 'Linux'
         run: npm test -- unit host
+      - if: runner.os == 'Windows' && !cancelled()
+        run: npx vitest run --config test/wine/vitest.config.mjs test/wine/
 
   browser:
     name: ${{ matrix.name }}

@@ -3,6 +3,9 @@ import path from 'node:path';
 import { fetchProgram } from './conda.mjs';
 import { findOnPath } from './processes.mjs';
 
+/** Its arguments for a program that gets the whole disk, and a network of loopback alone. */
+export const OFFLINE = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
+
 /** PATH, with bubblewrap fetched and added at its end on a Linux that lacks it. */
 export async function pathWithBubblewrap() {
   const { PATH } = process.env;

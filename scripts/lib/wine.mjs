@@ -1,8 +1,9 @@
 // A Windows for the tests: Wine, with Windows' own Node and ripgrep, and a copy of the project on its drive C.
-import { spawn, spawnSync } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { OFFLINE, pathWithBubblewrap } from './bubblewrap.mjs';
 import { findOnPath, run } from './processes.mjs';
 import { cache, root } from './project.mjs';
 
@@ -37,8 +38,6 @@ const npm = (cwd, ...args) => run('npm', [...args, '--loglevel=error'], { cwd })
 export async function prepareWine() {
   if (process.platform !== 'linux' || process.arch !== 'x64') throw new Error('This needs Linux on x64.');
   await installWine();
-  // Wine outlives its programs, and cannot end a tree of them. This ends only what runs in our own prefix.
-  process.once('exit', () => spawnSync('wineserver', ['--kill'], { env }));
 
   await unlessMade(env.WINEPREFIX, 'Windows 10', makeWindows);
   await unlessMade(onDrive('node'), NODE, fetchNode);
@@ -51,14 +50,25 @@ export async function prepareWine() {
   );
 }
 
+export const WINE_CRASHED = 99;
+
+/** Ends when the program does, or Wine's server, without which the program would wait for ever. */
+const WATCHED = `wineserver --persistent; (wineserver --wait; exit ${WINE_CRASHED}) & wine "$@" & wait -n`;
+
 /** Runs Windows' Node in the copy of the project, and resolves with its exit code. */
 export async function runInWine(args) {
   // Under Wine, Node cannot write to a pipe of Linux's.
   const logFile = path.join(home, 'output.log');
   const log = fs.openSync(logFile, 'w');
-  const node = spawn('wine', [String.raw`C:\node\node.exe`, ...args], {
+  // Wine cannot end a tree of processes. In a namespace of their own, all end with the first.
+  const alone = [...OFFLINE, '--unshare-pid', '--proc', '/proc'];
+  const node = spawn('bwrap', [...alone, 'bash', '-c', WATCHED, 'bash', 'C:/node/node.exe', ...args], {
     cwd: projectCopy,
-    env: { ...env, NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(NO_KEEP_ALIVE)}` },
+    env: {
+      ...env,
+      PATH: await pathWithBubblewrap(),
+      NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(NO_KEEP_ALIVE)}`,
+    },
     stdio: ['ignore', log, log],
   });
   const [[code]] = await Promise.all([
@@ -94,6 +104,7 @@ async function installWine() {
 async function makeWindows() {
   await run('wine', ['wineboot', '--init'], { env });
   await run('wine', ['winecfg', '-v', 'win10'], { env });
+  await run('wineserver', ['--wait'], { env });
 
   // Wine's PowerShell runs nothing and exits with 0. Without it, a test that needs one cannot pass by mistake.
   fs.rmSync(onDrive('windows/system32/WindowsPowerShell'), { recursive: true, force: true });

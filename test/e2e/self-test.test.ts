@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { pathWithBubblewrap } from '../../scripts/lib/bubblewrap.mjs';
 import { shareEditor } from '../support/editor/share-editor';
 
-const editor = shareEditor({ env: { PATH: await pathWithBubblewrap() } });
+// Without VSCODE_CLI, a login shell would reset PATH.
+const editor = shareEditor({ env: { PATH: await pathWithBubblewrap(), VSCODE_CLI: '1' } });
 
 async function copiedReport() {
   await editor.notifications.getByRole('button', { name: 'Copy Report' }).click();

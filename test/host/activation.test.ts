@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import * as vscode from 'vscode';
-import { test } from '../support/host/runner';
+import { registerParticipant } from '../../src/host/chat/participant';
+import { onTestFinished, test } from '../support/host/runner';
 
 test('the extension is inactive at start-up, and activates on bread.open', async () => {
   const extension = vscode.extensions.getExtension('bread-agent.bread-agent');
@@ -11,4 +12,15 @@ test('the extension is inactive at start-up, and activates on bread.open', async
   await vscode.commands.executeCommand('bread.open');
 
   assert.equal(extension.isActive, true);
+});
+
+test('in an editor whose Chat functions throw, the fault is logged and activation goes on', () => {
+  const { createChatParticipant } = vscode.chat;
+  const unsupported = new Error('Not supported in this editor');
+  vscode.chat.createChatParticipant = () => assert.fail(unsupported);
+  onTestFinished(() => Object.assign(vscode.chat, { createChatParticipant }));
+
+  const faults = [];
+  registerParticipant({ log: { fault: (error) => faults.push(error) } }).dispose();
+  assert.deepEqual(faults, [unsupported]);
 });

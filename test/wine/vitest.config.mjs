@@ -1,14 +1,16 @@
-import { defineConfig } from 'vitest/config';
+/** The tests that Wine can answer, by how their paths begin. None of them needs PowerShell to pass. */
+export const PARTS = [
+  'test/wine/',
+  ...['conversation', 'files', 'judge', 'mcp', 'skills', 'undo'].map((folder) => `test/unit/${folder}/`),
+  'test/unit/session/briefing',
+  'test/unit/session/gate',
+];
 
-export default defineConfig({
+export default {
   test: {
-    include: [
-      'test/wine/*.test.ts',
-      'test/unit/{conversation,files,judge,mcp,skills,undo}/*.test.ts',
-      'test/unit/session/{briefing,gate}.test.ts',
-    ],
+    include: PARTS.map((part) => `${part}*.test.ts`),
     maxWorkers: 2,
     testTimeout: 60_000,
     hookTimeout: 60_000,
   },
-});
+};

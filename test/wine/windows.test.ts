@@ -101,8 +101,13 @@ describe('paths', () => {
     expect([names(), text('ReadMe.md')]).toEqual([['ReadMe.md'], 'one two\r\n']);
   });
 
-  test('a rename that changes only the case is made, undone and redone, and loses nothing', async () => {
-    const { act, text, names, restore } = await startProject({ 'button.tsx': 'kept' });
+  test('a rename that changes only the case is made, undone and redone, and loses nothing', async ({
+    skip,
+  }) => {
+    const { act, at, text, names, restore } = await startProject({ 'button.tsx': 'kept', '../probe/a': '' });
+    fs.renameSync(at('../probe/a'), at('../probe/A'));
+    skip(names('../probe').includes('a'), 'Wine 8 ignores such a rename.');
+
     const [result] = await act(call('move_file', { source: 'button.tsx', destination: 'Button.tsx' }));
     expect([names(), text('Button.tsx')], result.text).toEqual([['Button.tsx'], 'kept']);
 

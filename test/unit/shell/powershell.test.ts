@@ -12,6 +12,10 @@ import { powershell } from '../../support/programs';
 import { createWorkspace } from '../../support/workspace';
 
 const env = { ...process.env, POWERSHELL_TELEMETRY_OPTOUT: '1' };
+const LIST_TOKENS = `$tokens = $null
+  $null = [Management.Automation.Language.Parser]::ParseInput(($input | Out-String), [ref]$tokens, [ref]$null)
+  $tokens.Kind`;
+
 let shell: Shell;
 beforeAll(async () => {
   shell = { kind: 'powershell', path: await powershell(), version: '7' };
@@ -86,6 +90,24 @@ test('commands run in Constrained Language Mode', () => {
     code: 1,
     output: expect.not.stringMatching(/^ran/m),
   });
+  expect(runAfter(constrain, 'cat a.txt', createWorkspace({ 'a.txt': '报告' }).root).output).toBe('报告');
+});
+
+test('with the argument passing of 5.1, inner quotes are lost unless written as the model is told', () => {
+  const command = String.raw`node -p 'process.argv.slice(1).join()' '{"a":1}' '{\"a\":1}'`;
+  expect(runAfter("$PSNativeCommandArgumentPassing = 'Legacy'", command).output).toBe('{a:1},{"a":1}');
+});
+
+test('our own scripts have none of the operators that came after 5.1', () => {
+  const kinds = (script) =>
+    execFileSync(shell.path, ['-NoProfile', '-Command', LIST_TOKENS], {
+      input: script,
+      env,
+      encoding: 'utf8',
+    });
+  const newer = /^(AndAnd|OrOr|Question\w+)\s*$/m;
+  expect(kinds('$a ?? 1')).toMatch(newer);
+  expect(kinds(`${POWERSHELL_ARGS.at(-1)}\n${WINDOWS_SWEEP}`)).not.toMatch(newer);
 });
 
 test.each([0, 2])(
