@@ -7,6 +7,7 @@ import type { ContextUsage } from './core/transcript/usage';
 
 export type { RecordedAction } from './core/conversation/entries';
 export * from './core/transcript/items';
+export * from './core/transcript/usage-line';
 export type { ContextUsage, Draft, Mention, Notice, SlashCommand };
 
 export type HostMessage =

@@ -6,31 +6,6 @@ export function formatElapsed(milliseconds: number): string {
   return t('{0} min {1} s', Math.floor(seconds / 60), seconds % 60);
 }
 
-/** Token counts are written with K and M in Chinese too. */
-export function formatTokens(count: number): string {
-  return count.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
-}
-
-export function formatPercent(share: number): string {
-  return `${Math.round(share * 100)}%`;
-}
-
-/** A turn often costs less than a cent, which should not read as free. */
-export function formatCost({ amount, currency }: { amount: number; currency: string }): string {
-  const digits = amount > 0 && amount < 0.01 ? { maximumSignificantDigits: 2 } : {};
-  try {
-    return amount.toLocaleString('en', {
-      style: 'currency',
-      currency,
-      currencyDisplay: 'narrowSymbol',
-      ...digits,
-    });
-  } catch {
-    // The currency comes from a setting, and may be no ISO code.
-    return `${amount.toLocaleString('en', digits)} ${currency}`;
-  }
-}
-
 export function splitPath(path: string): { folder: string; name: string } {
   const [, folder = '', name = path] = /^(.*)[/\\]([^/\\]+)[/\\]?$/s.exec(path) ?? [];
   return { folder, name };

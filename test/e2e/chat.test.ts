@@ -171,7 +171,7 @@ test('a change waits on buttons, and is undone from its list', async () => {
   await expect.poll(() => fs.readFileSync(at('README.md'), 'utf8')).toBe('# Demo\n');
 });
 
-test('a run of reads is one line, a plan is listed once, and $(text) is no icon', async () => {
+test('a run of reads is one line, a plan is listed once, $(text) is no icon, and /usage counts it all', async () => {
   await newThread();
   const plan = (...statuses) =>
     call('todo', { items: statuses.map((status, index) => ({ text: `Echo $(date) ${index}`, status })) });
@@ -188,6 +188,9 @@ test('a run of reads is one line, a plan is listed once, and $(text) is no icon'
   expect(await response().innerText()).toMatch(
     /Echo \$\(date\) 0\s+Echo \$\(date\) 1\s+2 reads · 1 search\s+Plan: 1 of 2 done\s+Echo \$\(date\) 1\s+Looked/,
   );
+
+  await ask('/usage');
+  await answered(/tokens · \d+ messages.*Tools ~.*Results ~.*No cache miss/s);
 });
 
 test('a broken stream shows its text once, a wait counts down, and a failure is continued with one press', async () => {

@@ -120,6 +120,10 @@ async function answer(parts: Parts, exchange: Exchange): Promise<TurnResult | un
       response.say(l10n.t('Mode: {0}', modeLabels()[parts.settings.mode]));
       giveBack(words);
       return undefined;
+    case 'usage':
+      response.usage((await options.model?.())?.traits().contextWindow);
+      giveBack(words);
+      return undefined;
     default:
       if (words) return send(parts, exchange, request.command === 'help' ? `help ${words}` : words);
       response.help(await parts.agent.skills.commands());

@@ -8,21 +8,26 @@ import { describeLines, fence, receiptMarkdown } from '../../core/transcript/as-
 import { notice, noticeFor, remediesFor } from '../../core/transcript/notices';
 import { receiptOf, type Receipt } from '../../core/transcript/receipt';
 import { linesOf, lookupOf } from '../../core/transcript/transcript';
+import { breakdownOf, usageOf } from '../../core/transcript/usage';
 import { describeActivity, type Approval } from '../../core/turn/activity';
-import { describeRun, type ChangesAction, type Plan, type Routine } from '../../protocol';
+import {
+  describeRun,
+  formatTokens,
+  usageLine,
+  type ChangesAction,
+  type Plan,
+  type Routine,
+} from '../../protocol';
 import { BUTTON_COMMANDS } from '../button-commands';
-import { withoutIcons } from '../icons';
 import type { Mode } from '../settings';
 import { giveBack } from './commands';
+import { choices, paragraph, plain, row, type Line, type Link } from './markdown';
 
 /** An install can change thousands of files. */
 const MAX_LISTED = 20;
 
 /** The panel's commands that Chat has too. */
 const SHARED_COMMANDS = ['clear', 'compact', 'btw', 'undo', 'redo', 'help'];
-
-type Link = [title: string, command: string, ...args: unknown[]];
-type Line = [text: string, icon?: string];
 
 const ICONS = {
   ok: 'check',
@@ -123,10 +128,20 @@ export class ChatResponse implements vscode.Disposable {
     }
   }
 
+  usage(window: number | undefined): void {
+    const { conversation } = this.session;
+    const { parts, notes } = breakdownOf(conversation);
+    const line = usageLine(usageOf(conversation, window));
+    this.say(line.map(({ text }) => text).join(' · '));
+    this.write(parts.map(({ name, tokens }) => `- ${plain(`${name} ~${formatTokens(tokens)}`)}\n`).join(''));
+    for (const note of notes) this.say(note);
+  }
+
   help(skills: SlashCommand[]): void {
     const commands = [
       { name: 'continue', description: l10n.t('Go on after a pause or a failure') },
       { name: 'mode', description: l10n.t('Choose what may be done without asking') },
+      { name: 'usage', description: l10n.t('Show what fills the context') },
       ...slashCommands(skills).filter(({ name, skill }) => skill ?? SHARED_COMMANDS.includes(name)),
     ];
     this.say(l10n.t('Ask about your workspace, and attach files with #.'));
@@ -265,43 +280,14 @@ export class ChatResponse implements vscode.Disposable {
     this.progress = text;
   }
 
-  /**
-   * Links that go once they are no longer of use, which a button never does. Progress takes Markdown at run time.
-   * It greys its links, so they are set as code, which has a button's outline.
-   */
+  /** Links that go once they are no longer of use, which a button never does. Progress takes Markdown at run time. */
   private offer(text: string, ...links: Link[]) {
     this.endLookups();
     this.progress = '';
-    const buttons = links.map((link) => `[**\`${link[0]}\`**](${targetOf(link)})`);
-    this.stream.progress(trusting(links, `${plain(text)}  \n${buttons.join(' ')}`) as unknown as string);
+    this.stream.progress(choices(text, links) as unknown as string);
   }
 
   private button(title: string, command: string, ...args: unknown[]) {
     this.stream.button({ title, command, arguments: args });
   }
-}
-
-/** Chat gives each button a row of its own and disables it on reload. Links share a row, and last. */
-function row(...links: Link[]): vscode.MarkdownString {
-  const targets = links.map((link) => `[${plain(link[0])}](${targetOf(link)})`);
-  return trusting(links, `\n\n${targets.join(' · ')}\n\n`);
-}
-
-const targetOf = ([, command, ...args]: Link) =>
-  `command:${command}?${encodeURIComponent(JSON.stringify(args))}`;
-
-function trusting(links: Link[], text: string): vscode.MarkdownString {
-  const markdown = new vscode.MarkdownString(text);
-  markdown.isTrusted = { enabledCommands: links.map(([, command]) => command) };
-  return markdown;
-}
-
-function paragraph(...lines: Line[]): vscode.MarkdownString {
-  const drawn = lines.map(([text, icon]) => `${icon ? `$(${icon}) ` : ''}${plain(withoutIcons(text))}`);
-  return new vscode.MarkdownString(`\n\n${drawn.join('  \n')}\n\n`, true);
-}
-
-/** Text that stays text in Markdown. `appendText` would also turn every space into one that does not wrap. */
-function plain(text: string): string {
-  return text.replace(/[!-/:-@[-`{-~]/g, '\\$&').replaceAll('\n', '  \n');
 }

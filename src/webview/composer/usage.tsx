@@ -1,17 +1,14 @@
 // The line under the input, and the breakdown of the context that it opens.
 import { t } from '@vscode/l10n';
-import type { ContextUsage } from '../../protocol';
+import { formatPercent, formatTokens, usageLine, type ContextUsage } from '../../protocol';
 import { Hint } from '../controls';
-import { formatCost, formatPercent, formatTokens } from '../format';
 import { perform } from '../store';
 
 /** From this share of the window the meter warns that a summary is near. */
 const NEARLY_FULL = 0.75;
 
 export function Usage({ usage }: { usage: ContextUsage }) {
-  const { messages, tokens, estimated, window, cacheHitRate, costs, unpriced, breakdown } = usage;
-  const count = (estimated && tokens ? '~' : '') + formatTokens(tokens);
-  const cost = costs.map(formatCost).join(' + ');
+  const { tokens, window, breakdown } = usage;
 
   return (
     <div role="group" aria-label={t('Context')}>
@@ -22,20 +19,9 @@ export function Usage({ usage }: { usage: ContextUsage }) {
           aria-expanded={breakdown !== undefined}
           onClick={() => perform('toggleBreakdown')}
         >
-          <span>{window ? t('{0} / {1} tokens', count, formatTokens(window)) : t('{0} tokens', count)}</span>
-          <span>{messages === 1 ? t('1 message') : t('{0} messages', messages)}</span>
-          {cacheHitRate !== undefined && (
-            <span title={t('The share of input tokens that the provider read from its cache')}>
-              {t('{0} cached', formatPercent(cacheHitRate))}
-            </span>
-          )}
-          {cost && (
-            <span
-              title={unpriced ? t('Some replies have no known price') : t('The cost of this conversation')}
-            >
-              {unpriced ? t('at least {0}', cost) : cost}
-            </span>
-          )}
+          {usageLine(usage).map(({ text, hint }) => (
+            <span title={hint}>{text}</span>
+          ))}
         </button>
       </div>
       {breakdown && <Breakdown {...breakdown} />}

@@ -55,7 +55,7 @@ function Files({ item: { id, turn, files, more } }: { item: ReceiptItem }) {
         <span class="ellipsis">{count === 1 ? t('1 file changed') : t('{0} files changed', count)}</span>
         <div class="buttons">
           <Button label={t('Review')} onClick={press('diff')} />
-          {panel.value?.underReview.includes(turn) && <Button label={t('Keep')} onClick={press('keep')} />}
+          <KeepButton turn={turn} onClick={press('keep')} />
           {files.some((file) => file.restorable && !file.undone) && (
             <Button label={t('Undo')} onClick={press('undo')} />
           )}
@@ -73,6 +73,11 @@ function Files({ item: { id, turn, files, more } }: { item: ReceiptItem }) {
       {more > 0 && <Hint>{t('And {0} more', more)}</Hint>}
     </div>
   );
+}
+
+/** Apart, so that a new state does not draw every list of files again. */
+function KeepButton({ turn, onClick }: { turn: string; onClick: () => void }) {
+  return panel.value?.underReview.includes(turn) ? <Button label={t('Keep')} onClick={onClick} /> : null;
 }
 
 function FileRow({ turn, file }: { turn: string; file: ChangedFile }) {

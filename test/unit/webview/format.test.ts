@@ -1,11 +1,6 @@
 import { expect, test } from 'vitest';
-import {
-  formatCost,
-  formatElapsed,
-  formatTokens,
-  revealInvisible,
-  splitPath,
-} from '../../../src/webview/format';
+import { formatCost, formatTokens } from '../../../src/protocol';
+import { formatElapsed, revealInvisible, splitPath } from '../../../src/webview/format';
 
 test('times and counts are short', () => {
   expect([999, 59_999, 61_000].map(formatElapsed)).toEqual(['0 s', '59 s', '1 min 1 s']);
