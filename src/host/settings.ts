@@ -18,6 +18,9 @@ export class UserSettings implements vscode.Disposable {
     if (event.affectsConfiguration('bread')) this.changed.fire();
   });
 
+  /** Settings take a while to be written, and a mode holds from the moment that it is chosen. */
+  private saving: Mode | undefined;
+
   constructor(private readonly state: vscode.Memento) {}
 
   readonly read = (): Settings => {
@@ -25,8 +28,8 @@ export class UserSettings implements vscode.Disposable {
     return {
       trusted: vscode.workspace.isTrusted,
       readOnly: this.state.get(READ_ONLY, false),
-      autoEdits: settings.get('edits') === 'auto',
-      autoCommands: settings.get('commands') === 'auto',
+      autoEdits: this.saving ? this.saving !== 'ask' : settings.get('edits') === 'auto',
+      autoCommands: (this.saving ?? settings.get('commands')) === 'auto',
       // A value that is not a boolean was meant to change the default.
       shellSyntax: settings.get('shell.syntax') === true,
       blockedPrograms: listIn(settings, 'shell.blocked'),
@@ -49,13 +52,22 @@ export class UserSettings implements vscode.Disposable {
   }
 
   async setMode(mode: Mode): Promise<void> {
-    if (mode !== 'readOnly') {
-      const set = (name: string, auto: boolean) =>
-        section().update(name, auto ? 'auto' : undefined, vscode.ConfigurationTarget.Global);
-      await set('commands', mode === 'auto');
-      await set('edits', mode !== 'ask');
+    if (mode === 'readOnly') return this.setReadOnly(true);
+
+    // Removing a setting would not do: in a remote window, the local one may say `auto` too.
+    const set = (name: string, auto: boolean) =>
+      section().update(name, auto ? 'auto' : 'ask', vscode.ConfigurationTarget.Global);
+    this.saving = mode;
+    try {
+      await Promise.all([
+        set('commands', mode === 'auto'),
+        set('edits', mode !== 'ask'),
+        this.setReadOnly(false),
+      ]);
+    } finally {
+      if (this.saving === mode) this.saving = undefined;
+      this.changed.fire();
     }
-    await this.setReadOnly(mode === 'readOnly');
   }
 
   dispose(): void {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { pathWithBubblewrap } from '../../scripts/lib/bubblewrap.mjs';
+import { settingsFile } from '../../scripts/editor/profile.mjs';
 import { shareEditor } from '../support/editor/share-editor';
 import { isAlive } from '../support/processes';
 import { until } from '../support/until';
@@ -166,3 +167,16 @@ test.runIf(process.platform === 'linux')(
     await expect.poll(() => fs.existsSync(file('out.txt'))).toBe(false);
   },
 );
+
+test('Ask holds once chosen, where both the local and the remote settings said Auto', async () => {
+  editor.configure({ 'bread.commands': 'auto', 'bread.edits': 'auto' });
+  const panel = await editor.newConversation();
+  await panel.button(/\bAuto$/).click();
+  await editor.pick('Asks before every change');
+  await expect
+    .poll(() => fs.readFileSync(settingsFile(editor.profile, 'Machine'), 'utf8'))
+    .not.toContain('"auto"');
+
+  await run('touch asked');
+  expect(await toolResult()).toContain('asked (new)');
+});
