@@ -5,7 +5,7 @@ import { createAgent, type BreadAgent, type Ports } from './core/create-agent';
 import { findRipgrep } from './core/files/ripgrep';
 import { ApprovalDialogs } from './host/approvals/approval-dialogs';
 import { EditorReview } from './host/changes/editor-review';
-import { Review } from './host/changes/review';
+import { WaitingCalls } from './host/approvals/waiting-calls';
 import { Undo } from './host/changes/undo';
 import { watchSaves } from './host/changes/watch-saves';
 import { registerChatCommands } from './host/chat/commands';
@@ -60,7 +60,8 @@ export function activate(context: vscode.ExtensionContext): void {
     rules,
     documents,
     switchToAuto: () => settings.setMode('auto'),
-    unsaved: () => editor.unsavedPaths().map((path) => workspace.label(path)),
+    unsaved: () =>
+      editor.unsavedPaths().flatMap((path) => (workspace.rootOf(path) ? workspace.label(path) : [])),
     restoreFocus: () => view.rememberFocus(),
   });
   sessions.subscribe((event, { conversation }) => {
@@ -68,10 +69,10 @@ export function activate(context: vscode.ExtensionContext): void {
     if (event.type === 'approval') dialogs.ask(event.approval, conversation.id);
   });
 
-  const review = new Review(sessions, dialogs, documents);
+  const waiting = new WaitingCalls(sessions, dialogs, documents);
   const editorReview = new EditorReview(sessions, documents, context.workspaceState);
   const undo = new Undo(documents, editorReview);
-  const parts = { agent, models, settings, dialogs, review, undo, documents, log };
+  const parts = { agent, models, settings, dialogs, waiting, undo, documents, log };
 
   context.subscriptions.push(
     editorReview,

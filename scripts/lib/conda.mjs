@@ -12,7 +12,7 @@ const prefixOf = (spec) => path.join(cache, 'programs', spec.replace('=', '-'));
 const markerOf = (spec) => path.join(prefixOf(spec), 'complete');
 
 /** The path of `program` in a conda-forge package, such as `ripgrep` or `code-server=4.114.0`, if it was fetched. */
-export function findFetched(program, spec) {
+function findFetched(program, spec) {
   if (!fs.existsSync(markerOf(spec))) return undefined;
   const folders = PROGRAM_FOLDERS.map((folder) => path.join(prefixOf(spec), folder));
   return findOnPath([program], folders.join(path.delimiter));

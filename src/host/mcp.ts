@@ -10,7 +10,7 @@ import type { McpPorts, McpServer, McpServers } from '../core/mcp/servers';
 import { inputsOf } from '../core/mcp/variables';
 import type { Answer } from '../core/turn/activity';
 import type { ApprovalDialogs } from './approvals/approval-dialogs';
-import { withoutLinks } from './models/prompts';
+import { withoutLinks } from './plain-text';
 import type { ReadOnlyDocuments } from './read-only-documents';
 import type { UserSettings } from './settings';
 

@@ -1,6 +1,6 @@
 import type { BreadAgent } from '../core/create-agent';
 import type { ApprovalDialogs } from './approvals/approval-dialogs';
-import type { Review } from './changes/review';
+import type { WaitingCalls } from './approvals/waiting-calls';
 import type { Undo } from './changes/undo';
 import type { Log } from './log';
 import type { Models } from './models/models';
@@ -13,7 +13,7 @@ export interface Parts {
   models: Models;
   settings: UserSettings;
   dialogs: ApprovalDialogs;
-  review: Review;
+  waiting: WaitingCalls;
   undo: Undo;
   documents: ReadOnlyDocuments;
   log: Log;

@@ -138,6 +138,8 @@ test.runIf(process.platform === 'linux')(
   async () => {
     fs.writeFileSync(file('.env'), 'KEY=planted\n');
     fs.writeFileSync(file('build.sh'), 'cat .env; echo built >out.txt; echo >../escaped\n');
+    // A reload leaves a shell of the user's on show, which the agent's terminal would not replace.
+    await editor.runCommand('Terminal: Kill All Terminals');
     const panel = await editor.newConversation();
     await editor.runCommand('Bread Agent: Choose Mode…');
     await editor.pick(/sandbox/);
@@ -152,11 +154,11 @@ test.runIf(process.platform === 'linux')(
     );
     await expect.poll(editor.terminalText).toContain('Read-only file system');
 
-    expect((await editor.modal()).detail).toContain('outside the sandbox');
-    await editor.screenshot('auto asks');
+    const { detail } = await editor.modal();
+    expect(detail).toContain('outside the sandbox');
+    expect(detail).not.toContain('unsaved');
     await editor.clickModal('Deny');
     await panel.answered('Done.');
-    await editor.screenshot('auto done');
     expect(['out.txt', '../escaped', '.vscode'].map((name) => fs.existsSync(file(name)))).toEqual([
       true,
       false,

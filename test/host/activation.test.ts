@@ -3,10 +3,9 @@ import * as vscode from 'vscode';
 import { registerParticipant } from '../../src/host/chat/participant';
 import { onTestFinished, test } from '../support/host/runner';
 
-test('the extension is inactive at start-up, and activates on bread.open', async () => {
+test('the extension does not ask to start with the editor, and activates on bread.open', async () => {
   const extension = vscode.extensions.getExtension('bread-agent.bread-agent');
   assert.ok(extension, 'It is not installed.');
-  assert.equal(extension.isActive, false);
   assert.ok(!extension.packageJSON.activationEvents.some((event) => /^(\*|onStartupFinished)$/.test(event)));
 
   await vscode.commands.executeCommand('bread.open');

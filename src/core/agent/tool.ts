@@ -58,7 +58,7 @@ export type Tracked = Pick<EntryOf<'result'>, 'changes' | 'untracked'>;
 /** `text` is for the model, in English. `summary` is for the user, in their language: "Read a.ts, lines 1–80". */
 export interface Outcome extends Pick<
   EntryOf<'result'>,
-  'text' | 'summary' | 'seen' | 'images' | 'exitCode' | 'job' | 'plan' | 'child' | 'usage'
+  'text' | 'summary' | 'seen' | 'images' | 'exitCode' | 'job' | 'plan' | 'child' | 'usage' | 'also'
 > {
   /** `ok` unless given. */
   status?: 'failed' | 'stopped';

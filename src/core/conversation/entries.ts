@@ -163,7 +163,7 @@ export const entrySchema = v.variant('type', [
     action: v.optional(anyActionSchema),
     /** The gate allowed it and it began, however it ended. */
     ran: v.optional(v.literal(true)),
-    /** What else the gate allowed during the call: a redirect, the start of a server. */
+    /** What else the gate allowed during the call: a redirect, the start of a server, a child's pages. */
     also: v.optional(v.array(anyActionSchema)),
     /** Format 1 only. */
     diff: v.optional(v.string()),
@@ -235,6 +235,10 @@ export function actionOf(call: ToolCall, result: EntryOf<'result'> | undefined):
   const change = call.name === 'delete_file' ? 'delete' : 'edit';
   return { kind: 'change', files: [{ change, path, label: path, diff: result.diff }] };
 }
+
+/** All that the gate let a call do. */
+export const actionsTaken = ({ action, ran, also = [] }: EntryOf<'result'>) =>
+  action && ran ? [action, ...also] : also;
 
 /** Sixteen hex digits. Unlike `randomBytes`, `randomUUID` does not ask the system each time. */
 export const newId = () => randomUUID().slice(-17).replace('-', '');

@@ -1,5 +1,6 @@
 // Where two texts differ. No input makes this slow: past a limit it settles for a coarser answer.
 import { diffArrays, diffChars } from 'diff';
+import { wholeLines } from '../text/lines';
 import { narrowest, type Replacement } from './replacement';
 
 /** Lines that give way to others. The places count from 0. */
@@ -88,11 +89,10 @@ const isTelling = (line: string) => line.trim().length >= MIN_COMMON_STRETCH;
 
 /** Small replacements, in order, that turn one text into another. Both have LF line ends. */
 export function difference(before: string, after: string): Replacement[] {
-  const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-  const lines = linesOf(before);
+  const lines = wholeLines(before);
   let [line, start] = [0, 0];
 
-  return changedBlocks(lines, linesOf(after)).flatMap(({ oldStart, removed, added }) => {
+  return changedBlocks(lines, wholeLines(after)).flatMap(({ oldStart, removed, added }) => {
     for (; line < oldStart; line++) start += lines[line]?.length ?? 0;
     return lineByLine(start, removed.join(''), added.join(''));
   });

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { getNodeValue, parseTree, type Node } from 'jsonc-parser';
 import { clipMiddle } from '../text/clip';
 import { asFields, asList, asText, isFields, parseJson } from '../text/json';
+import { wholeLines } from '../text/lines';
 import { narrowest, type Replacement } from './replacement';
 
 export interface Cell {
@@ -102,7 +103,7 @@ function writeSource(text: string, node: Node, source: string): string {
 
   const { children = [] } = node;
   const spellings = new Map(children.map((line) => [getNodeValue(line) as unknown, raw(text, line)]));
-  const lines = linesOf(source).map((line) => spellings.get(line) ?? JSON.stringify(line));
+  const lines = wholeLines(source).map((line) => spellings.get(line) ?? JSON.stringify(line));
   if (lines.length === 0) return '[]';
 
   const [first, last] = [children[0], children.at(-1)];
@@ -120,7 +121,7 @@ function writeCell(text: string, neighbour: Node, type: string, source: string):
     ...(property(neighbour, 'id') && { id: randomUUID().slice(0, 8) }),
     metadata: {},
     ...(type === 'code' && { outputs: [] }),
-    source: linesOf(source),
+    source: wholeLines(source),
   };
   const margin =
     /(?:\r?\n[ \t]*)?$/.exec(text.slice(Math.max(0, neighbour.offset - 40), neighbour.offset))?.[0] ?? '';
@@ -133,8 +134,6 @@ const property = ({ children }: Node, name: string) =>
   children?.findLast((each) => each.children?.[0]?.value === name)?.children?.[1];
 
 const raw = (text: string, { offset, length }: Node) => text.slice(offset, offset + length);
-
-const linesOf = (source: string) => source.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** The format lets any text be a string or a list of lines. */
 const joined = (value: unknown) => (Array.isArray(value) ? value.map(asText).join('') : asText(value));

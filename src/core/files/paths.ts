@@ -59,6 +59,12 @@ export function plainSpelling(name: string): string {
     .replace(/[^/]+/g, (part) => (/[\u3040-\ud7ff]/.test(part) ? part.replaceAll(' ', '') : part));
 }
 
+/** The top of the git repository that holds a folder, if one does. */
+export function repositoryOf(folder: string): string | undefined {
+  if (fs.existsSync(path.join(folder, '.git'))) return folder;
+  return path.dirname(folder) === folder ? undefined : repositoryOf(path.dirname(folder));
+}
+
 /** With the links followed that lead somewhere. The file may be gone, and its folder too. */
 export function realPath(file: string): string {
   try {

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { repositoryOf } from './paths';
 
 /** The editor's own ripgrep, wherever this version keeps it, or else the one on PATH. */
 export function findRipgrep(appRoot: string): string | undefined {
@@ -42,11 +43,8 @@ export async function walkArguments(
 
 /** A repository further up has no say if it ignores the whole folder, as one for a home's dotfiles does. */
 export async function followsGit(program: string | undefined, root: string): Promise<boolean> {
-  let top = root;
-  for (; !fs.existsSync(path.join(top, '.git')); top = path.dirname(top)) {
-    if (path.dirname(top) === top) return false;
-  }
-  if (top === root) return true;
+  const top = repositoryOf(root);
+  if (!top || top === root) return top === root;
 
   const run = { args: ['--files', '--null', '--hidden'], cwd: root };
   for await (const batch of runRipgrep(program, run, '\0')) return batch.length > 0;

@@ -1,5 +1,6 @@
 // What a server offers and answers, as text and images for the model.
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { asImage, MAX_IMAGE_BYTES } from '../files/image';
 import { clip } from '../text/clip';
 import { asFields, asList } from '../text/json';
 import { linesThatFit } from '../text/lines';
@@ -12,10 +13,6 @@ export const READ_RESOURCE: ServerTool = {
   inputSchema: { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] },
 };
 
-/** By how they start. A provider refuses the whole request over an image that is not what it claims. */
-const IMAGE_TYPES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
-/** Providers commonly refuse more than 5 MB of Base64. */
-const MAX_IMAGE_CHARACTERS = 5_000_000;
 const MAX_IMAGES = 4;
 
 export function describeTool({ name, description, inputSchema }: ServerTool): string {
@@ -66,15 +63,13 @@ export function readResult({ content, structuredContent }: CallToolResult, seesI
     const bytes = Buffer.from(data, 'base64');
     if (/^text\/|json$|xml$/.test(type)) return bytes.toString();
 
-    const format = Object.entries(IMAGE_TYPES).find(([, start]) =>
-      start.test(bytes.toString('latin1', 0, 12)),
-    )?.[0];
+    const image = asImage(bytes);
     const leftOut = (why: string) => `[${type}, ${bytes.length} bytes, is left out: ${why}.]`;
-    if (!format) return leftOut('only text and images can be shown');
+    if (!image) return leftOut('only text and images can be shown');
     if (!seesImages) return leftOut('this model does not take images');
-    if (data.length > MAX_IMAGE_CHARACTERS) return leftOut('it is too large');
+    if (bytes.length > MAX_IMAGE_BYTES) return leftOut('it is too large');
     if (images.length === MAX_IMAGES) return leftOut(`a result holds at most ${MAX_IMAGES} images`);
-    return `[Image ${images.push(`data:image/${format};base64,${bytes.toString('base64')}`)}]`;
+    return `[Image ${images.push(image)}]`;
   };
 
   const readBlock = (block: ContentBlock): string => {

@@ -7,11 +7,10 @@ import type { Readable } from 'node:stream';
 import type { JSONRPCMessage, Transport } from '@modelcontextprotocol/client';
 import spawn from 'cross-spawn';
 import { causeOf } from '../files/file-errors';
-import { findProgram, searchPath } from '../shell/find-shell';
+import { findProgram, searchPath, spellingIn } from '../shell/find-shell';
 import type { ProcessTree, ProcessTrees } from '../shell/process-trees';
 import { asFields, parseJson } from '../text/json';
 import type { LocalEntry } from './config';
-import { spellingIn } from './variables';
 
 /** Room for several screenshots. A server that sends more without finishing a message is flooding. */
 export const MAX_MESSAGE_MB = 16;

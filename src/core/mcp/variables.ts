@@ -4,6 +4,7 @@ import { parseEnv } from 'node:util';
 import { causeOf, isMissing } from '../files/file-errors';
 import { readSmallText } from '../files/text-file';
 import type { Root } from '../files/workspace';
+import { spellingIn } from '../shell/find-shell';
 import { isFields } from '../text/json';
 import type { Input, ServerConfig, ServerEntry } from './config';
 
@@ -122,12 +123,6 @@ export function withSecrets(
   const filled = fill(entry, values);
   if ('env' in filled) filled.env = { ...fromFile, ...filled.env };
   return { entry: filled, unset, conceal };
-}
-
-/** Windows spells its variables in any case, and a copy of `process.env` no longer forgives that. */
-export function spellingIn(env: NodeJS.ProcessEnv, name: string): string {
-  if (process.platform !== 'win32') return name;
-  return Object.keys(env).find((key) => key.toUpperCase() === name.toUpperCase()) ?? name;
 }
 
 const lookUp = (env: NodeJS.ProcessEnv, name: string) => env[spellingIn(env, name)];

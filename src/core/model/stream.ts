@@ -83,7 +83,10 @@ function describeWait(url: string, minutes: number, response: Response | undefin
 }
 
 /** The events of each packet. A connection that breaks just ends: what has come says whether that matters. */
-async function* readEvents(reader: Reader | undefined, attempt: Attempt): AsyncGenerator<EventSourceMessage[]> {
+async function* readEvents(
+  reader: Reader | undefined,
+  attempt: Attempt,
+): AsyncGenerator<EventSourceMessage[]> {
   const events: EventSourceMessage[] = [];
   let count = 0;
   /** The lines that belong to no event: the whole body, when it is not a stream. */

@@ -4,8 +4,9 @@ import path from 'node:path';
 import { t } from '@vscode/l10n';
 import type { Briefing, ToolContext } from '../agent/tool';
 import type { Entry } from '../conversation/entries';
+import { parentsOf } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
-import { within } from '../files/paths';
+import { repositoryOf, within } from '../files/paths';
 import { loadText } from '../files/text-file';
 import type { Workspace } from '../files/workspace';
 import { head } from '../text/clip';
@@ -148,11 +149,6 @@ function fileIn(folder: string): string | undefined {
 
 /** From the top of the folder's repository down to its parent. None if it is the top, or in no repository. */
 function foldersAbove(folder: string): string[] {
-  const above: string[] = [];
-  for (let at = folder; !fs.existsSync(path.join(at, '.git'));) {
-    if (path.dirname(at) === at) return [];
-    at = path.dirname(at);
-    above.unshift(at);
-  }
-  return above;
+  const [top, parents] = [repositoryOf(folder), parentsOf(folder)];
+  return parents.slice(0, parents.indexOf(top ?? folder) + 1).reverse();
 }

@@ -33,7 +33,7 @@ async function findBash(env: NodeJS.ProcessEnv): Promise<Shell | undefined> {
 
 /** The file's name tells the version. Asking PowerShell would hold up the first request by a second. */
 async function findPowerShell(env: NodeJS.ProcessEnv): Promise<Shell | undefined> {
-  const installed = path.join(variable(env, 'ProgramFiles') ?? 'C:\\Program Files', 'PowerShell', '7');
+  const installed = path.join(inAnyCase(env, 'ProgramFiles') ?? 'C:\\Program Files', 'PowerShell', '7');
   const modern = await findProgram(['pwsh.exe'], [...searchPath(env), installed]);
   if (modern) return { kind: 'powershell', path: modern, version: '7' };
 
@@ -55,18 +55,21 @@ export async function findProgram(names: string[], folders: string[]): Promise<s
 
 /** The folders on PATH. Relative ones are left out, or a repository could supply the program. */
 export function searchPath(env: NodeJS.ProcessEnv): string[] {
-  return (variable(env, 'PATH') ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
+  return (inAnyCase(env, 'PATH') ?? '').split(path.delimiter).filter((folder) => path.isAbsolute(folder));
 }
 
 /** A path in Windows' own System32 folder. */
 export function systemPath(env: NodeJS.ProcessEnv, ...parts: string[]): string {
-  return path.join(variable(env, 'SystemRoot') ?? 'C:\\Windows', 'System32', ...parts);
+  return path.join(inAnyCase(env, 'SystemRoot') ?? 'C:\\Windows', 'System32', ...parts);
 }
 
 /** Windows spells its variables in any case, and a copy of `process.env` no longer forgives that. */
-function variable(env: NodeJS.ProcessEnv, name: string): string | undefined {
-  return env[name] ?? Object.entries(env).find(([key]) => key.toUpperCase() === name.toUpperCase())?.[1];
+export function spellingIn(env: NodeJS.ProcessEnv, name: string, platform = process.platform): string {
+  if (name in env || platform !== 'win32') return name;
+  return Object.keys(env).find((key) => key.toUpperCase() === name.toUpperCase()) ?? name;
 }
+
+const inAnyCase = (env: NodeJS.ProcessEnv, name: string) => env[spellingIn(env, name, 'win32')];
 
 /** For the system prompt. */
 export function describeShell(shell: Shell | undefined, syntax: boolean): string {

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Workspace } from '../files/workspace';
+import { spellingIn } from './find-shell';
 import { isReader } from './judge/needs';
 
 const ENVIRONMENTS = ['.venv', 'venv', 'env', '.env'];
@@ -58,14 +59,13 @@ export function withVirtualEnvironment(
   const environment = virtualEnvironmentOf(folder, workspace);
   if (!environment) return env;
 
-  // Windows spells it `Path`.
-  const name = Object.keys(env).find((each) => each.toUpperCase() === 'PATH') ?? 'PATH';
+  const name = spellingIn(env, 'PATH');
   const searched = [path.join(environment, PROGRAMS), env[name]].filter(Boolean).join(path.delimiter);
   return { ...env, [name]: searched, VIRTUAL_ENV: environment, PYTHONHOME: undefined };
 }
 
 /** For the model. Empty where there is nothing to say. */
-export function describeProject(workspace: Workspace): string {
+export function describeToolchain(workspace: Workspace): string {
   const sentences = workspace.roots.flatMap(({ name, path: root }, _, roots) => {
     const environment = virtualEnvironmentOf(root, workspace);
     const managers = LOCK_FILES.flatMap(

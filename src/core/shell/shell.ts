@@ -9,7 +9,7 @@ import { describeShell } from './find-shell';
 import { Jobs } from './jobs';
 import { Judge } from './judge/judge';
 import type { Dialect } from './judge/scanner';
-import { describeProject, withVirtualEnvironment } from './project';
+import { describeToolchain, withVirtualEnvironment } from './project';
 import { type Runnable, Runner } from './runner';
 import { Sandbox } from './sandbox/sandbox';
 import type { Terminals } from './terminal';
@@ -73,7 +73,7 @@ export function createShell(ports: ShellPorts) {
       const told = conversation.branch.findLast(
         (entry) => entry.type === 'note' && entry.topic === 'toolchain',
       );
-      const project = told?.type === 'note' ? told.text : describeProject(workspace);
+      const project = told?.type === 'note' ? told.text : describeToolchain(workspace);
       return [
         ...(project ? [{ topic: 'toolchain', text: project, opening: true }] : []),
         briefBlocked(settings()),

@@ -5,6 +5,9 @@ export function withLf(text: string): string {
   return text.replace(/\r\n?/g, '\n');
 }
 
+/** The lines of a text with LF line ends, each with its own. */
+export const wholeLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
 /** A final line end closes the last line and starts no other. */
 export function countLines(text: string): number {
   return text === '' ? 0 : lineAt(text, text.length) - (/[\r\n]/.test(text.slice(-1)) ? 1 : 0);

@@ -36,7 +36,7 @@ const SYNONYMS: Partial<Record<string, string[]>> = {
   offset: ['start_line', 'line_start', 'from_line', 'start_index'],
   limit: ['line_count', 'num_lines', 'max_lines'],
   pattern: ['query', 'regex', 'search', 'glob', 'glob_pattern'],
-  include: ['glob', 'include_pattern', 'file_pattern'],
+  include: ['glob', 'glob_pattern', 'include_pattern', 'file_pattern'],
   ignore_case: ['-i', 'case_insensitive'],
   context: ['-C', 'context_lines'],
   files_only: ['-l', 'files_with_matches'],
@@ -151,7 +151,8 @@ function rename(given: Fields, { properties = {}, required = [] }: JsonSchema, f
   const strangers = Object.entries(given).filter(([key, value]) => {
     const name =
       names.find((each) => fold(each) === fold(key)) ??
-      names.find((each) => SYNONYMS[each]?.some((synonym) => fold(synonym) === fold(key)));
+      // `glob` is grep's `include`, and glob's own `pattern`.
+      names.findLast((each) => SYNONYMS[each]?.some((synonym) => fold(synonym) === fold(key)));
     const omitted =
       value === null || (value === '' && !required.includes(name ?? key) && name !== 'new_string');
     if (name && !omitted) set(name, value);

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { Outcome, ToolContext } from '../agent/tool';
 import type { Conversation } from '../conversation/conversation';
-import type { Ending, Usage } from '../conversation/entries';
+import { actionsTaken, type Ending, type Usage } from '../conversation/entries';
 import { addUsage } from '../conversation/tokens';
 import { lastReplyOf } from '../conversation/turns';
 import { clip, clipMiddle } from '../text/clip';
@@ -84,7 +84,16 @@ async function runChild(
     (sum, entry) => addUsage(sum, 'usage' in entry ? entry.usage : undefined),
     undefined,
   );
-  return { child: child.id, usage, ...report(ending, child, titleOf(task), context.maxCharacters) };
+  // The receipt names every host, whoever fetched from it.
+  const also = child.branch
+    .flatMap((entry) => (entry.type === 'result' ? actionsTaken(entry) : []))
+    .filter(({ kind }) => kind === 'network');
+  return {
+    child: child.id,
+    usage,
+    ...(also.length > 0 && { also }),
+    ...report(ending, child, titleOf(task), context.maxCharacters),
+  };
 }
 
 function report(ending: Ending, { branch }: Conversation, title: string, maxCharacters: number): Outcome {

@@ -5,6 +5,7 @@ import type { Target } from '../agent/action';
 import type { Outcome, ToolContext } from '../agent/tool';
 import type { Editor, FileAccess } from '../files/editor';
 import type { Encoding } from '../files/encoding';
+import { asImage, MAX_IMAGE_BYTES } from '../files/image';
 import { cellsOf, showCells } from '../files/notebook';
 import { stampOfPage, takePage, type Position } from '../files/page';
 import { plainSpelling, respell } from '../files/paths';
@@ -14,11 +15,6 @@ import { defineTool } from './define-tool';
 import { NOTE_CHARACTERS } from './listing';
 
 const DEFAULT_LINES = 2000;
-
-/** The formats that every provider takes, by how they start. A file's name often lies, and they check. */
-const IMAGE_TYPES = { png: /^\x89PNG/, jpeg: /^\xff\xd8\xff/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
-/** The strictest provider takes 5 MB once it is encoded. */
-const MAX_IMAGE_BYTES = 3_750_000;
 
 export function readFile({ workspace, editor }: FileAccess) {
   return defineTool({
@@ -71,15 +67,9 @@ async function readImage({ path, label }: Target, { model }: ToolContext): Promi
     );
   }
 
-  const bytes = await fs.readFile(path).catch(() => Buffer.of());
-  const [type] =
-    Object.entries(IMAGE_TYPES).find(([, start]) => start.test(bytes.toString('latin1', 0, 12))) ?? [];
-  if (!type) return undefined;
-  return {
-    text: `The image ${label} is attached.`,
-    summary: t('Viewed {0}', label),
-    images: [`data:image/${type};base64,${bytes.toString('base64')}`],
-  };
+  const image = asImage(await fs.readFile(path).catch(() => Buffer.of()));
+  if (!image) return undefined;
+  return { text: `The image ${label} is attached.`, summary: t('Viewed {0}', label), images: [image] };
 }
 
 async function readText(

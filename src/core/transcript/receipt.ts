@@ -1,7 +1,7 @@
 // What a turn did, as the log has it. The model writes none of it, so it holds whatever the model claims.
 import { t } from '@vscode/l10n';
 import type { Conversation } from '../conversation/conversation';
-import type { Entry, EntryOf, RecordedAction } from '../conversation/entries';
+import { actionsTaken, type Entry, type EntryOf, type RecordedAction } from '../conversation/entries';
 import { describeChange, isGenerated, type Lines } from '../conversation/file-change';
 import { changesOf } from '../session/turn-changes';
 import { clip } from '../text/clip';
@@ -75,8 +75,6 @@ export function receiptOf(conversation: Conversation, turn: readonly Entry[]): R
     caveats,
   };
 }
-
-const actionsTaken = ({ action, ran, also = [] }: Result) => (action && ran ? [action, ...also] : also);
 
 function commandOf(result: Result): Receipt['commands'] {
   const { action, ran, status } = result;

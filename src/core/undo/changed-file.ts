@@ -23,7 +23,7 @@ import {
 import { Version } from './version';
 
 /** What an Undo or a Redo would make of a file, and whose work that would replace. */
-export interface Plan {
+export interface Reversal {
   wanted: Version;
   /** Someone outside the conversation changed it. */
   foreign: boolean;
@@ -31,10 +31,10 @@ export interface Plan {
   turns: string[];
   record: RestoredFile;
   /** Another way, where there is one: it takes out only these calls' hunks, and replaces nobody's work. */
-  sparing?: Plan;
+  sparing?: Reversal;
 }
 
-export const replacesOthers = ({ foreign, turns }: Plan): boolean => foreign || turns.length > 0;
+export const replacesOthers = ({ foreign, turns }: Reversal): boolean => foreign || turns.length > 0;
 
 /** What some calls, usually those of one turn, did to one file. It works out how to go back and forth. */
 export class ChangedFile {
@@ -87,7 +87,7 @@ export class ChangedFile {
   }
 
   /** For the whole file, unless `hunks` are given. What was undone by hunks is redone by them. */
-  async plan(direction: Direction, present: Version, hunks?: readonly number[]): Promise<Plan> {
+  async plan(direction: Direction, present: Version, hunks?: readonly number[]): Promise<Reversal> {
     if (hunks ?? (direction === 'redo' && this.standing.hunks.length > 0)) {
       return this.planHunks(direction, present, hunks);
     }
@@ -120,7 +120,7 @@ export class ChangedFile {
     return { first, last };
   }
 
-  private async planWhole(direction: Direction, present: Version): Promise<Plan> {
+  private async planWhole(direction: Direction, present: Version): Promise<Reversal> {
     const { events } = this.timeline;
     const { first, last } = this.reversedBy(direction);
     const kind = diskOf(first.before)?.kind;
@@ -193,7 +193,11 @@ export class ChangedFile {
   }
 
   /** All of them, unless `only` is given. */
-  private async planHunks(direction: Direction, present: Version, only?: readonly number[]): Promise<Plan> {
+  private async planHunks(
+    direction: Direction,
+    present: Version,
+    only?: readonly number[],
+  ): Promise<Reversal> {
     const placement = await this.place(present);
     if (!placement) throw new Error(t('It has changed too much for its changes to be found.'));
 

@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { t } from '@vscode/l10n';
-import { parentsOf } from '../conversation/file-change';
 import { followsGit, listFiles } from '../files/ripgrep';
 import { sameEntry, Scan, type Difference, type DiskEntry } from './scan';
 
@@ -104,11 +103,6 @@ function mayChangeCoverage({ path, old, now }: Difference, scan: Scan): boolean 
   if (!now || now.kind !== old?.kind) return now !== undefined;
   // A folder too large to glance at may have gained a file that is not ignored.
   return now.kind === 'folder' && !scan.sawInside(path) && !sameEntry(old, now);
-}
-
-/** The top of the repository that holds a folder, if one does. */
-export function repositoryOf(folder: string): string | undefined {
-  return [folder, ...parentsOf(folder)].find((candidate) => existsSync(join(candidate, '.git')));
 }
 
 /** The regular files that git's ignore files do not name. Settings that only tidy a search have no say. */

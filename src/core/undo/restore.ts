@@ -15,13 +15,13 @@ import {
 } from '../conversation/file-change';
 import type { Editor } from '../files/editor';
 import type { Workspace } from '../files/workspace';
-import { replacesOthers, type ChangedFile, type Plan } from './changed-file';
+import { replacesOthers, type ChangedFile, type Reversal } from './changed-file';
 import { isInGitFolder } from './git';
 import { readEntry } from './scan';
 import type { Store } from './store';
 import { makeParents, Version } from './version';
 
-export interface Conflict extends Pick<Plan, 'foreign' | 'turns'> {
+export interface Conflict extends Pick<Reversal, 'foreign' | 'turns'> {
   /** It is not in the workspace. */
   outside: boolean;
   /** `spare` is an answer: the turn's own hunks can be undone alone. */
@@ -47,7 +47,7 @@ export interface Request {
   hunks?: readonly number[];
 }
 
-interface Step extends Plan {
+interface Step extends Reversal {
   change: FileChange;
   /** What was there when the step was planned. */
   present: Version;

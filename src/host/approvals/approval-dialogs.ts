@@ -11,7 +11,7 @@ interface Parts {
   rules: Pick<Rules, 'add'>;
   switchToAuto: () => Promise<void>;
   documents: ReadOnlyDocuments;
-  /** The labels of the files with unsaved changes. */
+  /** The labels of the workspace's files with unsaved changes. */
   unsaved: () => readonly string[];
   /** Called just before a modal takes the focus. What it returns is called to give the focus back. */
   restoreFocus: () => () => void;

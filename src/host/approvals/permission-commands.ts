@@ -7,6 +7,7 @@ import { gate, type Ruling } from '../../core/agent/gate';
 import type { Rule, Rules, ScopedRule } from '../../core/agent/rules';
 import type { Conversation } from '../../core/conversation/conversation';
 import type { BreadAgent } from '../../core/create-agent';
+import { withoutIcons } from '../plain-text';
 import type { Mode, UserSettings } from '../settings';
 
 const DEFAULT_SHELL = process.platform === 'win32' ? 'powershell' : 'bash';
@@ -141,7 +142,7 @@ async function manageRules(rules: Rules, conversationId: string): Promise<void> 
 
 /** For a quick pick, which would draw `$(name)` as an icon. */
 export function describeRule({ kind, pattern }: Rule): string {
-  const text = pattern.replaceAll('$(', '\\$(');
+  const text = withoutIcons(pattern);
   switch (kind) {
     case 'command':
       return text;

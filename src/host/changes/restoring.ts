@@ -11,7 +11,7 @@ import { clip } from '../../core/text/clip';
 import { notice } from '../../core/transcript/notices';
 import type { Conflict, OnConflict, Restored } from '../../core/undo/restore';
 import type { Notice } from '../../protocol';
-import { withoutIcons } from '../icons';
+import { withoutIcons } from '../plain-text';
 import type { ReadOnlyDocuments } from '../read-only-documents';
 import { showDiff } from './diff-editor';
 import { pathOf } from './pending-review';

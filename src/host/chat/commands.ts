@@ -108,7 +108,7 @@ async function review(parts: Parts, args: unknown[]): Promise<void> {
 
   const prompt = l10n.t('What should Bread do instead? You can leave this empty.');
   const reason = action === 'reject' ? await vscode.window.showInputBox({ prompt }) : '';
-  if (reason !== undefined) await parts.review.press(id, action, reason);
+  if (reason !== undefined) await parts.waiting.press(id, action, reason);
 }
 
 async function actOnChanges({ agent, undo }: Parts, args: unknown[]): Promise<void> {

@@ -1,6 +1,6 @@
 // The Markdown that Bread Agent itself writes in Chat. Whatever text is put in stays text.
 import * as vscode from 'vscode';
-import { withoutIcons } from '../icons';
+import { withoutIcons } from '../plain-text';
 
 export type Link = [title: string, command: string, ...args: unknown[]];
 export type Line = [text: string, icon?: string];

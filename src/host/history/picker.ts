@@ -6,7 +6,7 @@ import type { History, Listing } from '../../core/conversation/history';
 import { findMatch, searchHistory, type Hit } from '../../core/conversation/search';
 import type { Sessions } from '../../core/session/sessions';
 import { notice } from '../../core/transcript/notices';
-import { withoutIcons } from '../icons';
+import { withoutIcons } from '../plain-text';
 import type { CurrentConversation } from '../panel/current-conversation';
 import type { PanelView } from '../panel/view';
 import { bringHistory } from './transfer';

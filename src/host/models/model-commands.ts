@@ -4,10 +4,11 @@ import { parseAddress } from '../../core/model/address';
 import { checkConnection } from '../../core/model/check-connection';
 import { remediesFor } from '../../core/transcript/notices';
 import { BUTTON_COMMANDS } from '../button-commands';
+import { withoutLinks } from '../plain-text';
 import { listEditorModels } from './editor-model';
 import { readModelSettings, writeModelSettings } from './model-settings';
 import { thinkingLabel, type Models } from './models';
-import { askKey, askModel, askUrl, connecting, withoutLinks } from './prompts';
+import { askKey, askModel, askUrl, connecting } from './prompts';
 import { setUp } from './set-up';
 
 export function registerModelCommands(models: Models): Disposable {

@@ -17,12 +17,10 @@ import { ModelError } from '../../core/agent/model';
 import { parseAddress, parseKey, type Address } from '../../core/model/address';
 import type { ListedModel } from '../../core/model/catalog';
 import { failure } from '../../core/model/failure';
+import { withoutLinks } from '../plain-text';
 
 /** A list or a first token takes seconds, unless a local server is still loading its model. */
 const CONNECT_SECONDS = 60;
-
-/** Notifications and input boxes turn `[text](command:…)` into a link, and an endpoint's words are not ours. */
-export const withoutLinks = (text: string) => text.replaceAll('](', '] (');
 
 /** `fault` says what was wrong with `value`. */
 export async function askUrl(value: string, fault?: string): Promise<string | undefined> {

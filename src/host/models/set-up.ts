@@ -6,10 +6,11 @@ import { parseAddress, type Address } from '../../core/model/address';
 import { checkConnection } from '../../core/model/check-connection';
 import type { EndpointModel } from '../../core/model/endpoint-model';
 import { LISTED_PROVIDERS } from '../../core/model/providers';
+import { withoutLinks } from '../plain-text';
 import { listEditorModels } from './editor-model';
 import { readModelSettings, writeModelSettings, type ModelSettings } from './model-settings';
 import { EDITOR_MODELS, providerChoices, type Models } from './models';
-import { askKey, askModel, askUrl, connecting, withoutLinks } from './prompts';
+import { askKey, askModel, askUrl, connecting } from './prompts';
 
 /** The faults that would stop any model at an address. */
 const BEFORE_ANY_MODEL = ['key', 'endpoint', 'network', 'proxy', 'certificate'];

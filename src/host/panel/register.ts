@@ -25,7 +25,7 @@ const MAX_SUGGESTIONS = 30;
 export function registerPanel(
   context: vscode.ExtensionContext,
   view: PanelView,
-  { agent, models, settings, dialogs, review, undo, documents, log }: Parts,
+  { agent, models, settings, dialogs, waiting, undo, documents, log }: Parts,
 ): vscode.Disposable {
   const { sessions, history, workspace, skills } = agent;
   const memory = new WindowMemory(context);
@@ -85,7 +85,7 @@ export function registerPanel(
       case 'item':
         return items.run(message.id, message.action);
       case 'review':
-        return review.press(message.id, message.action, message.reason);
+        return waiting.press(message.id, message.action, message.reason);
       case 'changes': {
         const told = await undo.act(current.session, message.turn, message.action, message.path);
         // The list itself shows what was undone.

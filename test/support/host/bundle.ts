@@ -8,9 +8,6 @@ import { writeFiles } from '../editor/folders';
 const TESTS = path.join(root, 'test/host');
 const RUNNER = path.join(import.meta.dirname, 'runner.ts');
 
-/** It checks that the extension is still inactive, so nothing may run before it. */
-const FIRST = 'activation.test.ts';
-
 /** BREAD_HOST_FILES, a list with commas, keeps only the files whose paths hold one of its items. */
 function testFiles() {
   const wanted = (process.env.BREAD_HOST_FILES ?? '').split(',');
@@ -19,7 +16,7 @@ function testFiles() {
     .filter(
       (file) => file.endsWith('.test.ts') && wanted.some((part) => `./test/host/${file}`.includes(part)),
     )
-    .sort((a, b) => Number(b === FIRST) - Number(a === FIRST) || a.localeCompare(b));
+    .sort();
 }
 
 /** Makes `folder` an extension that holds only the suite. The product is installed beside it, from its .vsix. */

@@ -24,6 +24,7 @@ describe('arguments', () => {
     ['grep', { query: 'todo', caseSensitive: false, glob: '*.txt', output_mode: 'content' }, /b\.txt.*TODO/s],
     ['run_shell', { command: 'sleep 1.5; echo ok', timeout: 1000 }, /^ok/],
     ['todo', { todos: [{ id: 1, content: 'a', status: 'completed', activeForm: 'b' }] }, /1 of 1 done/],
+    ['glob', { glob: '*.txt' }, /a\.txt/],
     ['list_dir', { recursive: false }, /a\.txt/],
     ['delete_file', { file_paths: 'a.txt', recursive: true }, /^Deleted a\.txt/],
     ['read_file', { file_path: 'a.txt', start_line: 3, end_line: -1 }, /^3\tthree$/],

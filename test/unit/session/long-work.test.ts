@@ -1,6 +1,7 @@
 // The plan, and the child that explores.
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { receiptOf } from '../../../src/core/transcript/receipt';
 import { startConversation } from '../../support/conversation';
 import { textOf } from '../../support/model-rules';
 import { call, read, shell } from '../../support/steps';
@@ -96,6 +97,15 @@ describe('explore', () => {
     expect(results.map((text) => /^Refused|no tool named/.test(text))).toEqual(tries.map(() => true));
     expect([asked, fs.readdirSync(root).sort()]).toEqual([[], ['.env', 'a.ts']]);
     expect(server.received.map(({ url }) => url)).not.toContain('/page');
+  });
+
+  test('puts an allowed host that it fetched from on the receipt', async () => {
+    const { server, say, rules, conversation } = await startConversation(FILES);
+    const { host } = new URL(server.url);
+    await rules.add([{ kind: 'host', pattern: host }]);
+    server.script(explore, call('web_fetch', { url: `${server.url}/page` }), 'Nothing.', 'ok');
+    await say('Go');
+    expect(receiptOf(conversation, conversation.branch).used).toEqual([`Hosts: ${host}`]);
   });
 
   test('ends with Stop, and what it had cost is counted', async () => {

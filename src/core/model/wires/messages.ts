@@ -16,7 +16,7 @@ import {
   type Wire,
 } from '../wire';
 
-interface Turn {
+interface WireMessage {
   role: 'user' | 'assistant';
   content: Fields[];
 }
@@ -67,7 +67,7 @@ function write(request: FittedRequest, to: Recipient): Fields {
 }
 
 /** A budget must leave room for the answer, and cannot begin in a tool loop that began without thinking. */
-function fitThinking({ thinking, max_tokens: limit }: Fields, turns: Turn[]): unknown {
+function fitThinking({ thinking, max_tokens: limit }: Fields, turns: WireMessage[]): unknown {
   const budget = asCount(asFields(thinking).budget_tokens);
   if (budget === undefined) return thinking;
 
@@ -79,8 +79,8 @@ function fitThinking({ thinking, max_tokens: limit }: Fields, turns: Turn[]): un
   return { type: 'enabled', budget_tokens: Math.max(MIN_THINKING_TOKENS, Math.min(budget, room)) };
 }
 
-function writeTurns(given: FittedMessage[], to: Recipient): Turn[] {
-  const turns: Turn[] = [];
+function writeTurns(given: FittedMessage[], to: Recipient): WireMessage[] {
+  const turns: WireMessage[] = [];
   for (const message of given) {
     const role = message.role === 'assistant' ? 'assistant' : 'user';
     const content = writeBlocks(message, to);

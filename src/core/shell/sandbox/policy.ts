@@ -1,6 +1,7 @@
 // What a sandboxed command may see and change. Whatever no place here covers is read-only.
 import fs from 'node:fs';
 import path from 'node:path';
+import { parentsOf } from '../../conversation/file-change';
 import { realPath, within } from '../../files/paths';
 import { isSecret } from '../../files/secrets';
 import { searchPath } from '../find-shell';
@@ -152,10 +153,7 @@ function inOrder(places: Place[]): Place[] {
 }
 
 /** Those that hold `file`, the nearest first, without the root of the disk. */
-export function foldersAbove(file: string): string[] {
-  const folder = path.dirname(file);
-  return folder === path.dirname(folder) ? [] : [folder, ...foldersAbove(folder)];
-}
+const foldersAbove = (file: string) => parentsOf(file).slice(0, -1);
 
 function childOnTheWay(folder: string, file: string): string | undefined {
   const [child] = within(folder, file)?.split('/') ?? [];

@@ -4,8 +4,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { realPath } from '../../files/paths';
-import { foldersAbove } from './policy';
+import { realPath, repositoryOf } from '../../files/paths';
 
 export interface Repository {
   /** The folder that holds `.git`, and the one that git keeps its index in. */
@@ -17,7 +16,7 @@ export interface Repository {
 
 /** Reads git's files itself: starting git would take as long as the rest of the sandbox. */
 export function locateRepository(root: string): Repository | undefined {
-  const top = [root, ...foldersAbove(root)].find((folder) => fs.existsSync(path.join(folder, '.git')));
+  const top = repositoryOf(root);
   if (!top) return undefined;
 
   // In a linked worktree or a submodule, `.git` is a file that names the folder.

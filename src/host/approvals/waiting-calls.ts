@@ -2,12 +2,12 @@ import { basename } from 'node:path';
 import { l10n } from 'vscode';
 import type { Sessions } from '../../core/session/sessions';
 import type { ReviewAction } from '../../protocol';
-import type { ApprovalDialogs } from '../approvals/approval-dialogs';
+import { showDiff } from '../changes/diff-editor';
 import type { ReadOnlyDocuments } from '../read-only-documents';
-import { showDiff } from './diff-editor';
+import type { ApprovalDialogs } from './approval-dialogs';
 
 /** The buttons of a waiting call, in the panel and in Chat. */
-export class Review {
+export class WaitingCalls {
   constructor(
     private readonly sessions: Sessions,
     private readonly dialogs: ApprovalDialogs,
