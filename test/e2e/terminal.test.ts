@@ -116,30 +116,11 @@ test("a command that starts meanwhile takes neither the user's terminal nor thei
   await editor.runCommand('Terminal: Kill All Terminals');
 });
 
-test('a reload of the window ends a job, and leaves the draft and a queued message in the input', async () => {
-  const pid = await runSleeper({ background: true });
-  let panel = await editor.panel();
-  await panel.answered('Done.');
-  editor.model.script({ hold: true });
-  await panel.send('Go on.');
-  await until('the request', () => editor.model.active);
-  await panel.send('Queued.');
-  await panel.button('Take Back').waitFor();
-  await panel.input.fill('Drafted.');
-
-  await editor.reload();
-  await until('the job to end', () => !isAlive(pid));
-  panel = await editor.panel();
-  expect(await panel.input.inputValue()).toBe('Drafted.\nQueued.');
-});
-
 test.runIf(process.platform === 'linux')(
   'in Auto a command runs unasked in the sandbox, and Undo takes it back',
   async () => {
     fs.writeFileSync(file('.env'), 'KEY=planted\n');
     fs.writeFileSync(file('build.sh'), 'cat .env; echo built >out.txt; echo >../escaped\n');
-    // A reload leaves a shell of the user's on show, which the agent's terminal would not replace.
-    await editor.runCommand('Terminal: Kill All Terminals');
     const panel = await editor.newConversation();
     await editor.runCommand('Bread Agent: Choose Mode…');
     await editor.pick(/sandbox/);
@@ -181,4 +162,22 @@ test('Ask holds once chosen, where both the local and the remote settings said A
 
   await run('touch asked');
   expect(await toolResult()).toContain('asked (new)');
+});
+
+// This is last because a reload starts a shell of the user's, which the agent's terminal would not replace.
+test('a reload of the window ends a job, and leaves the draft and a queued message in the input', async () => {
+  const pid = await runSleeper({ background: true });
+  let panel = await editor.panel();
+  await panel.answered('Done.');
+  editor.model.script({ hold: true });
+  await panel.send('Go on.');
+  await until('the request', () => editor.model.active);
+  await panel.send('Queued.');
+  await panel.button('Take Back').waitFor();
+  await panel.input.fill('Drafted.');
+
+  await editor.reload();
+  await until('the job to end', () => !isAlive(pid));
+  panel = await editor.panel();
+  expect(await panel.input.inputValue()).toBe('Drafted.\nQueued.');
 });
