@@ -10,7 +10,7 @@ const record = (line) => process.env.JOURNAL && fs.appendFileSync(process.env.JO
 
 function flood(piece, stream = process.stdout) {
   const pieces = piece.repeat(65536 / piece.length);
-  const pour = () => stream.write(pieces, pour);
+  const pour = () => stream.write(pieces, () => setImmediate(pour));
   pour();
 }
 

@@ -28,7 +28,11 @@ async function upgraded() {
 
   const file = path.join(home, `${ID}.jsonl`);
   const moved = (_, rest) => JSON.stringify(path.join(root, rest));
-  const written = fs.readFileSync(file, 'utf8').replace(/"\/tmp\/format-1\/project([^"]*)"/g, moved);
+  const written = fs
+    .readFileSync(file, 'utf8')
+    .replace(/"\/tmp\/format-1\/project([^"]*)"/g, moved)
+    // An ordinary file has another mode on Windows.
+    .replaceAll('"mode":420', `"mode":${fs.statSync(at('main.c')).mode & 0o777}`);
   fs.writeFileSync(file, written);
   server.respond(() => 'ok');
   return { ...conversation, ...openWindow(ID), file, written };

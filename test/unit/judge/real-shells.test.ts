@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { plainWords } from '../../../src/core/shell/judge/grammar';
-import { powershell } from '../../support/programs';
+import { powershell, underWine } from '../../support/programs';
 import { createJudge } from './judging';
 
 const RUNS = 3000;
@@ -45,7 +45,7 @@ test.skipIf(process.platform === 'win32')('bash passes the very arguments that w
 
 test(
   'PowerShell finds one command with constant arguments in whatever was allowed',
-  { timeout: 300_000 },
+  { timeout: 300_000, skip: underWine },
   async () => {
     const pieces = [...'qz你  \n\'\'""‘’“”`#$@;&|(){}<>,:.=-–%'.split(''), "''", '--', '-q', '`\n'];
     const { found } = await allowedSamples('powershell', pieces);

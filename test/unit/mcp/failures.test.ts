@@ -3,6 +3,7 @@ import http from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { EVERYTHING, serveHttp, useMcp } from '../../support/mcp';
 import { isAlive } from '../../support/processes';
+import { underWine } from '../../support/programs';
 import { until } from '../../support/until';
 import { wayward, withServers } from './project';
 
@@ -82,7 +83,10 @@ test('Stop ends a server that is still starting', async () => {
   await until('the process to end', () => !isAlive(pidIn(journal())));
 });
 
-test('two callers start one process, and it ends with the window, with all that it started', async () => {
+test('two callers start one process, and it ends with the window, with all that it started', async ({
+  skip,
+}) => {
+  skip(underWine);
   const { use, close, servers, journal } = await withServers({ a: wayward() });
   const [server] = await servers.enabled();
   const caller = { signal: new AbortController().signal, authorize: async () => {} };

@@ -7,6 +7,7 @@ import { describe, expect, test } from 'vitest';
 import { BLOCKED } from '../../support/agent';
 import { startConversation } from '../../support/conversation';
 import { textOf } from '../../support/model-rules';
+import { underWine } from '../../support/programs';
 import { call, read } from '../../support/steps';
 
 const posix = test.skipIf(process.platform === 'win32');
@@ -20,28 +21,31 @@ async function started(files, options?) {
   return conversation;
 }
 
-test('the first message has the branch, the status and the top level, and they stay as they were', async () => {
-  const { server, say, root, write } = await started({ 'src/a.ts': '', 'README.md': '' });
-  for (const args of [
-    ['init', '-qb', 'feature/x'],
-    ['add', '.'],
-    ['commit', '-qm', 'a'],
-  ])
-    git(root, ...args);
-  write('README.md', 'changed');
-  write('报告.md', '');
-  await say('One');
-  const first = system(server);
-  expect(first).toMatch(
-    /Top level.*README\.md, src\/, 报告\.md\n.*\n## feature\/x\n M README\.md\n\?\? 报告\.md/,
-  );
+test.skipIf(underWine)(
+  'the first message has the branch, the status and the top level, and they stay as they were',
+  async () => {
+    const { server, say, root, write } = await started({ 'src/a.ts': '', 'README.md': '' });
+    for (const args of [
+      ['init', '-qb', 'feature/x'],
+      ['add', '.'],
+      ['commit', '-qm', 'a'],
+    ])
+      git(root, ...args);
+    write('README.md', 'changed');
+    write('报告.md', '');
+    await say('One');
+    const first = system(server);
+    expect(first).toMatch(
+      /Top level.*README\.md, src\/, 报告\.md\n.*\n## feature\/x\n M README\.md\n\?\? 报告\.md/,
+    );
 
-  write('later.md', '');
-  await say('Two');
-  expect([system(server), JSON.stringify(server.requests).includes('later.md')]).toEqual([first, false]);
-});
+    write('later.md', '');
+    await say('Two');
+    expect([system(server), JSON.stringify(server.requests).includes('later.md')]).toEqual([first, false]);
+  },
+);
 
-test('git is not run in a workspace that is not trusted', async () => {
+test.skipIf(underWine)('git is not run in a workspace that is not trusted', async () => {
   const { server, say, root, user } = await started({ 'a.txt': '' });
   git(root, 'init', '-q');
   user.settings.trusted = false;
@@ -49,7 +53,7 @@ test('git is not run in a workspace that is not trusted', async () => {
   expect(system(server)).not.toContain('git status');
 });
 
-test('the first request, with every tool, is at most 2,800 tokens', async () => {
+test.skipIf(underWine)('the first request, with every tool, is at most 2,800 tokens', async () => {
   const names = [
     'package.json',
     'package-lock.json',

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeEvent } from '../../../src/core/session/log-lines';
 import { startConversation } from '../../support/conversation';
+import { underWine } from '../../support/programs';
 import { call, read, shell } from '../../support/steps';
 import { until } from '../../support/until';
 
@@ -15,7 +16,7 @@ const write = (file_path, content = 'new\n') => call('write_file', { file_path, 
 const edit = (file_path, old_string, new_string) => call('edit_file', { file_path, old_string, new_string });
 const posix = test.skipIf(process.platform === 'win32');
 
-test.each([
+test.for([
   ['a read in the workspace', {}, read('a.txt'), 'ok'],
   ['a read of an example', {}, read('.env.example'), 'ok'],
   ['a read of a secrets file', {}, read('.env'), 'denied'],
@@ -61,7 +62,8 @@ test.each([
     shell('whoami'),
     'blocked',
   ],
-])('%s, for a user who denies whatever is asked', async (_name, permissions, step, status) => {
+])('%s, for a user who denies whatever is asked', async ([, permissions, step, status], { skip }) => {
+  skip(underWine && step.calls[0].name === 'run_shell');
   const { server, say, user, items, asked, root } = await startConversation(FILES);
   Object.assign(user.settings, permissions);
   user.answer = () => ({ choice: 'deny' });

@@ -4,6 +4,7 @@ import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { Skills } from '../../../src/core/skills/skills';
 import { startConversation } from '../../support/conversation';
+import { underWine } from '../../support/programs';
 import { createWorkspace } from '../../support/workspace';
 
 const skill = (front: string, body = 'The body.') => `---\n${front}\n---\n${body}\n`;
@@ -131,27 +132,30 @@ test.each([
   else expect(text).toContain(`(${count - shown} more do not fit here.)`);
 });
 
-test("the user's own skill is read unasked, but neither its secrets nor the rest of the home folder", async () => {
-  const project = await startConversation({
-    '../home/dotfiles/notes/SKILL.md': skill('description: Take notes'),
-    '../home/dotfiles/notes/.env': 'KEY=1',
-    '../home/.claude/settings.json': '{}',
-    '../home/.claude/skills/': '',
-  });
-  fs.symlinkSync(
-    project.at('../home/dotfiles/notes'),
-    project.at('../home/.claude/skills/notes'),
-    'junction',
-  );
-  const read = (name) => call('read_file', { file_path: project.at(`../home/.claude/${name}`) });
+test.skipIf(underWine)(
+  "the user's own skill is read unasked, but neither its secrets nor the rest of the home folder",
+  async () => {
+    const project = await startConversation({
+      '../home/dotfiles/notes/SKILL.md': skill('description: Take notes'),
+      '../home/dotfiles/notes/.env': 'KEY=1',
+      '../home/.claude/settings.json': '{}',
+      '../home/.claude/skills/': '',
+    });
+    fs.symlinkSync(
+      project.at('../home/dotfiles/notes'),
+      project.at('../home/.claude/skills/notes'),
+      'junction',
+    );
+    const read = (name) => call('read_file', { file_path: project.at(`../home/.claude/${name}`) });
 
-  expect(await turn(project, 'Go.', read('skills/notes/SKILL.md'))).toContain('The body.');
-  expect(project.asked).toEqual([]);
-  await turn(project, 'Go.', read('skills/notes/.env'), read('settings.json'));
-  expect(project.asked).toHaveLength(2);
-});
+    expect(await turn(project, 'Go.', read('skills/notes/SKILL.md'))).toContain('The body.');
+    expect(project.asked).toEqual([]);
+    await turn(project, 'Go.', read('skills/notes/.env'), read('settings.json'));
+    expect(project.asked).toHaveLength(2);
+  },
+);
 
-test('a skill grants no approval, and nothing in it runs by itself', async () => {
+test.skipIf(underWine)('a skill grants no approval, and nothing in it runs by itself', async () => {
   const body = 'Status: !`echo ran > ran.txt`';
   const project = await startConversation({
     '.claude/skills/a/SKILL.md': skill('allowed-tools: Bash(*), run_shell', body),

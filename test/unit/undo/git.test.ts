@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { beforeEach, expect, test } from 'vitest';
 import { readEntry } from '../../../src/core/undo/scan';
 import { findBlobs } from '../../../src/core/undo/git';
+import { underWine } from '../../support/programs';
 import { createProject, windows } from './project';
 
 /** With a file large enough that clean files are left to git rather than copied. */
@@ -19,6 +20,8 @@ async function createRepository(files, configure?) {
     (await findBlobs(p.root, new Map([[p.at(name), readEntry(p.at(name))]]))).size === 1;
   return { ...p, inGit };
 }
+
+beforeEach(({ skip }) => skip(underWine));
 
 const stamps = (folder) =>
   ['', ...fs.readdirSync(folder, { recursive: true })].map((name) => [

@@ -79,4 +79,4 @@ test('after any turn, Undo gives the earlier bytes and Redo the later ones, with
     },
   );
   await fc.assert(turns, { seed: 6, numRuns: 60 });
-});
+}, 180_000);

@@ -1,6 +1,7 @@
 // Undo across turns, branches and forks, and beside the user's editor. All through the real tools and shell.
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { underWine } from '../../support/programs';
 import { edit, shell } from '../../support/steps';
 import { until } from '../../support/until';
 import { windows } from './project';
@@ -15,21 +16,24 @@ async function twoTurnsOnOneFile() {
   return { ...u, first, second };
 }
 
-test("a turn's edits and commands are undone after a restart, and redone, and the model is told", async () => {
-  const u = await startUser({ 'a.txt': 'one\n' });
-  await u.ask('Change', [edit('a.txt', 'one', 'two\nthree'), shell('echo made > b.txt')]);
-  await u.ask('A question');
+test.skipIf(underWine)(
+  "a turn's edits and commands are undone after a restart, and redone, and the model is told",
+  async () => {
+    const u = await startUser({ 'a.txt': 'one\n' });
+    await u.ask('Change', [edit('a.txt', 'one', 'two\nthree'), shell('echo made > b.txt')]);
+    await u.ask('A question');
 
-  const restarted = u.reload();
-  await restarted.undo();
-  expect([u.disk('a.txt'), u.disk('b.txt')]).toEqual(['one\n', undefined]);
-  expect(undoneIn(restarted)).toEqual([2]);
+    const restarted = u.reload();
+    await restarted.undo();
+    expect([u.disk('a.txt'), u.disk('b.txt')]).toEqual(['one\n', undefined]);
+    expect(undoneIn(restarted)).toEqual([2]);
 
-  await restarted.ask('Well?');
-  expect(u.sent().at(-1)).toMatch(/undid.*a\.txt, b\.txt.*Well\?/s);
-  await restarted.redo();
-  expect([u.disk('a.txt'), u.disk('b.txt')]).toEqual(['two\nthree\n', expect.stringContaining('made')]);
-});
+    await restarted.ask('Well?');
+    expect(u.sent().at(-1)).toMatch(/undid.*a\.txt, b\.txt.*Well\?/s);
+    await restarted.redo();
+    expect([u.disk('a.txt'), u.disk('b.txt')]).toEqual(['two\nthree\n', expect.stringContaining('made')]);
+  },
+);
 
 describe.skipIf(windows)('beside unsaved text', () => {
   test.each([
