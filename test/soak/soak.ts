@@ -47,7 +47,13 @@ export async function soak(turns: number, seed: number, smallDisk?: string) {
     ripgrep: await ripgrep(),
   };
   const script = await bundle('test/soak/window.ts');
-  const env = { ...process.env, PATH: await pathWithBubblewrap(), SOAK_PLACE: place };
+  // A window that is killed leaves its sandbox's temporary folder behind.
+  const env = {
+    ...process.env,
+    PATH: await pathWithBubblewrap(),
+    SOAK_PLACE: place,
+    TMPDIR: temporaryFolder(),
+  };
 
   const random = seeded(seed + 1);
   const faults: string[] = [];

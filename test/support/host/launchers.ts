@@ -46,7 +46,8 @@ export async function runInDesktop(desktop: { executable: string; cli: string },
 }
 
 export async function runInCodeServer(suite: string) {
-  const editor = await startServer();
+  // Recent versions take a suite from the address only under this flag.
+  const editor = await startServer({ env: { VSCODE_OPTIONS: 'enable-smoke-test-driver' } });
   try {
     let exit: { code: number } | undefined;
     const errors: string[] = [];
