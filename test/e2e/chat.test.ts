@@ -57,6 +57,9 @@ test('the main dialogue works through @bread, with a reload between turns', asyn
   await until('Chat to save the thread', () => savedThreads().includes('记住了'));
   await editor.reload();
   await answered('记住了。');
+  // Chat draws the thread before it knows any extension, and would send the next message to Copilot.
+  await editor.runCommand('Bread Agent: Open Panel');
+  await editor.panel();
 
   await ask('把第一个文件的前 3 行告诉我');
   await answered(/Read main.py, lines 1–3.*import sys/s);
