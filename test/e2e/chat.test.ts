@@ -20,10 +20,18 @@ const response = () => editor.page.locator('.interactive-response.chat-most-rece
 const press = (name: string | RegExp) => response().getByText(name, { exact: true }).click();
 const lastSent = () => editor.model.requests.at(-1).messages.slice(1).map(textOf);
 const ask = (text: string, options?) => editor.sendChat(`@bread ${text}`, options);
+const stopFromStatusBar = () => editor.page.locator('.statusbar').getByText('Stop @bread').click();
 
 /** Waits until the last response holds this text and is complete. */
 const answered = (text: string | RegExp) =>
   response().and(editor.page.locator(':not(.chat-response-loading)')).filter({ hasText: text }).waitFor();
+
+/** The last response as it reads, with the steps that a recent Chat folds away. */
+async function unfolded() {
+  for (const fold of await response().locator('.completed-response-disclosure > summary').all())
+    await fold.click();
+  return response().innerText();
+}
 
 function savedThreads() {
   const storage = path.join(editor.profile, 'data/User/workspaceStorage');
@@ -63,7 +71,7 @@ test('the main dialogue works through @bread, with a reload between turns', asyn
 
   await ask('把第一个文件的前 3 行告诉我');
   await answered(/Read main.py, lines 1–3.*import sys/s);
-  await response().getByText('Used 1 reference').waitFor();
+  await response().getByText('Used 1 reference').waitFor({ state: 'attached' });
   await ask('用 shell 运行 echo hello');
   await editor.clickModal('Run');
   await answered('结果：hello');
@@ -100,7 +108,7 @@ test('Stop ends the process and the request, and neither it nor a failure loses 
 
   await ask('two');
   await response().getByText('Half').waitFor();
-  await editor.page.locator('.part.auxiliarybar .title').getByRole('button', { name: 'Stop' }).click();
+  await stopFromStatusBar();
   await expect.poll(() => editor.model.active).toBe(0);
   await answered(/Half.*Stopped\./s);
 
@@ -118,7 +126,7 @@ test("Chat's Stop leaves the panel's turn running", async () => {
   await panel.transcript.getByText('In the panel').waitFor();
   await ask('go');
   await response().getByText('In Chat').waitFor();
-  await editor.page.locator('.statusbar').getByText('Stop @bread').click();
+  await stopFromStatusBar();
   await answered('In Chat');
   await expect.poll(() => editor.model.active).toBe(1);
   await panel.button('Stop').click();
@@ -188,7 +196,7 @@ test('a run of reads is one line, a plan is listed once, $(text) is no icon, and
   );
   await ask('look around');
   await answered('Looked.');
-  expect(await response().innerText()).toMatch(
+  expect(await unfolded()).toMatch(
     /Echo \$\(date\) 0\s+Echo \$\(date\) 1\s+2 reads · 1 search\s+Plan: 1 of 2 done\s+Echo \$\(date\) 1\s+Looked/,
   );
 
@@ -214,7 +222,7 @@ test('a broken stream shows its text once, a wait counts down, and a failure is 
     .getByText(/limiting.*Waiting [12] s/)
     .waitFor();
   await answered('no credit left');
-  expect((await response().innerText()).match(/Once upon/g)).toHaveLength(1);
+  expect((await unfolded()).match(/Once upon/g)).toHaveLength(1);
 
   await press('Continue');
   await answered('The end.');

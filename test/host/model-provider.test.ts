@@ -113,12 +113,12 @@ test('VS Code’s proxy and its exceptions are honoured, and a refusing proxy is
   refusing = false;
   assert.equal((await send()).text, 'Hello');
 
-  await useSetting(
-    'http.proxy',
-    `socks5://${await listen(
-      net.createServer((socket) => socket.destroy()),
-      '127.0.0.1',
-    )}`,
-  );
-  await assert.rejects(send(), /SOCKS/);
+  // A recent editor speaks SOCKS. Where it does not even try, that is named as the cause.
+  let tried = false;
+  const socks = net.createServer((socket) => {
+    tried = true;
+    socket.destroy();
+  });
+  await useSetting('http.proxy', `socks5://${await listen(socks, '127.0.0.1')}`);
+  await assert.rejects(send(), ({ message }) => tried !== message.includes('SOCKS'));
 });

@@ -105,6 +105,8 @@ export class ChatResponse implements vscode.Disposable {
       );
     }
 
+    // Buttons come last: a recent Chat folds away all that stands before the last run of text.
+    if (recorded) this.write(row([l10n.t('Continue in Panel'), 'bread.continueInPanel', conversation.id]));
     const remedies =
       ending.status === 'failed'
         ? remediesFor(ending.kind).filter(({ action }) => action in BUTTON_COMMANDS)
@@ -114,7 +116,6 @@ export class ChatResponse implements vscode.Disposable {
     if (mode === 'readOnly' && ending.status === 'done' && reply) {
       this.button(l10n.t('Carry Out the Plan'), 'bread.chatButton', 'carryOut');
     }
-    if (recorded) this.write(row([l10n.t('Continue in Panel'), 'bread.continueInPanel', conversation.id]));
   }
 
   /** Draws the answer to a side question, which is in no log. */
