@@ -34,7 +34,7 @@ export async function measure() {
   let folders = 0;
   async function inNewWindow(work, { entries, resultBytes } = HISTORIES[0]) {
     const folder = editor.addFolder(`folder-${folders++}`);
-    if (entries) writeLog(path.join(editor.globalStorage, 'history'), folder, 'long', entries, resultBytes);
+    if (entries) writeLog(editor.globalStorage, folder, 'long', entries, resultBytes);
     const window = await editor.openWindow(folder);
     await probeBy(window, 'Wake the Probe');
     return work(window).finally(() => window.page.close());
@@ -53,10 +53,13 @@ export async function measure() {
   try {
     const [activations, opened] = [[], HISTORIES.map(() => [])];
     for (let round = 0; round < ROUNDS; round++) {
-      activations.push(await inNewWindow((window) => probeBy(window, 'Time Activation')));
+      const timed = await inNewWindow((window) => probeBy(window, 'Time Activation'));
+      if (!timed.early) activations.push(timed);
       for (const [index, history] of HISTORIES.entries()) opened[index].push(await openPanel(history));
     }
 
+    if (activations.length < ROUNDS / 2)
+      throw new Error('The extension was mostly active before it was timed.');
     const size = fs.statSync(testedVsix).size / 1e6;
     const eager = activations[0].loaded.map((file) => path.basename(file));
     const typical = (field) => median(activations.map((each) => each[field]));

@@ -8,7 +8,8 @@ const report = (value) => fs.writeFileSync(process.env.PROBE_REPORT, JSON.string
 
 async function timeActivation() {
   const bread = vscode.extensions.getExtension('bread-agent.bread-agent');
-  if (bread.isActive) throw new Error('It is active already.');
+  // In some windows, Chat has already asked every provider for its models.
+  if (bread.isActive) return report({ early: true });
   const dist = path.join(bread.extensionPath, 'dist');
 
   const lazy = (file) => file.startsWith(path.join(dist, 'lazy'));

@@ -1,6 +1,6 @@
 // What the wires have in common. Each request extends the last byte for byte, so that the provider's cache
 // holds: a message's form never depends on what follows it.
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
 import * as v from 'valibot';
 import type { ModelRequest } from '../agent/model';
 import type { Reply, ToolCall } from '../conversation/entries';
@@ -91,9 +91,10 @@ export function fit({ messages, tools }: ModelRequest, reader: Reader): FittedRe
   const callIds = new Map<string, string>();
 
   // Most conversations have no signature, and are never hashed.
-  const hash = createHash('sha256').update(JSON.stringify(tools));
+  let hash: Hash | undefined;
   let hashed = 0;
   function prefix() {
+    hash ??= createHash('sha256').update(JSON.stringify(tools));
     for (; hashed < fitted.length; hashed++) hash.update(JSON.stringify(fitted[hashed]));
     return hash.copy().digest('base64url').slice(0, 22);
   }
