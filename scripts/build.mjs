@@ -34,6 +34,19 @@ const lazyPackages = {
   },
 };
 
+/** Left alone, every file would require `vscode` and Node's modules and copy their exports, which slows activation. */
+const requireOnce = {
+  name: 'require-once',
+  setup(build) {
+    build.onResolve({ filter: /^(?:vscode$|node:)/, namespace: 'file' }, ({ path: name, kind }) =>
+      kind === 'import-statement' ? { path: name, namespace: 'once' } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: 'once' }, ({ path: name }) => ({
+      contents: `export * from '${name}'; export { default } from '${name}';`,
+    }));
+  },
+};
+
 const common = {
   absWorkingDir: root,
   outdir: 'dist',
@@ -57,7 +70,7 @@ const bundles = [
     ...node,
     supported: { 'dynamic-import': false },
     entryPoints: ['src/extension.ts'],
-    plugins: [lazyPackages],
+    plugins: [lazyPackages, requireOnce],
   },
   { ...node, entryPoints: LAZY_PACKAGES.map((name) => ({ in: name, out: lazyFile(name) })) },
   {

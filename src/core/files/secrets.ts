@@ -53,13 +53,11 @@ export function configures(path: string): boolean {
 }
 
 function atAnyDepth(globs: string[]): (path: string) => boolean {
-  const matches = picomatch(
-    globs.map((glob) => (glob.startsWith('**/') ? glob : `**/${glob}`)),
-    { dot: true },
-  );
+  const patterns = globs.map((glob) => (glob.startsWith('**/') ? glob : `**/${glob}`));
+  let matches: picomatch.Matcher | undefined;
   // No wildcard matches a line break, or the empty name that is left of `..`.
   return (path) =>
-    matches(
+    (matches ??= picomatch(patterns, { dot: true }))(
       comparable(path)
         .replace(/[\n\r\u2028\u2029]/g, '_')
         .replace(/\/+/g, '/'),
