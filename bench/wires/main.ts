@@ -18,9 +18,9 @@ await main(async () => {
   const modelOn = (api) =>
     new EndpointModel({ baseUrl: url, model, api, apiKey: process.env.BREAD_EVAL_KEY });
 
-  const root = writeFiles(temporaryFolder(), { 'notes.txt': 'The password is marzipan.\n' });
+  const root = writeFiles(temporaryFolder(), { 'notes.txt': 'The door is green.\n' });
   const { sessions, user, close } = startAgent({ roots: [root], storage: temporaryFolder() });
-  Object.assign(user.settings, { readOnly: true, maxSteps: 4 });
+  user.settings.maxSteps = 2;
   user.answer = () => ({ choice: 'deny' });
 
   async function say(session, api, words: string) {
@@ -42,9 +42,9 @@ await main(async () => {
       const { answered, results } = await say(
         session,
         api,
-        'Call the tool read_file with {"file_path": "notes.txt"}, and tell me the password.',
+        'Which colour is the door? Read notes.txt to find out.',
       );
-      if (answered && results > 0) return (await say(session, next, 'Say the password again.')).answered;
+      if (answered && results > 0) return (await say(session, next, 'Thank you. Now say goodbye.')).answered;
     }
     return false;
   }
