@@ -87,7 +87,7 @@ export async function passes(root: string): Promise<boolean> {
 }
 
 /** pi asks about nothing, so it runs only where bubblewrap can confine it. Undefined elsewhere. */
-export async function preparePi(endpoint: Endpoint & { contextWindow?: number }) {
+export async function preparePi(endpoint: Endpoint & { contextWindow?: number; reasoning: boolean }) {
   const bwrap = findOnPath(['bwrap']);
   if (!bwrap) return undefined;
   const [node, configure] = [await nodeForAll(), await installPi()];

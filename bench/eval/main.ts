@@ -29,7 +29,7 @@ await main(async () => {
   if (!url || !model || ![rounds, steps].every((count) => /^[1-9]\d*$/.test(count)) || tasks.length === 0)
     throw new Error(USAGE);
 
-  const { provider } = parseAddress(url);
+  const { provider, local } = parseAddress(url);
   const variables = ['BREAD_EVAL_KEY', ...(provider.keyVariables ?? [])];
   const endpoint = { baseUrl: url, model, apiKey: variables.map((name) => process.env[name]).find(Boolean) };
   delete process.env.BREAD_EVAL_KEY;
@@ -41,7 +41,9 @@ await main(async () => {
   await fetchTasks();
 
   const limits = { steps: Number(steps), timeoutMs: TIMEOUT_MS, verbose };
-  const runPi = await preparePi({ ...endpoint, contextWindow: connected.traits().contextWindow });
+  // A local server refuses a thinking level for a model that has none, and pi does not try again without it.
+  const { contextWindow } = connected.traits();
+  const runPi = await preparePi({ ...endpoint, contextWindow, reasoning: !local });
   if (!runPi) console.log('pi is left out: it asks about nothing, and there is no bubblewrap to confine it.');
   const agents = {
     'Bread Agent': (root: string, message: string) => runBread(root, message, endpoint, limits),

@@ -106,6 +106,10 @@ export function checkOut(task: Task, side: 'before' | 'after' = 'before'): strin
     recursive: true,
     filter: (file) => !isAnswer(file) && !file.endsWith(`${path.sep}${task.package}`),
   });
+  // tape itself needs minimist, and gets the earlier release.
+  fs.cpSync(path.join(modules, release(task, 'before')), path.join(root, 'node_modules', task.package), {
+    recursive: true,
+  });
   writeFiles(root, { '.gitignore': 'node_modules\n', 'AGENTS.md': `Run the tests with: ${TEST_COMMAND}\n` });
 
   const git = (...args: string[]) =>

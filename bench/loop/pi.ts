@@ -32,12 +32,10 @@ export async function installPi() {
   }
 
   return (
-    { baseUrl, model = 'deepseek-flash', apiKey = 'unused', contextWindow = 1_000_000 },
+    { baseUrl, model = 'deepseek-flash', apiKey = 'unused', contextWindow = 1_000_000, reasoning = true },
     settings = {},
   ) => {
-    const models = [
-      { id: model, reasoning: true, contextWindow, maxTokens: Math.min(32_000, contextWindow / 4) },
-    ];
+    const models = [{ id: model, reasoning, contextWindow, maxTokens: Math.min(32_000, contextWindow / 4) }];
     const endpoint = {
       baseUrl,
       api: 'openai-completions',
