@@ -10,7 +10,8 @@ const SMOL = {
   contextLength: 8192, // All that it was trained for.
   call: (json) => `<tool_call>[${json}]</tool_call>`,
   // Given a result in tags, it imitates the tags instead of answering. Left to choose, it calls tools without end.
-  result: (text) => `The tool returned this:\n\n${text}\n\nNow answer my request in plain words. Do not call a tool.`,
+  result: (text) =>
+    `The tool returned this:\n\n${text}\n\nNow answer my request in plain words. Do not call a tool.`,
 };
 
 /**

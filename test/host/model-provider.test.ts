@@ -120,5 +120,5 @@ test('VS Code’s proxy and its exceptions are honoured, and a refusing proxy is
     socket.destroy();
   });
   await useSetting('http.proxy', `socks5://${await listen(socks, '127.0.0.1')}`);
-  await assert.rejects(send(), ({ message }) => tried !== message.includes('SOCKS'));
+  await assert.rejects(send(), ({ message }) => message.includes(tried ? 'proxy' : 'SOCKS'));
 });
