@@ -1,13 +1,8 @@
 // Recent versions of Chat have several kinds of session, and call a participant only in a local one.
-import fs from 'node:fs';
 import { describe, test } from 'vitest';
-import { codeServer, findInEditor } from '../../scripts/lib/programs.mjs';
-import { shareEditor } from '../support/editor/share-editor';
+import { minorVersion, shareEditor } from '../support/editor/share-editor';
 
-const manifest = findInEditor(await codeServer(), 'package.json');
-const minor = manifest && JSON.parse(fs.readFileSync(manifest, 'utf8')).version.split('.')[1];
-
-describe.runIf(minor >= 139)('from VS Code 1.139', () => {
+describe.runIf((await minorVersion()) >= 139)('from VS Code 1.139', () => {
   const editor = shareEditor({ settings: { 'chat.defaultToCopilotHarness': true } });
 
   test("Open in Chat leaves Copilot's kind of session, and @bread answers", async () => {

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { cache, root } from '../../scripts/lib/project.mjs';
 import { writeVsix } from '../../scripts/lib/vsix.mjs';
 import { DIALOGUE_FILES, dialogueModel } from '../support/dialogue';
-import { shareEditor } from '../support/editor/share-editor';
+import { minorVersion, shareEditor } from '../support/editor/share-editor';
 import { textOf } from '../support/model-rules';
 import { isAlive } from '../support/processes';
 import { call, edit, read, shell } from '../support/steps';
@@ -259,7 +259,8 @@ test('in Read-only mode a plan is carried out from its button', async () => {
   expect(lastSent().at(-1)).toMatch(/may now change files.*Carry out the plan\.$/s);
 });
 
-test("another vendor's model drives the same tools, in Chat and in the panel", async () => {
+test("another vendor's model drives the same tools, in Chat and in the panel", async ({ skip }) => {
+  skip((await minorVersion()) <= 109, 'This Chat lists no models while signed out.');
   await newThread();
   const [input, list] = ['.interactive-input-part', '.action-widget'].map((part) =>
     editor.page.locator(part),

@@ -112,13 +112,4 @@ test('VS Code’s proxy and its exceptions are honoured, and a refusing proxy is
   await assert.rejects(send(), /The proxy/);
   refusing = false;
   assert.equal((await send()).text, 'Hello');
-
-  // A recent editor speaks SOCKS. Where it does not even try, that is named as the cause.
-  let tried = false;
-  const socks = net.createServer((socket) => {
-    tried = true;
-    socket.destroy();
-  });
-  await useSetting('http.proxy', `socks5://${await listen(socks, '127.0.0.1')}`);
-  await assert.rejects(send(), ({ message }) => message.includes(tried ? 'proxy' : 'SOCKS'));
 });

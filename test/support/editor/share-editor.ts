@@ -1,4 +1,6 @@
+import fs from 'node:fs';
 import { afterAll, afterEach, beforeAll, beforeEach } from 'vitest';
+import { codeServer, findInEditor } from '../../../scripts/lib/programs.mjs';
 import { startEditor, type EditorOptions, type TestEditor } from './start-editor';
 
 /**
@@ -14,4 +16,10 @@ export function shareEditor(options?: EditorOptions): TestEditor {
   });
   afterAll(() => editor.stop?.());
   return editor;
+}
+
+/** Of the VS Code under test: 114 for 1.114. */
+export async function minorVersion() {
+  const manifest = findInEditor(await codeServer(), 'package.json');
+  return Number(manifest && JSON.parse(fs.readFileSync(manifest, 'utf8')).version.split('.')[1]);
 }
