@@ -108,7 +108,8 @@ test('Stop ends the process and the request, and neither it nor a failure loses 
 
   await ask('two');
   await response().getByText('Half').waitFor();
-  await stopFromStatusBar();
+  if ((await minorVersion()) >= 139) await stopFromStatusBar();
+  else await editor.page.locator('.part.auxiliarybar .title').getByRole('button', { name: 'Stop' }).click();
   await expect.poll(() => editor.model.active).toBe(0);
   await answered(/Half.*Stopped\./s);
 

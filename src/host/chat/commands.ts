@@ -74,7 +74,8 @@ let working = 0;
 
 /**
  * Chat shows its own Stop only while its input is empty, and `@bread` stays in the input so that the next
- * message finds it. So there is a Stop in Chat's title bar and in the status bar while `work` lasts.
+ * message finds it. So there is a Stop in the status bar while `work` lasts, and in Chat's title bar where the
+ * editor draws one: VS Code 1.139 does not.
  */
 export async function withStopButton<T>(work: () => Promise<T>): Promise<T> {
   const count = (change: number) => {
