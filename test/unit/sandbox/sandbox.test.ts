@@ -111,6 +111,63 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
     expect(text.match(/shown/g)).toHaveLength(2);
   });
 
+  test("runs programs installed among the user's settings, and sees nothing beside them", async () => {
+    const { run, succeeding, write, at, runner } = createSandbox();
+    const [home, runtime, node] = [at('../home'), at('../runtime'), at('../node')];
+    const folders = [
+      `${home}/.config/composer/vendor/bin`,
+      `${home}/.config/Code/User/globalStorage/tools`,
+      `${home}/.config/bin`,
+      `${runtime}/fnm_multishells/1/bin`,
+    ];
+    const secrets = [
+      `${home}/.config/composer/auth.json`,
+      `${home}/.config/Code/User/settings.json`,
+      `${runtime}/containers/auth.json`,
+    ];
+    Object.assign(runner.env, { XDG_RUNTIME_DIR: runtime, PATH: [...folders, process.env.PATH].join(':') });
+    write(`${node}/bin/`, '');
+    write(`${runtime}/fnm_multishells/`, '');
+    fs.symlinkSync(node, `${runtime}/fnm_multishells/1`);
+    for (const [index, folder] of folders.entries()) {
+      write(`${folder}/tool${index}`, '#!/bin/sh\n');
+      fs.chmodSync(`${folder}/tool${index}`, 0o755);
+    }
+    for (const file of [...secrets, `${node}/lib/a.js`]) write(file, 'planted');
+
+    const working = [
+      ...folders.map((_, index) => `tool${index}`),
+      'cat $(dirname $(command -v tool3))/../lib/a.js',
+      'mkdir $XDG_RUNTIME_DIR/just',
+    ];
+    expect(await succeeding(working)).toEqual(working);
+    expect((await run(`cat ${secrets.join(' ')}`)).text).not.toContain('planted');
+    expect(fs.existsSync(`${runtime}/just`)).toBe(false);
+  });
+
+  test.each([
+    ['.config', 'dotfiles'],
+    ['.config/git', 'dotfiles/git'],
+  ])("reads git's settings, and not its passwords, where ~/%s is a link", async (link, target) => {
+    const files = { '../home/dotfiles/git/config': 'shown', '../home/dotfiles/git/credentials': 'planted' };
+    const { run, write, at } = createSandbox({ files });
+    write(`../home/${path.dirname(link)}/`, '');
+    fs.symlinkSync(at(`../home/${target}`), at(`../home/${link}`));
+
+    const { text } = await run('cat ~/.config/git/* ~/dotfiles/git/*');
+    expect(text.match(/shown/g)).toHaveLength(2);
+    expect(text).not.toContain('planted');
+  });
+
+  test('can change a writable folder that is on PATH', async () => {
+    const root = temporaryFolder();
+    const env = { PATH: `${root}/node_modules/.bin:${process.env.PATH}` };
+    const { succeeding, write } = createSandbox({ env, writableFolders: [root] });
+    write(`${root}/node_modules/.bin/`, '');
+    const changes = [`touch ${root}/node_modules/a`, `touch ${root}/node_modules/.bin/a`];
+    expect(await succeeding(changes)).toEqual(changes);
+  });
+
   test('cannot lay a secret open for the next command', async () => {
     const { run, succeeding, at } = createSandbox({ files: { 'web/app/.env': 'planted', a: '' } });
     const move = (from, to) => `node -e "fs.renameSync('${from}', '${to}')"`;

@@ -55,7 +55,7 @@ const HIDDEN_AT_HOME = list(`
   Library/Keychains Library/Cookies Library/Mail Library/Messages Library/Safari
 `).concat('Library/Application Support');
 
-const HIDDEN_ELSEWHERE = list('/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets /run/user');
+const HIDDEN_ELSEWHERE = list('/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets');
 
 /** Too many programs keep tokens in `~/.config` to list them, so only these parts of it are shown. */
 const SHOWN_CONFIG = list('git go mise ruff fontconfig matplotlib');
@@ -75,47 +75,18 @@ const SECRET_VALUE = /:\/\/[^\s/@]*:[^\s/@]+@|PRIVATE KEY-|^(?:sk-|gh[pousr]_|gi
 const PROXY = /^(?:https?|all)_proxy$/i;
 
 export function policyFor(given: Surroundings): Policy {
-  const { env, home, roots, scratch, guarded } = given;
+  const { env, home, scratch } = given;
   const atHome = (name: string) => path.join(home, name);
   const caches = given.overlays ? Object.keys(CACHES).filter((name) => fs.existsSync(atHome(name))) : [];
-  const blanks = ['/tmp', '/var/tmp', atHome('.config')];
-
-  const needed = [home, ...roots, ...given.repositories, ...searchPath(env)];
-  const shown = [
-    ...SHOWN_CONFIG.map((name) => atHome(`.config/${name}`)),
-    ...blanks.flatMap((blank) => needed.flatMap((each) => childOnTheWay(blank, each) ?? [])),
-  ];
-  const hidden = [
-    ...HIDDEN_AT_HOME.map(atHome),
-    ...HIDDEN_ELSEWHERE,
-    ...given.own,
-    ...[home, ...roots.flatMap(foldersAbove)].filter((each) => !blanks.includes(each)).flatMap(secretsIn),
-    ...guarded.filter(({ hidden }) => hidden).map((each) => each.path),
-  ];
-  const open = inOrder([
-    ...existing('blank', blanks),
-    // As they are named, since a link in a blank folder is gone with the rest.
-    ...shown.filter((each) => fs.existsSync(each)).map((each): Place => ({ path: each, access: 'readable' })),
-    ...existing('cache', caches.map(atHome)),
-    ...existing('writable', [...roots, ...given.writable, scratch]),
-    ...existing('hidden', hidden),
-  ]);
-
-  // Only where it takes a right away: a link named AGENTS.md must not lay open what is hidden.
-  let places = open;
-  for (const place of inOrder(
-    existing('readable', [...guarded.map((each) => each.path), ...given.repositories]),
-  )) {
-    if (isWritable(place.path, places)) places = inOrder([...places, place]);
-  }
+  const places = placesFor(given, caches.map(atHome));
 
   const redirected = Object.entries(CACHES)
     .flatMap(([name, variables]) => (caches.includes(name) ? [] : variables))
     .map((variable) => [variable, path.join(scratch, 'cache', variable)] as const);
   return {
     places,
-    pinned: [...new Set(places.flatMap((place) => foldersAbove(place.path)))].filter((each) =>
-      isWritable(each, places),
+    pinned: [...new Set(places.flatMap((place) => foldersAbove(place.path)))].filter(
+      (each) => accessTo(each, places) === 'writable',
     ),
     env: {
       // It holds the project's package manager itself, which could not be fetched again.
@@ -129,8 +100,73 @@ export function policyFor(given: Surroundings): Policy {
   };
 }
 
-function isWritable(file: string, places: Place[]): boolean {
-  return places.findLast((place) => `${file}/`.startsWith(`${place.path}/`))?.access === 'writable';
+function placesFor(given: Surroundings, caches: string[]): Place[] {
+  const { env, home, roots, guarded, repositories } = given;
+  const runtime = [`/run/user/${process.getuid?.()}`, env.XDG_RUNTIME_DIR ?? ''];
+  const blanks = ['/tmp', '/var/tmp', path.join(home, '.config'), ...runtime].filter(isThere);
+  const open = inOrder([
+    ...existing('blank', blanks),
+    ...existing('cache', caches),
+    ...existing('writable', [...roots, ...given.writable, given.scratch]),
+  ]);
+
+  const shown = neededIn(blanks, given);
+  const visible = makeReadable('blank', shown, open);
+
+  const secrets = existing('hidden', [
+    ...HIDDEN_AT_HOME.map((name) => path.join(home, name)),
+    ...HIDDEN_ELSEWHERE,
+    ...given.own,
+    ...[home, ...roots.flatMap(foldersAbove)].filter((each) => !blanks.includes(each)).flatMap(secretsIn),
+    ...guarded.filter(({ hidden }) => hidden).map((each) => each.path),
+  ]);
+  const hidden = [...secrets, ...shown.flatMap((folder) => seenThrough(folder, secrets))].filter(
+    (place) => accessTo(place.path, visible) !== 'blank',
+  );
+
+  // Only where it takes a right away: a link named AGENTS.md must not lay open what is hidden.
+  const fixed = [...guarded.map((each) => each.path), ...repositories].filter(isThere).map(realPath);
+  return makeReadable('writable', fixed, inOrder([...visible, ...hidden]));
+}
+
+/** What blank folders still show. A link in one is not followed, since it would be gone with the rest. */
+function neededIn(blanks: string[], { env, home, roots, repositories }: Surroundings): string[] {
+  const innermostFirst = blanks.toSorted((a, b) => b.length - a.length);
+  const show = (file: string, widen = (name: string) => name) => {
+    const blank = innermostFirst.find((each) => within(each, file) !== undefined);
+    const name = blank && within(blank, file);
+    return name ? path.join(realPath(blank), widen(name)) : [];
+  };
+  return [
+    ...SHOWN_CONFIG.flatMap((name) => show(path.join(home, '.config', name))),
+    // A project may need what lies beside it.
+    ...[home, ...roots, ...repositories].flatMap((each) => show(each, (name) => name.replace(/\/.*/s, ''))),
+    // Programs need their libraries, but not the rest of their maker's folder, which may hold tokens.
+    ...searchPath(env).flatMap((each) => show(each, (name) => name.replace(/\/(?:\.?bin|shims)$/, ''))),
+  ].filter(isThere);
+}
+
+/** Where `folder` is a link, what it leads to has a second name there. */
+function seenThrough(folder: string, places: Place[]): Place[] {
+  const real = realPath(folder);
+  if (real === folder) return [];
+  return places.flatMap((place) => {
+    const name = within(real, place.path);
+    return name === undefined ? [] : { ...place, path: path.join(folder, name) };
+  });
+}
+
+/** Adds those of `paths` that would otherwise have `access`. */
+function makeReadable(access: Access, paths: string[], places: Place[]): Place[] {
+  let result = places;
+  for (const place of inOrder(paths.map((each) => ({ path: each, access: 'readable' })))) {
+    if (accessTo(place.path, result) === access) result = inOrder([...result, place]);
+  }
+  return result;
+}
+
+function accessTo(file: string, places: Place[]): Access | undefined {
+  return places.findLast((place) => `${file}/`.startsWith(`${place.path}/`))?.access;
 }
 
 function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
@@ -141,9 +177,10 @@ function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 }
 
 /** Protecting a path that does not exist would leave an empty file there. */
+const isThere = (file: string) => fs.existsSync(file);
+
 function existing(access: Access, paths: string[]): Place[] {
-  const real = paths.filter((each) => fs.existsSync(each)).map(realPath);
-  return real.map((each) => ({ path: each, access }));
+  return paths.filter(isThere).map((each) => ({ path: realPath(each), access }));
 }
 
 /** Of two places with one path, the later wins. */
@@ -154,11 +191,6 @@ function inOrder(places: Place[]): Place[] {
 
 /** Those that hold `file`, the nearest first, without the root of the disk. */
 const foldersAbove = (file: string) => parentsOf(file).slice(0, -1);
-
-function childOnTheWay(folder: string, file: string): string | undefined {
-  const [child] = within(folder, file)?.split('/') ?? [];
-  return child ? path.join(folder, child) : undefined;
-}
 
 function secretsIn(folder: string): string[] {
   try {

@@ -37,8 +37,8 @@ interface SandboxOptions {
 /** A sandbox starts in milliseconds. One that takes this long is stuck. */
 const PROBE_TIMEOUT_MS = 10_000;
 
-/** Given a file and a port, it succeeds only if it can neither write the one nor connect to the other. */
-const PROBE = '! { : >"$1" || : <>"/dev/tcp/127.0.0.1/$2"; } 2>/dev/null && echo confined';
+/** Given a file and a port, it tries to write the one, and succeeds only if it cannot connect to the other. */
+const PROBE = '! { true >"$1"; true <>"/dev/tcp/127.0.0.1/$2"; } 2>/dev/null && echo confined';
 
 /** What programs say when the sandbox refuses them a write, a socket or the network. */
 const REFUSED =
@@ -162,11 +162,16 @@ export class Sandbox {
       await once(server, 'listening');
       const { port } = server.address() as net.AddressInfo;
       const bash = (await this.findOutside('bash')) ?? '/bin/bash';
-      const probe = [bash, '--norc', '-c', PROBE, 'bash', path.join(this.folder, 'written'), String(port)];
+      const written = path.join(this.folder, 'written');
+      const probe = [bash, '--norc', '-c', PROBE, 'bash', written, String(port)];
       const [file = '', ...args] = [...this.prefix(policy), ...probe];
       return await new Promise((resolve) => {
         execFile(file, args, { cwd: '/', env: policy.env, timeout: PROBE_TIMEOUT_MS }, (_, output, errors) =>
-          resolve(output === 'confined\n' ? undefined : errors.trim() || t('it confined nothing')),
+          resolve(
+            output === 'confined\n' && !fs.existsSync(written)
+              ? undefined
+              : errors.trim() || t('it confined nothing'),
+          ),
         );
       });
     } finally {
