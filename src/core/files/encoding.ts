@@ -27,7 +27,7 @@ export interface EncodingSettings {
   language: string;
 }
 
-const DEFAULTS: EncodingSettings = { preferred: 'utf8', candidates: [], language: 'en' };
+export const DEFAULT_ENCODINGS: EncodingSettings = { preferred: 'utf8', candidates: [], language: 'en' };
 
 const NO_BOM = Buffer.alloc(0);
 // UTF-32 comes first because its mark starts with that of UTF-16.
@@ -74,7 +74,7 @@ const SNIFF_BYTES = 8000;
 const PIECE = 1024 * 1024;
 
 /** A whole file's text without its BOM, or undefined for a binary. */
-export async function decodeText(bytes: Buffer, settings = DEFAULTS) {
+export async function decodeText(bytes: Buffer, settings = DEFAULT_ENCODINGS) {
   const encoding = await detectEncoding(bytes, settings);
   if (!encoding) return undefined;
 
@@ -120,7 +120,10 @@ export async function detectEncoding(
 }
 
 /** The likeliest encoding of text that is not valid UTF-8. */
-export async function guessEncoding(bytes: Buffer, { candidates, language } = DEFAULTS): Promise<string> {
+export async function guessEncoding(
+  bytes: Buffer,
+  { candidates, language } = DEFAULT_ENCODINGS,
+): Promise<string> {
   const sample = foreignLines(bytes);
   if (isDamagedUtf8(sample)) return 'utf8';
 

@@ -20,6 +20,8 @@ export interface Site {
   env: NodeJS.ProcessEnv;
   /** The words that start a program in the sandbox, or none. */
   prefix: string[];
+  /** What the sandbox reads from descriptor 4. */
+  filter?: Buffer;
   encodings: OutputEncodings;
 }
 

@@ -50,7 +50,7 @@ export function createShell(ports: ShellPorts) {
   const judge = new Judge(grammars, workspace);
   const runner = new Runner(env, hiddenVariables);
   const jobs = new Jobs(terminals);
-  const sandbox = new Sandbox({ ...ports, env: runner.env, writable: () => settings().writableFolders });
+  const sandbox = new Sandbox({ ...ports, runner, writable: () => settings().writableFolders });
 
   return {
     runner,
@@ -112,8 +112,7 @@ export function createShell(ports: ShellPorts) {
       const confinement = sandboxed ? await sandbox.open(env) : undefined;
       const site = {
         cwd: folder.path,
-        env: confinement?.env ?? env,
-        prefix: confinement?.prefix ?? [],
+        ...(confinement?.site ?? { env, prefix: [] }),
         encodings: { system: own.encoding, files: editor.encodings(folder.path) },
       };
 

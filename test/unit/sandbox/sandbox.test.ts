@@ -361,6 +361,16 @@ describe.runIf(process.platform === 'linux')('in Auto', () => {
   test.each([
     ['missing', undefined, /not installed/],
     ['broken', 'echo "bwrap: loopback: Failed RTM_NEWADDR" >&2; exit 1', /RTM_NEWADDR.*AppArmor/],
+    [
+      'open to writes',
+      'while [ "$1" != -- ]; do shift; done; exec "$REAL" --dev-bind / / --unshare-net "$@"',
+      /confined nothing/,
+    ],
+    [
+      'open to the network',
+      'while [ "$1" != -- ]; do shift; done; exec "$REAL" --ro-bind / / --dev /dev "$@"',
+      /confined nothing/,
+    ],
     ['no sandbox at all', 'while [ "$1" != -- ]; do shift; done; shift; exec "$@"', /confined nothing/],
   ])(
     'where bubblewrap is %s, only what reads runs unasked, and the user is told why',
@@ -370,7 +380,7 @@ describe.runIf(process.platform === 'linux')('in Auto', () => {
       if (script) fs.writeFileSync(path.join(bin, 'bwrap'), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
       const { server, say, results, asked, user, at } = await startAuto(
         { 'a.txt': '' },
-        { ports: { env: { PATH: bin } } },
+        { ports: { env: { PATH: bin, REAL: findOnPath(['bwrap']) } } },
       );
       user.answer = () => ({ choice: 'deny' });
 

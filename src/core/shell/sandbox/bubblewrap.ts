@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
+import type { Site } from '../launch';
 import type { Place, Policy } from './policy';
 
 /** Without the last two, a command of root's would keep nearly all of its powers. */
@@ -11,19 +12,18 @@ const ISOLATION =
 /** A comment in most files of settings, so that a program which loads one goes on. */
 const MASK = '# The sandbox hides this file, since it may hold keys or passwords.\n';
 
-/** Writes the files that `bubblewrapPrefix` takes from `folder`. */
+/** Writes the file that `bubblewrapSite` takes from `folder`. */
 export function prepareBubblewrap(folder: string): void {
   fs.writeFileSync(path.join(folder, 'mask'), MASK);
-  fs.writeFileSync(path.join(folder, 'filter'), systemCallFilter());
 }
 
-/** The words to put before a program. `standIns` maps a file to the one to show in its place. */
-export function bubblewrapPrefix(
+/** The words to put before a program, and their filter. `standIns` maps a file to the one shown in its place. */
+export function bubblewrapSite(
   bwrap: string,
   { places, pinned }: Policy,
   folder: string,
   standIns: Map<string, string>,
-): string[] {
+): Pick<Site, 'prefix' | 'filter'> {
   const isFolder = (file: string) => fs.statSync(file).isDirectory();
   const mount = ({ path: at, access }: Place): string[] => {
     switch (access) {
@@ -41,9 +41,8 @@ export function bubblewrapPrefix(
   };
   const hiddenFolders = places.filter((place) => place.access === 'hidden' && isFolder(place.path));
 
-  return [
-    ...['/bin/sh', '-c', 'exec "$@" 8<"$0"', path.join(folder, 'filter')],
-    ...[bwrap, ...ISOLATION.split(' '), '--seccomp', '8'],
+  const prefix = [
+    ...[bwrap, ...ISOLATION.split(' '), '--seccomp', '4'],
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     // A mount point cannot be renamed, even once the mounts below have covered it. Being covered, it does not
     // turn a move between two folders of the workspace into one between two devices.
@@ -53,6 +52,7 @@ export function bubblewrapPrefix(
     ...hiddenFolders.flatMap((place) => ['--remount-ro', place.path]),
     '--',
   ];
+  return { prefix, filter: systemCallFilter() };
 }
 
 /** For the user: why bubblewrap did not start, from what it printed, and the cure. */

@@ -102,6 +102,7 @@ export function policyFor(given: Surroundings): Policy {
 
 function placesFor(given: Surroundings, caches: string[]): Place[] {
   const { env, home, roots, guarded, repositories } = given;
+  // Tokens and sockets are kept here, and so are the temporary files of `just` and the links of fnm.
   const runtime = [`/run/user/${process.getuid?.()}`, env.XDG_RUNTIME_DIR ?? ''];
   const blanks = ['/tmp', '/var/tmp', path.join(home, '.config'), ...runtime].filter(isThere);
   const open = inOrder([
@@ -120,6 +121,7 @@ function placesFor(given: Surroundings, caches: string[]): Place[] {
     ...[home, ...roots.flatMap(foldersAbove)].filter((each) => !blanks.includes(each)).flatMap(secretsIn),
     ...guarded.filter(({ hidden }) => hidden).map((each) => each.path),
   ]);
+  // A blank folder hides what is in it already.
   const hidden = [...secrets, ...shown.flatMap((folder) => seenThrough(folder, secrets))].filter(
     (place) => accessTo(place.path, visible) !== 'blank',
   );

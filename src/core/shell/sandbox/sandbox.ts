@@ -1,15 +1,18 @@
 // Confines a command, where the system can. docs/safety.md says what that stops and what it does not.
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
+import { DEFAULT_ENCODINGS } from '../../files/encoding';
 import { within } from '../../files/paths';
 import type { Workspace } from '../../files/workspace';
+import { waitUpTo } from '../execution';
 import { findProgram, searchPath } from '../find-shell';
-import { bubblewrapPrefix, explainFailure, knowsProcessor, prepareBubblewrap } from './bubblewrap';
+import type { Site } from '../launch';
+import type { Runner } from '../runner';
+import { bubblewrapSite, explainFailure, knowsProcessor, prepareBubblewrap } from './bubblewrap';
 import { type Guarded, GuardedFiles } from './guarded-files';
 import { type Policy, policyFor } from './policy';
 import { locateRepository, StandInIndexes } from './repository';
@@ -17,16 +20,14 @@ import { seatbeltPrefix } from './seatbelt';
 
 /** The sandbox of one command. */
 export interface Confinement {
-  /** The words to put before the program. */
-  prefix: string[];
-  env: NodeJS.ProcessEnv;
+  site: Pick<Site, 'env' | 'prefix' | 'filter'>;
   /** Call it once the command has ended. Gives the files that it made and that must not take effect. */
   close(): Promise<{ from: string; to: string }[]>;
 }
 
 interface SandboxOptions {
   workspace: Workspace;
-  env: NodeJS.ProcessEnv;
+  runner: Runner;
   /** Where Bread Agent keeps conversations. */
   storage: string;
   home: string;
@@ -87,8 +88,7 @@ export class Sandbox {
       const policy = this.policy(env, this.roots, before);
       const indexes = await this.standInIndexes(before);
       return {
-        prefix: this.prefix(policy, indexes),
-        env: policy.env,
+        site: this.site(policy, indexes),
         close: () => {
           cleanUp();
           return this.guarded.setAsideNew(before);
@@ -127,8 +127,10 @@ export class Sandbox {
     return policyFor({ env, home, roots, writable, scratch, own, guarded, repositories, overlays });
   }
 
-  private prefix(policy: Policy, standIns = new Map<string, string>()): string[] {
-    return this.bwrap ? bubblewrapPrefix(this.bwrap, policy, this.folder, standIns) : seatbeltPrefix(policy);
+  private site(policy: Policy, standIns = new Map<string, string>()): Confinement['site'] {
+    const { env } = policy;
+    if (!this.bwrap) return { env, prefix: seatbeltPrefix(policy) };
+    return { env, ...bubblewrapSite(this.bwrap, policy, this.folder, standIns) };
   }
 
   private async probe(): Promise<string | undefined> {
@@ -156,24 +158,22 @@ export class Sandbox {
 
   /** Shows a write and a connection refused, by the real arguments. Gives what went wrong otherwise. */
   private async tryOut(): Promise<string | undefined> {
-    const policy = this.policy(this.options.env, [], []);
+    const { runner } = this.options;
+    const encodings = { system: undefined, files: DEFAULT_ENCODINGS };
+    const site = { ...this.site(this.policy(runner.env, [], [])), cwd: '/', encodings };
     const server = net.createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
     try {
       await once(server, 'listening');
       const { port } = server.address() as net.AddressInfo;
       const bash = (await this.findOutside('bash')) ?? '/bin/bash';
       const written = path.join(this.folder, 'written');
-      const probe = [bash, '--norc', '-c', PROBE, 'bash', written, String(port)];
-      const [file = '', ...args] = [...this.prefix(policy), ...probe];
-      return await new Promise((resolve) => {
-        execFile(file, args, { cwd: '/', env: policy.env, timeout: PROBE_TIMEOUT_MS }, (_, output, errors) =>
-          resolve(
-            output === 'confined\n' && !fs.existsSync(written)
-              ? undefined
-              : errors.trim() || t('it confined nothing'),
-          ),
-        );
-      });
+      const words = [bash, '--norc', '-c', PROBE, 'bash', written, String(port)];
+      const execution = await runner.start({ words }, site, new AbortController().signal);
+      if (execution && !(await waitUpTo(PROBE_TIMEOUT_MS, execution.closed))) await execution.stop('timeout');
+
+      const output = (await execution?.takeOutput())?.trim() ?? '';
+      if (fs.existsSync(written)) return t('it confined nothing');
+      return /^confined$/m.test(output) ? undefined : output || t('it confined nothing');
     } finally {
       server.close();
     }
@@ -209,10 +209,10 @@ export class Sandbox {
 
   /** What runs outside the sandbox must not come from where a sandboxed command can write. */
   private findOutside(program: string): Promise<string | undefined> {
-    const { env, workspace } = this.options;
+    const { runner, workspace } = this.options;
     return findProgram(
       [program],
-      searchPath(env).filter((folder) => !workspace.rootOf(folder)),
+      searchPath(runner.env).filter((folder) => !workspace.rootOf(folder)),
     );
   }
 }
