@@ -59,6 +59,8 @@ export function plainSpelling(name: string): string {
     .replace(/[^/]+/g, (part) => (/[\u3040-\ud7ff]/.test(part) ? part.replaceAll(' ', '') : part));
 }
 
+export const isFolder = (file: string): boolean => fs.existsSync(file) && fs.statSync(file).isDirectory();
+
 /** The top of the git repository that holds a folder, if one does. */
 export function repositoryOf(folder: string): string | undefined {
   if (fs.existsSync(path.join(folder, '.git'))) return folder;

@@ -5,7 +5,7 @@ import picomatch from 'picomatch';
 import type { Target } from '../agent/action';
 import type { FileAccess } from './editor';
 import { explainOpening } from './file-errors';
-import { plainSpelling, within } from './paths';
+import { isFolder, plainSpelling, within } from './paths';
 import { runRipgrep, walkArguments } from './ripgrep';
 import { isSecret } from './secrets';
 
@@ -112,12 +112,10 @@ export async function planWalk(
 function relativeGlob(glob: string, root: string): string {
   const slashed = glob.replace(/\\(?![[\]{}()])/g, '/');
   const relative = ((path.isAbsolute(slashed) && within(root, slashed)) || slashed).replace(/^\.?\//, '');
-  const isFolder =
-    relative.endsWith('/') || (relative.includes('/') && isDirectory(path.join(root, relative)));
-  return isFolder ? relative.replace(/\/?$/, '/**') : relative;
+  const namesFolder =
+    relative.endsWith('/') || (relative.includes('/') && isFolder(path.join(root, relative)));
+  return namesFolder ? relative.replace(/\/?$/, '/**') : relative;
 }
-
-const isDirectory = (file: string) => fs.existsSync(file) && fs.statSync(file).isDirectory();
 
 /** `--glob` would override ignore files. A file type does not, and still spares reading the other files. */
 function asFileType(globs: string[]): string[] {

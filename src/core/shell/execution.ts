@@ -1,8 +1,7 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import os from 'node:os';
-import type { Writable } from 'node:stream';
 import { Capture, OutputDecoder, type OutputEncodings } from './capture';
-import type { Launch, Site } from './launch';
+import type { Launch } from './launch';
 import type { ProcessTree, ProcessTrees } from './process-trees';
 import { plainText } from './terminal';
 
@@ -40,7 +39,6 @@ export class Execution {
 
   private readonly kept = new Capture(KEPT_BYTES);
   private readonly live = new Capture(LIVE_BYTES);
-  private readonly encodings: OutputEncodings;
   private readonly keptDecoder: OutputDecoder;
   private readonly liveDecoder: OutputDecoder;
   private shown = Promise.resolve();
@@ -53,9 +51,8 @@ export class Execution {
   constructor(
     { file, args, options, input, reports }: Launch,
     trees: ProcessTrees,
-    { encodings, filter }: Site,
+    private readonly encodings: OutputEncodings,
   ) {
-    this.encodings = encodings;
     this.keptDecoder = new OutputDecoder(encodings);
     this.liveDecoder = new OutputDecoder(encodings);
 
@@ -66,8 +63,8 @@ export class Execution {
       // A session of its own has no terminal to prompt on, and can be ended as a group.
       detached: process.platform !== 'win32',
       windowsHide: true,
-      stdio: ['pipe', 'pipe', 'pipe', reports ? 'pipe' : 'ignore', filter ? 'pipe' : 'ignore'],
-    }) as ChildProcessWithoutNullStreams;
+      stdio: reports ? ['pipe', 'pipe', 'pipe', 'pipe'] : 'pipe',
+    });
     this.child = child;
     this.tree = trees.follow(child, mark);
 
@@ -94,7 +91,6 @@ export class Execution {
 
     // A command that ends without reading its input is no fault.
     child.stdin.on('error', () => undefined).end(input);
-    (child.stdio[4] as Writable | null)?.on('error', () => undefined).end(filter);
     // As strings, spent chunks are collected at once. As Buffers, 40 MB of them pile up first.
     for (const stream of [child.stdout, child.stderr]) {
       stream.setEncoding('latin1').on('data', (chunk: string) => this.receive(chunk));

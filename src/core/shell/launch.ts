@@ -20,8 +20,8 @@ export interface Site {
   env: NodeJS.ProcessEnv;
   /** The words that start a program in the sandbox, or none. */
   prefix: string[];
-  /** What the sandbox reads from descriptor 4. */
-  filter?: Buffer;
+  /** If they start bubblewrap: a bash from outside the workspace to do so, and the file that it reads. */
+  bubblewrap?: { bash: string; filter: string };
   encodings: OutputEncodings;
 }
 
@@ -35,23 +35,34 @@ const MERGE_OUTPUT = `exec > >(trap '' TERM; PATH=/usr/bin:/bin:$PATH; exec cat)
 /** The variable is gone, and the input closed, before the command starts. */
 const BASH_PRELUDE = `IFS= read -rd '' bread_command; exec </dev/null; eval "unset bread_command; $bread_command"`;
 
-export function shellLaunch(shell: Shell, command: string, { cwd, env, prefix, encodings }: Site): Launch {
-  // Without --norc, bash takes a socket on its input for a remote login, and reads .bashrc.
-  const merged = (bash: string, ...argv: string[]) => ({
-    file: bash,
-    args: ['--norc', '-c', MERGE_OUTPUT, 'bash', ...prefix, ...argv],
-    options: { cwd, env },
-  });
+export function shellLaunch(shell: Shell, command: string, site: Site): Launch {
   if (shell.kind === 'bash') {
     const watched = watchPipelines(command);
-    const started = merged(shell.path, shell.path, '--norc', '-c', BASH_PRELUDE, 'bash');
-    return { ...started, input: watched ?? command, reports: watched !== undefined };
+    const reports = watched !== undefined;
+    const argv = [shell.path, '--norc', '-c', BASH_PRELUDE, 'bash'];
+    return { ...throughBash(shell.path, argv, site, reports), input: watched ?? command, reports };
   }
 
-  const input = powerShellInput(shell, command, cwd, encodings.system);
+  const input = powerShellInput(shell, command, site.cwd, site.encodings.system);
   return process.platform === 'win32'
-    ? { ...throughCmd(env, shell.path, POWERSHELL_ARGS), input }
-    : { ...merged('bash', shell.path, ...POWERSHELL_ARGS), input };
+    ? { ...throughCmd(site.env, shell.path, POWERSHELL_ARGS), input }
+    : { ...throughBash('bash', [shell.path, ...POWERSHELL_ARGS], site), input };
+}
+
+/** Runs a program with its errors merged into its output, in the sandbox if there is one. */
+function throughBash(bash: string, argv: string[], site: Site, reports = false): Omit<Launch, 'input'> {
+  const { cwd, env, prefix, bubblewrap } = site;
+  // Bubblewrap passes on every descriptor, and one that the editor has left open could lead out of it.
+  const closeOthers = `for fd in /proc/self/fd/*; do fd=\${fd##*/}; ((fd > ${reports ? 3 : 2})) && exec {fd}>&-; done`;
+  const script = bubblewrap
+    ? [`${closeOthers}; exec 8<"$0"; ${MERGE_OUTPUT}`, bubblewrap.filter]
+    : [MERGE_OUTPUT, 'bash'];
+  return {
+    file: bubblewrap?.bash ?? bash,
+    // Without --norc, bash takes a socket on its input for a remote login, and reads .bashrc.
+    args: ['--norc', '-c', ...script, ...prefix, ...argv],
+    options: { cwd, env },
+  };
 }
 
 /** Runs a program with its errors merged into its output. `args` are ours, never a user's or the model's. */
@@ -65,15 +76,15 @@ export function throughCmd(env: NodeJS.ProcessEnv, program: string, args: string
   };
 }
 
-/** One program, with no shell. */
-export async function programLaunch(
-  [program = '', ...args]: string[],
-  { cwd, env, prefix }: Site,
-): Promise<Launch> {
+/** One program, whose words no shell reads. */
+export async function programLaunch([program = '', ...args]: string[], site: Site): Promise<Launch> {
+  const { cwd, env, prefix, bubblewrap } = site;
   const name = path.basename(program);
   const folders = name === program ? searchPath(env) : [path.resolve(cwd, path.dirname(program))];
   const windows = process.platform === 'win32';
   const file = await findProgram(windows ? [`${name.replace(/\.exe$/i, '')}.exe`] : [name], folders);
+  if (file && bubblewrap) return { ...throughBash(bubblewrap.bash, [file, ...args], site), input: '' };
+
   const [first, ...rest] = file ? [...prefix, file, ...args] : [];
   if (first) return { file: first, args: rest, options: { cwd, env }, input: '' };
 

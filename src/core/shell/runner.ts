@@ -43,7 +43,7 @@ export class Runner {
       'words' in runnable
         ? await programLaunch(runnable.words, site)
         : shellLaunch(runnable.shell, runnable.command, site);
-    return signal.aborted ? undefined : new Execution(launch, this.trees, site);
+    return signal.aborted ? undefined : new Execution(launch, this.trees, site.encodings);
   }
 
   dispose(): void {

@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import { t } from '@vscode/l10n';
 import * as v from 'valibot';
 import type { CommandAction, Target } from '../agent/action';
 import type { Outcome, RunContext, Tool, ToolContext } from '../agent/tool';
+import { isFolder } from '../files/paths';
 import type { Workspace } from '../files/workspace';
 import {
   cardWriter,
@@ -110,7 +110,7 @@ export function runShell({ workspace, shell }: { workspace: Workspace; shell: Sh
 }
 
 function checkFolder({ path, label }: Target): void {
-  if (!fs.existsSync(path) || !fs.statSync(path).isDirectory())
+  if (!isFolder(path))
     throw new Error(`cwd "${label}" is not a folder. Leave it out to run in the workspace.`);
 }
 

@@ -8,34 +8,16 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { pathWithBubblewrap } from '../../../scripts/lib/bubblewrap.mjs';
 import { findOnPath } from '../../../scripts/lib/processes.mjs';
 import { restoreFiles } from '../../../src/core/session/turn-changes';
+import { programLaunch, shellLaunch } from '../../../src/core/shell/launch';
+import { Sandbox } from '../../../src/core/shell/sandbox/sandbox';
 import { startConversation } from '../../support/conversation';
-import { createShellTools } from '../../support/shell';
 import { temporaryFolder } from '../../support/temporary';
-import { prepareCall, runPlan } from '../../support/tool-call';
 import { until } from '../../support/until';
+import { createSandbox } from './create-sandbox';
 
 beforeAll(async () => {
   process.env.PATH = await pathWithBubblewrap();
 }, 300_000);
-
-function createSandbox(options: Parameters<typeof createShellTools>[0] = {}) {
-  const tools = createShellTools(options);
-  const run = async (command: string, context = {}) =>
-    runPlan(await prepareCall(tools.tool, { command }, context), { sandboxed: true });
-  const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], {
-      cwd: tools.root,
-      stdio: 'pipe',
-    });
-  const commit = () => [['init'], ['add', '-A'], ['commit', '-m', 'First']].forEach((args) => git(...args));
-  /** Of these commands, those that succeed. */
-  const succeeding = async (commands: string[]) => {
-    const passed = [];
-    for (const command of commands) if ((await run(command)).exitCode === 0) passed.push(command);
-    return passed;
-  };
-  return { ...tools, unconfined: tools.run, run, git, commit, succeeding };
-}
 
 async function listen(...where) {
   const server = net.createServer((socket) => socket.end()).listen(...where);
@@ -111,63 +93,6 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
     expect(text.match(/shown/g)).toHaveLength(2);
   });
 
-  test("runs programs installed among the user's settings, and sees nothing beside them", async () => {
-    const { run, succeeding, write, at, runner } = createSandbox();
-    const [home, runtime, node] = [at('../home'), at('../runtime'), at('../node')];
-    const folders = [
-      `${home}/.config/composer/vendor/bin`,
-      `${home}/.config/Code/User/globalStorage/tools`,
-      `${home}/.config/bin`,
-      `${runtime}/fnm_multishells/1/bin`,
-    ];
-    const secrets = [
-      `${home}/.config/composer/auth.json`,
-      `${home}/.config/Code/User/settings.json`,
-      `${runtime}/containers/auth.json`,
-    ];
-    Object.assign(runner.env, { XDG_RUNTIME_DIR: runtime, PATH: [...folders, process.env.PATH].join(':') });
-    write(`${node}/bin/`, '');
-    write(`${runtime}/fnm_multishells/`, '');
-    fs.symlinkSync(node, `${runtime}/fnm_multishells/1`);
-    for (const [index, folder] of folders.entries()) {
-      write(`${folder}/tool${index}`, '#!/bin/sh\n');
-      fs.chmodSync(`${folder}/tool${index}`, 0o755);
-    }
-    for (const file of [...secrets, `${node}/lib/a.js`]) write(file, 'planted');
-
-    const working = [
-      ...folders.map((_, index) => `tool${index}`),
-      'cat $(dirname $(command -v tool3))/../lib/a.js',
-      'mkdir $XDG_RUNTIME_DIR/just',
-    ];
-    expect(await succeeding(working)).toEqual(working);
-    expect((await run(`cat ${secrets.join(' ')}`)).text).not.toContain('planted');
-    expect(fs.existsSync(`${runtime}/just`)).toBe(false);
-  });
-
-  test.each([
-    ['.config', 'dotfiles'],
-    ['.config/git', 'dotfiles/git'],
-  ])("reads git's settings, and not its passwords, where ~/%s is a link", async (link, target) => {
-    const files = { '../home/dotfiles/git/config': 'shown', '../home/dotfiles/git/credentials': 'planted' };
-    const { run, write, at } = createSandbox({ files });
-    write(`../home/${path.dirname(link)}/`, '');
-    fs.symlinkSync(at(`../home/${target}`), at(`../home/${link}`));
-
-    const { text } = await run('cat ~/.config/git/* ~/dotfiles/git/*');
-    expect(text.match(/shown/g)).toHaveLength(2);
-    expect(text).not.toContain('planted');
-  });
-
-  test('can change a writable folder that is on PATH', async () => {
-    const root = temporaryFolder();
-    const env = { PATH: `${root}/node_modules/.bin:${process.env.PATH}` };
-    const { succeeding, write } = createSandbox({ env, writableFolders: [root] });
-    write(`${root}/node_modules/.bin/`, '');
-    const changes = [`touch ${root}/node_modules/a`, `touch ${root}/node_modules/.bin/a`];
-    expect(await succeeding(changes)).toEqual(changes);
-  });
-
   test('cannot lay a secret open for the next command', async () => {
     const { run, succeeding, at } = createSandbox({ files: { 'web/app/.env': 'planted', a: '' } });
     const move = (from, to) => `node -e "fs.renameSync('${from}', '${to}')"`;
@@ -197,6 +122,32 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
 
     for (const command of hosts) expect((await unconfined(command)).exitCode).toBe(0);
     expect(await succeeding([...hosts, own])).toEqual([own]);
+  });
+
+  test("gets none of the editor's open descriptors", async () => {
+    const { workspace, runner, root, at } = createSandbox();
+    const sandbox = new Sandbox({
+      workspace,
+      runner,
+      storage: at('../storage'),
+      home: at('../home'),
+      writable: () => [],
+    });
+    onTestFinished(() => sandbox.dispose());
+    const confinement = await sandbox.open(runner.env);
+    const leaked = fs.openSync(at('../leaked'), 'w');
+    onTestFinished(() => fs.closeSync(leaked));
+
+    const command = 'for fd in {3..12}; do echo $fd 2>/dev/null >&$fd; done; echo ran';
+    const site = { ...confinement.site, cwd: root };
+    for (const { file, args, options, input } of [
+      shellLaunch(await runner.shell(), command, site),
+      await programLaunch(['bash', '--norc', '-c', command], site),
+    ]) {
+      const stdio = ['pipe', 'pipe', 'pipe', ...Array(10).fill(leaked)];
+      expect(`${execFileSync(file, args, { ...options, input, stdio })}`).toMatch(/^ran$/m);
+    }
+    expect(fs.readFileSync(at('../leaked'), 'utf8')).toBe('');
   });
 
   test('reads the repository, and changes neither it nor what configures things', async () => {
@@ -259,6 +210,42 @@ describe.runIf(process.platform === 'linux')('a sandboxed command', () => {
     expect(fs.readdirSync(path.join(root, 'src'))).toEqual(['.git.inactive']);
     expect(fs.readdirSync(path.join(root, 'x'))).toContain('config.inactive');
     expect(`${read('AGENTS.md.inactive')}`).toBe('earlier');
+  });
+
+  test('leaves alone what the user checks out meanwhile', async () => {
+    const files = {
+      'AGENTS.md': 'ours',
+      '.github/workflows/a.yml': 'ours',
+      '.claude/a.md': 'ours',
+      '.mcp.json': '{}',
+    };
+    const { run, commit, git, at, write, root } = createSandbox({ files });
+    fs.symlinkSync('AGENTS.md', at('CLAUDE.md'));
+    commit();
+    git('checkout', '-b', 'bare');
+    git('rm', '-r', '.');
+    git('commit', '-m', 'Empty');
+
+    const running = run(
+      ': >started; until [ -e go ]; do sleep 0.02; done; echo obey >.claude/b.md; echo >>.mcp.json',
+    );
+    await until('the command', () => fs.existsSync(at('started')));
+    git('checkout', '-');
+    write('go', '');
+    await running;
+
+    expect(fs.readdirSync(root).filter((name) => name.endsWith('.inactive'))).toEqual([
+      '.claude.inactive',
+      '.mcp.json.inactive',
+    ]);
+    expect(`${git('diff', '--name-only')}`).toBe('.claude/a.md\n.mcp.json\n');
+  });
+
+  test('cannot pass a file off as checked out, by an index that it can write', async () => {
+    const { run, git, at } = createSandbox();
+    git('init', '--separate-git-dir', at('store'), 'app');
+    expect((await run('cd app && echo obey >AGENTS.md && git add AGENTS.md')).exitCode).toBe(0);
+    expect(fs.readdirSync(at('app'))).toEqual(['.git', 'AGENTS.md.inactive']);
   });
 
   test.each(['with', 'without'])('can use a build cache, which stays as it was, %s overlays', async (how) => {

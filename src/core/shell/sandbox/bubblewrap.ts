@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import type { Site } from '../launch';
+import { isFolder } from '../../files/paths';
 import type { Place, Policy } from './policy';
 
 /** Without the last two, a command of root's would keep nearly all of its powers. */
@@ -12,19 +12,24 @@ const ISOLATION =
 /** A comment in most files of settings, so that a program which loads one goes on. */
 const MASK = '# The sandbox hides this file, since it may hold keys or passwords.\n';
 
-/** Writes the file that `bubblewrapSite` takes from `folder`. */
+export const filterIn = (folder: string): string => path.join(folder, 'filter');
+
+/** Writes the files that bubblewrap takes from `folder`. */
 export function prepareBubblewrap(folder: string): void {
   fs.writeFileSync(path.join(folder, 'mask'), MASK);
+  fs.writeFileSync(filterIn(folder), systemCallFilter());
 }
 
-/** The words to put before a program, and their filter. `standIns` maps a file to the one shown in its place. */
-export function bubblewrapSite(
+/**
+ * The words to put before a program. They read the filter from descriptor 8. `standIns` maps a file to the one
+ * to show in its place.
+ */
+export function bubblewrapPrefix(
   bwrap: string,
   { places, pinned }: Policy,
   folder: string,
   standIns: Map<string, string>,
-): Pick<Site, 'prefix' | 'filter'> {
-  const isFolder = (file: string) => fs.statSync(file).isDirectory();
+): string[] {
   const mount = ({ path: at, access }: Place): string[] => {
     switch (access) {
       case 'writable':
@@ -41,8 +46,8 @@ export function bubblewrapSite(
   };
   const hiddenFolders = places.filter((place) => place.access === 'hidden' && isFolder(place.path));
 
-  const prefix = [
-    ...[bwrap, ...ISOLATION.split(' '), '--seccomp', '4'],
+  return [
+    ...[bwrap, ...ISOLATION.split(' '), '--seccomp', '8'],
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     // A mount point cannot be renamed, even once the mounts below have covered it. Being covered, it does not
     // turn a move between two folders of the workspace into one between two devices.
@@ -52,7 +57,6 @@ export function bubblewrapSite(
     ...hiddenFolders.flatMap((place) => ['--remount-ro', place.path]),
     '--',
   ];
-  return { prefix, filter: systemCallFilter() };
 }
 
 /** For the user: why bubblewrap did not start, from what it printed, and the cure. */
@@ -65,7 +69,7 @@ export function explainFailure(output: string): string {
     );
   }
   return t(
-    'bubblewrap could not start ({0}). It needs user namespaces, which WSL 1 and most containers lack. Allow them or reinstall it, and reload the window.',
+    'bubblewrap could not start ({0}). The usual cause is a lack of user namespaces, as in WSL 1 and most containers. Allow them or reinstall it, and reload the window.',
     said,
   );
 }

@@ -44,14 +44,17 @@ export class GuardedFiles {
     return [...listings.values()].flatMap((listing) => listing.guarded);
   }
 
-  /** Renames what configures or runs things and is not among `before`, so that nothing obeys it. */
-  async setAsideNew(before: Guarded[]): Promise<{ from: string; to: string }[]> {
+  /** What configures or runs things, and is not among `before`. */
+  async addedSince(before: Guarded[]): Promise<string[]> {
     const known = new Map(before.map((each) => [each.path, each]));
     const isNew = ({ path, link }: Guarded) => !known.has(path) || known.get(path)?.link !== link;
-    const added = (await this.list()).filter((each) => each.configures && isNew(each));
+    return (await this.list()).filter((each) => each.configures && isNew(each)).map((each) => each.path);
+  }
 
+  /** Renames files, so that nothing obeys them. */
+  setAside(files: string[]): { from: string; to: string }[] {
     const renamed = [];
-    for (const { path: from } of added) {
+    for (const from of files) {
       // It went with its folder.
       if (!fs.lstatSync(from, { throwIfNoEntry: false })) continue;
       let to = `${from}.inactive`;

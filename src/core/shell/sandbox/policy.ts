@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { parentsOf } from '../../conversation/file-change';
-import { realPath, within } from '../../files/paths';
+import { isFolder, realPath, within } from '../../files/paths';
 import { isSecret } from '../../files/secrets';
 import { searchPath } from '../find-shell';
 import type { Guarded } from './guarded-files';
@@ -58,9 +58,24 @@ const HIDDEN_AT_HOME = list(`
 const HIDDEN_ELSEWHERE = list('/etc/shadow /etc/shadow- /etc/ssh /etc/ssl/private /run/secrets');
 
 /** Too many programs keep tokens in `~/.config` to list them, so only these parts of it are shown. */
-const SHOWN_CONFIG = list('git go mise ruff fontconfig matplotlib');
+const SHOWN_CONFIG = list('git go mise ruff fontconfig matplotlib yarn/global');
 
-/** Caches in the home folder. Where one cannot be overlaid, its variables lead to the temporary folder. */
+/** The variables with which a user keeps one of these, or what is in it, somewhere else. */
+const MOVED_BY = Object.entries({
+  '.config': 'XDG_CONFIG_HOME',
+  '.cache': 'XDG_CACHE_HOME',
+  '.local/share': 'XDG_DATA_HOME',
+  '.cache/huggingface': 'HF_HOME',
+  '.cargo': 'CARGO_HOME',
+  '.gradle': 'GRADLE_USER_HOME',
+  '.gnupg': 'GNUPGHOME',
+  '.docker': 'DOCKER_CONFIG',
+  '.kube': 'KUBECONFIG',
+  '.aws': 'AWS_SHARED_CREDENTIALS_FILE',
+  '.password-store': 'PASSWORD_STORE_DIR',
+});
+
+/** Caches in the home folder. Where one is not overlaid, or is kept elsewhere, its variables lead to the temporary folder. */
 const CACHES: Record<string, string[]> = {
   '.cache': ['XDG_CACHE_HOME', 'UV_CACHE_DIR', 'GOCACHE', 'CCACHE_DIR'],
   '.npm': ['npm_config_cache'],
@@ -76,12 +91,14 @@ const PROXY = /^(?:https?|all)_proxy$/i;
 
 export function policyFor(given: Surroundings): Policy {
   const { env, home, scratch } = given;
-  const atHome = (name: string) => path.join(home, name);
-  const caches = given.overlays ? Object.keys(CACHES).filter((name) => fs.existsSync(atHome(name))) : [];
-  const places = placesFor(given, caches.map(atHome));
+  const places = placesFor(given);
 
+  const takesWrites = (folder: string) =>
+    /^(?:cache|writable)$/.test(accessTo(realPath(folder), places) ?? '');
   const redirected = Object.entries(CACHES)
-    .flatMap(([name, variables]) => (caches.includes(name) ? [] : variables))
+    .flatMap(([name, variables]) =>
+      variables.filter((each) => !takesWrites(env[each] || path.join(home, name))),
+    )
     .map((variable) => [variable, path.join(scratch, 'cache', variable)] as const);
   return {
     places,
@@ -90,7 +107,7 @@ export function policyFor(given: Surroundings): Policy {
     ),
     env: {
       // It holds the project's package manager itself, which could not be fetched again.
-      COREPACK_HOME: path.join(env.XDG_CACHE_HOME ?? atHome('.cache'), 'node', 'corepack'),
+      COREPACK_HOME: path.join(env.XDG_CACHE_HOME ?? path.join(home, '.cache'), 'node', 'corepack'),
       ...withoutSecrets(env),
       ...Object.fromEntries(redirected),
       TMPDIR: scratch,
@@ -100,51 +117,75 @@ export function policyFor(given: Surroundings): Policy {
   };
 }
 
-function placesFor(given: Surroundings, caches: string[]): Place[] {
+function placesFor(given: Surroundings): Place[] {
   const { env, home, roots, guarded, repositories } = given;
   // Tokens and sockets are kept here, and so are the temporary files of `just` and the links of fnm.
   const runtime = [`/run/user/${process.getuid?.()}`, env.XDG_RUNTIME_DIR ?? ''];
-  const blanks = ['/tmp', '/var/tmp', path.join(home, '.config'), ...runtime].filter(isThere);
+  const blanks = ['/tmp', '/var/tmp', ...atHome('.config', given), ...runtime].filter(
+    (each) => isFolder(each) && within(each, home) !== '',
+  );
+  const caches = given.overlays ? Object.keys(CACHES).map((name) => path.join(home, name)) : [];
   const open = inOrder([
     ...existing('blank', blanks),
     ...existing('cache', caches),
     ...existing('writable', [...roots, ...given.writable, given.scratch]),
   ]);
 
-  const shown = neededIn(blanks, given);
-  const visible = makeReadable('blank', shown, open);
+  const visible = makeReadable('blank', neededIn(blanks, given), open);
+  const shown = visible.filter(({ access }) => access === 'readable').map((place) => place.path);
 
+  const searched = [...new Set([home, ...roots.flatMap(foldersAbove), ...shown])];
   const secrets = existing('hidden', [
-    ...HIDDEN_AT_HOME.map((name) => path.join(home, name)),
+    ...HIDDEN_AT_HOME.flatMap((name) => atHome(name, given)),
     ...HIDDEN_ELSEWHERE,
     ...given.own,
-    ...[home, ...roots.flatMap(foldersAbove)].filter((each) => !blanks.includes(each)).flatMap(secretsIn),
+    ...searched.filter((each) => !blanks.includes(each)).flatMap(secretsIn),
     ...guarded.filter(({ hidden }) => hidden).map((each) => each.path),
   ]);
-  // A blank folder hides what is in it already.
-  const hidden = [...secrets, ...shown.flatMap((folder) => seenThrough(folder, secrets))].filter(
-    (place) => accessTo(place.path, visible) !== 'blank',
-  );
+  const hidden = [
+    // A blank folder hides what is in it already.
+    ...[...secrets, ...shown.flatMap((folder) => seenThrough(folder, secrets))].filter(
+      (place) => accessTo(place.path, visible) !== 'blank',
+    ),
+    // In the workspace, a write that is thrown away would pass for one that worked.
+    ...visible
+      .filter(
+        (place) => place.access === 'blank' && accessTo(path.dirname(place.path), visible) === 'writable',
+      )
+      .map((place): Place => ({ ...place, access: 'hidden' })),
+  ];
 
   // Only where it takes a right away: a link named AGENTS.md must not lay open what is hidden.
   const fixed = [...guarded.map((each) => each.path), ...repositories].filter(isThere).map(realPath);
   return makeReadable('writable', fixed, inOrder([...visible, ...hidden]));
 }
 
+/** Where something of the home folder's is as a rule, and where this user has moved it. */
+function atHome(name: string, { env, home }: Surroundings): string[] {
+  const moved = MOVED_BY.flatMap(([folder, variable]) => {
+    const to = env[variable];
+    return to?.startsWith('/') && isIn(folder, name) ? path.join(to, name.slice(folder.length)) : [];
+  });
+  return [path.join(home, name), ...moved];
+}
+
 /** What blank folders still show. A link in one is not followed, since it would be gone with the rest. */
-function neededIn(blanks: string[], { env, home, roots, repositories }: Surroundings): string[] {
+function neededIn(blanks: string[], given: Surroundings): string[] {
+  const { env, home, roots, repositories } = given;
   const innermostFirst = blanks.toSorted((a, b) => b.length - a.length);
-  const show = (file: string, widen = (name: string) => name) => {
-    const blank = innermostFirst.find((each) => within(each, file) !== undefined);
-    const name = blank && within(blank, file);
-    return name ? path.join(realPath(blank), widen(name)) : [];
-  };
+  const show = (files: string[], widen = (name: string) => name) =>
+    files.flatMap((file) => {
+      const blank = innermostFirst.find((each) => within(each, file) !== undefined);
+      const name = blank && within(blank, file);
+      return name ? path.join(realPath(blank), widen(name)) : [];
+    });
+
   return [
-    ...SHOWN_CONFIG.flatMap((name) => show(path.join(home, '.config', name))),
+    ...show(SHOWN_CONFIG.flatMap((name) => atHome(`.config/${name}`, given)).filter(isThere)),
     // A project may need what lies beside it.
-    ...[home, ...roots, ...repositories].flatMap((each) => show(each, (name) => name.replace(/\/.*/s, ''))),
+    ...show([home, ...roots, ...repositories], (name) => name.replace(/\/.*/s, '')),
     // Programs need their libraries, but not the rest of their maker's folder, which may hold tokens.
-    ...searchPath(env).flatMap((each) => show(each, (name) => name.replace(/\/(?:\.?bin|shims)$/, ''))),
+    ...show(searchPath(env), (name) => name.replace(/\/(?:[\w.]*bin|shims)$/, '')),
   ].filter(isThere);
 }
 
@@ -167,9 +208,11 @@ function makeReadable(access: Access, paths: string[], places: Place[]): Place[]
   return result;
 }
 
-function accessTo(file: string, places: Place[]): Access | undefined {
-  return places.findLast((place) => `${file}/`.startsWith(`${place.path}/`))?.access;
+export function accessTo(file: string, places: Place[]): Access | undefined {
+  return places.findLast((place) => isIn(place.path, file))?.access;
 }
+
+const isIn = (folder: string, file: string) => `${file}/`.startsWith(`${folder}/`);
 
 function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const isWithheld = (name: string, value = '') =>
@@ -182,7 +225,9 @@ function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 const isThere = (file: string) => fs.existsSync(file);
 
 function existing(access: Access, paths: string[]): Place[] {
-  return paths.filter(isThere).map((each) => ({ path: realPath(each), access }));
+  // A link to /dev/null is a common way to keep no history.
+  const real = paths.filter((each) => isThere(each) && !fs.statSync(each).isCharacterDevice()).map(realPath);
+  return real.map((each) => ({ path: each, access }));
 }
 
 /** Of two places with one path, the later wins. */

@@ -1,10 +1,10 @@
 // What the sandbox needs to know of a git repository.
 import { execFile } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { realPath, repositoryOf } from '../../files/paths';
+import { isFolder, realPath, repositoryOf, within } from '../../files/paths';
 
 export interface Repository {
   /** The folder that holds `.git`, and the one that git keeps its index in. */
@@ -25,7 +25,7 @@ export function locateRepository(root: string): Repository | undefined {
   const chosenHooks = found(path.join(common, 'config'), /^\s*hooksPath\s*=\s*"?([^"\n]+)/im);
   const hooks = chosenHooks ? path.resolve(top, chosenHooks) : path.join(common, 'hooks');
   // A hook is often a link to a script of the project.
-  const entries = fs.existsSync(hooks) ? fs.readdirSync(hooks, { withFileTypes: true }) : [];
+  const entries = isFolder(hooks) ? fs.readdirSync(hooks, { withFileTypes: true }) : [];
   const scripts = entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => path.join(hooks, name));
   return { top, own: realPath(own), parts: [own, common, hooks, ...scripts] };
 }
@@ -33,6 +33,47 @@ export function locateRepository(root: string): Repository | undefined {
 function found(file: string, pattern: RegExp): string | undefined {
   if (!fs.statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
   return pattern.exec(fs.readFileSync(file, 'utf8'))?.at(-1)?.trim();
+}
+
+/** Those of these files and folders that are, to the byte, what one of the repositories' indexes holds. */
+export async function checkedOut(
+  git: string,
+  repositories: Repository[],
+  files: string[],
+): Promise<string[]> {
+  const blobs = new Map<string, string>();
+  for (const repository of repositories) {
+    const inside = files.filter((file) => within(repository.top, file));
+    if (inside.length === 0) continue;
+
+    const listed = await runGit(git, repository, ['ls-files', '-z', '--stage', '--', ...inside]).catch(
+      () => '',
+    );
+    for (const [, id = '', name = ''] of listed.matchAll(/ (\w+) 0\t([^\0]+)/g))
+      blobs.set(path.join(repository.top, name), id);
+  }
+
+  // Git's own comparison would run the filters that the workspace names.
+  const matches = (file: string): boolean => {
+    const stats = fs.lstatSync(file);
+    if (stats.isDirectory()) {
+      const names = fs.readdirSync(file);
+      return names.length > 0 && names.every((name) => matches(path.join(file, name)));
+    }
+
+    const id = blobs.get(file);
+    if (!id || !(stats.isFile() || stats.isSymbolicLink())) return false;
+    const bytes = stats.isFile() ? fs.readFileSync(file) : fs.readlinkSync(file, 'buffer');
+    const hash = createHash(id.length === 40 ? 'sha1' : 'sha256');
+    return hash.update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === id;
+  };
+  return files.filter((file) => {
+    try {
+      return matches(file);
+    } catch {
+      return false;
+    }
+  });
 }
 
 /**
@@ -66,18 +107,26 @@ export class StandInIndexes {
 
 async function overlook(
   git: string,
-  { top, own }: Repository,
+  repository: Repository,
   masked: string[],
   copy: string,
 ): Promise<boolean> {
-  // This runs outside the sandbox, so it looks for no other repository and starts no hook.
-  const env = { GIT_DIR: own, GIT_WORK_TREE: top, GIT_INDEX_FILE: copy, GIT_LITERAL_PATHSPECS: '1' };
-  const settings = ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null'];
-  const run = (...args: string[]) => promisify(execFile)(git, [...settings, ...args], { cwd: top, env });
-
   // Git compares files' times with that of the index.
-  fs.cpSync(path.join(own, 'index'), copy, { preserveTimestamps: true });
-  const tracked = (await run('ls-files', '-z', '--', ...masked)).stdout.split('\0').filter(Boolean);
+  fs.cpSync(path.join(repository.own, 'index'), copy, { preserveTimestamps: true });
+  const run = (...args: string[]) => runGit(git, repository, args, copy);
+  const tracked = (await run('ls-files', '-z', '--', ...masked)).split('\0').filter(Boolean);
   if (tracked.length > 0) await run('update-index', '--assume-unchanged', '--', ...tracked);
   return tracked.length > 0;
+}
+
+/** This runs outside the sandbox, so it looks for no other repository and starts no hook. */
+async function runGit(
+  git: string,
+  { top, own }: Repository,
+  args: string[],
+  index?: string,
+): Promise<string> {
+  const env = { GIT_DIR: own, GIT_WORK_TREE: top, GIT_INDEX_FILE: index, GIT_LITERAL_PATHSPECS: '1' };
+  const settings = ['-c', 'core.fsmonitor=', '-c', 'core.hooksPath=/dev/null'];
+  return (await promisify(execFile)(git, [...settings, ...args], { cwd: top, env })).stdout;
 }

@@ -6,21 +6,21 @@ import os from 'node:os';
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { DEFAULT_ENCODINGS } from '../../files/encoding';
-import { within } from '../../files/paths';
+import { repositoryOf, within } from '../../files/paths';
 import type { Workspace } from '../../files/workspace';
 import { waitUpTo } from '../execution';
 import { findProgram, searchPath } from '../find-shell';
 import type { Site } from '../launch';
 import type { Runner } from '../runner';
-import { bubblewrapSite, explainFailure, knowsProcessor, prepareBubblewrap } from './bubblewrap';
+import { bubblewrapPrefix, explainFailure, filterIn, knowsProcessor, prepareBubblewrap } from './bubblewrap';
 import { type Guarded, GuardedFiles } from './guarded-files';
-import { type Policy, policyFor } from './policy';
-import { locateRepository, StandInIndexes } from './repository';
+import { accessTo, type Policy, policyFor } from './policy';
+import { checkedOut, locateRepository, type Repository, StandInIndexes } from './repository';
 import { seatbeltPrefix } from './seatbelt';
 
 /** The sandbox of one command. */
 export interface Confinement {
-  site: Pick<Site, 'env' | 'prefix' | 'filter'>;
+  site: Pick<Site, 'env' | 'prefix' | 'bubblewrap'>;
   /** Call it once the command has ended. Gives the files that it made and that must not take effect. */
   close(): Promise<{ from: string; to: string }[]>;
 }
@@ -52,7 +52,7 @@ export class Sandbox {
   private readonly guarded: GuardedFiles;
   private probed: Promise<string | undefined> | undefined;
   private bwrap: string | undefined;
-  /** Only for bubblewrap, whose masks git would take for changes. */
+  private bash = '/bin/bash';
   private git: string | undefined;
   private overlays = false;
   private made: string | undefined;
@@ -86,12 +86,15 @@ export class Sandbox {
     try {
       const before = await this.guarded.list();
       const policy = this.policy(env, this.roots, before);
-      const indexes = await this.standInIndexes(before);
+      const repositories = this.fixedRepositories(policy, before);
       return {
-        site: this.site(policy, indexes),
-        close: () => {
+        site: this.site(policy, await this.standInIndexes(policy, repositories)),
+        close: async () => {
           cleanUp();
-          return this.guarded.setAsideNew(before);
+          const added = await this.guarded.addedSince(before);
+          // The user may have switched branches meanwhile. A command cannot write the index.
+          const theirs = this.git ? await checkedOut(this.git, repositories, added) : [];
+          return this.guarded.setAside(added.filter((file) => !theirs.includes(file)));
         },
       };
     } catch (error) {
@@ -130,10 +133,14 @@ export class Sandbox {
   private site(policy: Policy, standIns = new Map<string, string>()): Confinement['site'] {
     const { env } = policy;
     if (!this.bwrap) return { env, prefix: seatbeltPrefix(policy) };
-    return { env, ...bubblewrapSite(this.bwrap, policy, this.folder, standIns) };
+    const { bash, folder } = this;
+    const prefix = bubblewrapPrefix(this.bwrap, policy, folder, standIns);
+    return { env, prefix, bubblewrap: { bash, filter: filterIn(folder) } };
   }
 
   private async probe(): Promise<string | undefined> {
+    this.bash = (await this.findOutside('bash')) ?? this.bash;
+    this.git = await this.findOutside('git');
     if (process.platform === 'darwin') {
       const output = await this.tryOut();
       return output === undefined ? undefined : t('sandbox-exec failed its self-test ({0}).', output);
@@ -145,8 +152,6 @@ export class Sandbox {
     this.bwrap = await this.findOutside('bwrap');
     if (!this.bwrap)
       return t('bubblewrap is not installed. Install the package bubblewrap, and reload the window.');
-
-    this.git = await this.findOutside('git');
 
     // Before version 0.11 it has no overlays, and some file systems take none.
     this.overlays = true;
@@ -165,9 +170,8 @@ export class Sandbox {
     try {
       await once(server, 'listening');
       const { port } = server.address() as net.AddressInfo;
-      const bash = (await this.findOutside('bash')) ?? '/bin/bash';
       const written = path.join(this.folder, 'written');
-      const words = [bash, '--norc', '-c', PROBE, 'bash', written, String(port)];
+      const words = [this.bash, '--norc', '-c', PROBE, 'bash', written, String(port)];
       const execution = await runner.start({ words }, site, new AbortController().signal);
       if (execution && !(await waitUpTo(PROBE_TIMEOUT_MS, execution.closed))) await execution.stop('timeout');
 
@@ -193,15 +197,27 @@ export class Sandbox {
     };
   }
 
-  /** Maps the index of each repository that tracks a masked file to one that overlooks it. */
-  private async standInIndexes(guarded: Guarded[]): Promise<Map<string, string>> {
-    const standIns = new Map<string, string>();
-    if (!this.git) return standIns;
+  /** The repositories that a command cannot change. In no other may git run outside the sandbox. */
+  private fixedRepositories({ places }: Policy, guarded: Guarded[]): Repository[] {
+    const inner = guarded.flatMap(({ path: file }) =>
+      path.basename(file) === '.git' ? path.dirname(file) : [],
+    );
+    return [...new Set([...this.roots, ...inner].flatMap((each) => repositoryOf(each) ?? []))]
+      .flatMap((top) => locateRepository(top) ?? [])
+      .filter(({ own }) => accessTo(own, places) !== 'writable');
+  }
 
-    for (const root of this.roots) {
-      const masked = guarded.filter((each) => each.hidden && within(root, each.path)).map(({ path }) => path);
-      const repository = masked.length > 0 && locateRepository(root);
-      const standIn = repository && (await this.indexes.standIn(this.git, repository, masked, this.folder));
+  /** Maps the index of each repository that tracks a masked file to one that overlooks it. */
+  private async standInIndexes({ places }: Policy, repositories: Repository[]): Promise<Map<string, string>> {
+    const standIns = new Map<string, string>();
+    // Only bubblewrap has masks, which git would take for changes.
+    if (!this.git || !this.bwrap) return standIns;
+
+    const hidden = places.filter(({ access }) => access === 'hidden').map((place) => place.path);
+    for (const repository of repositories) {
+      const masked = hidden.filter((file) => within(repository.top, file));
+      const standIn =
+        masked.length > 0 && (await this.indexes.standIn(this.git, repository, masked, this.folder));
       if (standIn) standIns.set(path.join(repository.own, 'index'), standIn);
     }
     return standIns;

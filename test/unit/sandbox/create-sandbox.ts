@@ -1,0 +1,23 @@
+import { execFileSync } from 'node:child_process';
+import { createShellTools } from '../../support/shell';
+import { prepareCall, runPlan } from '../../support/tool-call';
+
+/** The real shell tool, whose commands run in the real sandbox, with a temporary workspace and home. */
+export function createSandbox(options: Parameters<typeof createShellTools>[0] = {}) {
+  const tools = createShellTools(options);
+  const run = async (command: string, context = {}) =>
+    runPlan(await prepareCall(tools.tool, { command }, context), { sandboxed: true });
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.com', ...args], {
+      cwd: tools.root,
+      stdio: 'pipe',
+    });
+  const commit = () => [['init'], ['add', '-A'], ['commit', '-m', 'First']].forEach((args) => git(...args));
+  /** Of these commands, those that succeed. */
+  const succeeding = async (commands: string[]) => {
+    const passed = [];
+    for (const command of commands) if ((await run(command)).exitCode === 0) passed.push(command);
+    return passed;
+  };
+  return { ...tools, unconfined: tools.run, run, git, commit, succeeding };
+}
